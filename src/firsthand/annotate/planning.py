@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Self
 
-from firsthand.schemas import BUILDER, Annotator, Assignment, Item, digest
+from firsthand.schemas import BUILDER, Annotator, Assignment, Item, digest, set_key
+from firsthand.schemas.sets import whole_sets
 from firsthand.schemas.vote import Purpose
 from firsthand.verify import Judged
 from firsthand.verify.verdicts import votes_needed
@@ -22,13 +23,22 @@ def assignment(
 
 
 def spread(items: Iterable[Item], count: int, seed: int, beside: Iterable[Item] = ()) -> list[Item]:
-    """A sample that takes from each scenario or task in turn, and so evens out those `beside`."""
-    taken, place = Counter(item.group for item in beside), {}
-    shuffled = sorted(items, key=lambda item: digest(seed, "pilot", item.id))
-    for item in shuffled:
-        place[item.id] = taken[item.group]
-        taken[item.group] += 1
-    return sorted(shuffled, key=lambda item: place[item.id])[: max(0, count)]
+    """A sample that takes from each scenario or task in turn, and so evens out those `beside`.
+
+    It is rounded up to whole sets. The siblings of those `beside` come first, whatever the count.
+    """
+    beside = list(beside)
+    taken, begun = Counter(item.group for item in beside), set(map(set_key, beside)) - {None}
+    units = whole_sets(sorted(items, key=lambda item: digest(seed, "pilot", item.id)))
+    places = []
+    for unit in units:
+        places.append(-1 if set_key(unit[0]) in begun else taken[unit[0].group])
+        taken[unit[0].group] += len(unit)
+    sample: list[Item] = []
+    for place, unit in sorted(zip(places, units, strict=True), key=lambda pair: pair[0]):
+        if place < 0 or len(sample) < count:
+            sample += unit
+    return sample
 
 
 class Round:
@@ -50,6 +60,7 @@ class Round:
         self.repeats = 0
         self._on_item: defaultdict[str, dict[str, Assignment]] = defaultdict(dict)
         self._met: Counter[tuple[str, str]] = Counter()
+        self._sets = {id_: key for id_, e in self._judged.items() if (key := set_key(e.item))}
         self._blind: set[tuple[str, str]] = set()
         self._sighted: set[tuple[str, str]] = set()
         self._given: Counter[tuple[str, str]] = Counter()
@@ -74,6 +85,8 @@ class Round:
         if a.item in self._judged:
             question = a.annotator, self._judged[a.item].item.question_id
             self._met[question] += step
+            if a.item in self._sets:
+                self._met[a.annotator, self._sets[a.item]] += step
             # Even a task that was recalled may have been opened.
             (self._blind if a.purpose == "baseline" else self._sighted).add(question)
 
@@ -110,19 +123,25 @@ class Round:
         """Whoever is asked for a blind answer to a question is never shown its reference."""
         return [name for name in self._active if (name, item.question_id) not in self._blind]
 
-    def _may_vote(self, item: Item) -> list[str]:
+    def _may_vote(self, item: Item, later: Sequence[Item] = ()) -> list[str]:
         """Those not yet asked, best first. One variant of a question gives away the answer to the
-        next, so those who have met it least come first, and then those with the least to do."""
+        next, and one sibling rules out an option for the next. So those who have met them least
+        come first, and then those with the least to do. `later` are siblings still to be dealt."""
         had = {vote.annotator for vote in self._judged[item.id].votes}
         asked = (a for a in self._on(item) if a.purpose in ("vote", "adjudicate"))
         had.update(a.annotator for a in asked if a.closed in (None, "skipped"))
         ruled = {a.annotator for a in self._on_item[item.id].values() if a.purpose == "adjudicate"}
         free = [name for name in self._reviewers(item) if name not in had]
-        return sorted(free, key=lambda name: (name in ruled, *self._rank(item, name)))
+        return sorted(free, key=lambda name: (name in ruled, *self._rank(item, name, later)))
 
-    def _rank(self, item: Item, name: str) -> tuple[int, int, str]:
-        tie = digest(self._seed, item.id, name)
-        return self._met[name, item.question_id], len(self.open[name]), tie
+    def _rank(self, item: Item, name: str, later: Sequence[Item] = ()) -> tuple[int | str, ...]:
+        met = self._met[name, item.question_id], self._met_sibling(item, name)
+        # Whoever could take none of the later siblings is best used on this one.
+        barred = sum(self._met[name, sibling.question_id] > 0 for sibling in later)
+        return *met, -barred, len(self.open[name]), digest(self._seed, item.id, name)
+
+    def _met_sibling(self, item: Item, name: str) -> int:
+        return self._met[name, self._sets[item.id]] if item.id in self._sets else 0
 
     def missing_votes(self, item: Item) -> int:
         votes = self._judged[item.id].votes
@@ -132,12 +151,14 @@ class Round:
     def ask_for_votes(self, items: Iterable[Item]) -> list[Item]:
         """Fill each item up to its votes. Gives those for which too few people are left."""
         stuck = []
-        for item in sorted(items, key=lambda item: (digest(self._seed, item.question_id), item.id)):
-            if missing := self.missing_votes(item):
-                free = self._may_vote(item)
-                stuck += [item] * (len(free) < missing)
-                for name in free[:missing]:
-                    self._give(item, name, "vote")
+        order = sorted(items, key=lambda item: (digest(self._seed, item.question_id), item.id))
+        for siblings in whole_sets(order):
+            for number, item in enumerate(siblings, 1):
+                if missing := self.missing_votes(item):
+                    free = self._may_vote(item, siblings[number:])
+                    stuck += [item] * (len(free) < missing)
+                    for name in free[:missing]:
+                        self._give(item, name, "vote")
         return stuck
 
     def ask_for_rulings(self, items: Iterable[Item]) -> list[Item]:
@@ -207,7 +228,9 @@ class Round:
                         continue
                     a = offers[giver].pop()
                     item = self._judged[a.item].item
-                    fresh = repeats_allowed or not self._met[taker, item.question_id]
+                    fresh = repeats_allowed or not (
+                        self._met[taker, item.question_id] or self._met_sibling(item, taker)
+                    )
                     if fresh and a.key not in started and taker in self._may_vote(item):
                         self._recall(a)
                         self._give(item, taker, "vote")
@@ -230,6 +253,7 @@ class Round:
                 if wanted <= 0:
                     break
                 question = name, item.question_id
-                if not self._met[question] and question not in self._blind:
+                met = self._met[question] or (purpose == "check" and self._met_sibling(item, name))
+                if not met and question not in self._blind:
                     self._give(item, name, purpose, answer)
                     wanted -= 1

@@ -13,6 +13,7 @@ from firsthand.annotate.studio import connect
 from firsthand.annotate.team import end_practice, known_answers
 from firsthand.schemas import VOTES_PER_ITEM, FirsthandError, Item, Progress, quiet
 from firsthand.verify import Judged, judge
+from firsthand.verify.judging import questions_to_vote_on
 from firsthand.workspace import Workspace
 
 
@@ -46,8 +47,9 @@ def push(
 ) -> Pushed:
     """Store new answers, then ask for the votes and rulings that are missing. Safe to repeat.
 
-    `limit` caps the items in annotation, earlier pushes included. Source questions go as they
-    are if `questions` is set, or if the workspace holds nothing else. `rebalance` evens the queues.
+    `limit` caps the items in annotation, earlier pushes included, and is rounded up to whole sets.
+    Source questions go as they are if `questions` is set, or if the workspace holds nothing else.
+    `rebalance` evens the queues.
     """
     if limit is not None and limit < 1:
         raise FirsthandError("--limit must be 1 or more.")
@@ -57,11 +59,17 @@ def push(
         notes = end_practice(workspace)
         progress("Planning the round")
         judged = {
-            e.item.id: e for e in judge(workspace, questions=_questions(workspace, questions))
+            e.item.id: e
+            for e in judge(workspace, questions=questions_to_vote_on(workspace, questions))
         }
         started = {task.key for tasks in queued.values() for task in tasks if task.started}
         plan, held_back = _plan(workspace, judged, limit, started, rebalance, progress)
         queues = Sender(workspace, studio, judged, progress).send(plan, queued)
+    if crowded := sorted({queue.annotator for queue in queues if queue.siblings_in_a_row}):
+        notes.append(
+            f"Too few other tasks to keep siblings apart for {', '.join(crowded)}. Push more items "
+            "at a time, or invite more people."
+        )
     new = [a for a in plan.changed.values() if not a.closed]
     for name, person in workspace.ballots.annotators().items():
         if person.state == "practising" and not (
@@ -82,17 +90,10 @@ def push(
     )
 
 
-def _questions(workspace: Workspace, asked_for: bool) -> list[str]:
-    """The source questions that are to be annotated as they are."""
-    items = workspace.items.all(kind="choice")
-    alone = all(item.is_source_question and not item.origin.recipe for item in items)
-    return [item.id for item in items if item.is_source_question and (asked_for or alone)]
-
-
 def _check_ready(workspace: Workspace, questions: bool) -> None:
     if workspace.ballots.assigned_items():
         return
-    if not judge(workspace, questions=_questions(workspace, questions)):
+    if not judge(workspace, questions=questions_to_vote_on(workspace, questions)):
         raise FirsthandError(
             "There are no items to annotate. Run `firsthand construct RECIPE`, "
             "or `firsthand add` on a file of your own items."
@@ -129,7 +130,8 @@ def _plan(
         fresh = []
     if limit is not None:
         linked = (item for item in fresh if item.clip.recording)
-        fresh = spread(linked, limit - len(live), settings.seed)
+        begun = (judged[id_].item for id_ in live if judged[id_].item.set)
+        fresh = spread(linked, limit - len(live), settings.seed, beside=begun)
     pending = fresh + [e.item for e in entries if e.item.id in live and e.verdict.name == "pending"]
     disputed = [entry.item for entry in entries if entry.verdict.name == "disputed"]
     known = known_answers(workspace, entries)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from firsthand.annotate.clips import clips_of
 from firsthand.annotate.form import Form, Task
@@ -10,14 +11,18 @@ from firsthand.annotate.kinds import FORMS, form_for
 from firsthand.annotate.planning import Round
 from firsthand.annotate.pulling import Queued
 from firsthand.annotate.studio import Studio
-from firsthand.schemas import BUILDER, Assignment, Progress
+from firsthand.annotate.task_order import apart, in_a_row
+from firsthand.schemas import BUILDER, Assignment, Progress, set_key
 from firsthand.verify import Judged
 from firsthand.workspace import Workspace
+
+_ON_SCREEN_SOON = 20
 
 
 @dataclass(frozen=True)
 class Queue:
-    """One project: its open tasks, and how many of them were just added."""
+    """One project: its open tasks, and how many of them were just added.
+    `siblings_in_a_row` counts those that had to come straight after a sibling."""
 
     annotator: str
     form: str
@@ -25,6 +30,7 @@ class Queue:
     tasks: int
     added: int
     link: str
+    siblings_in_a_row: int = 0
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,10 @@ class Sender:
         missing = sorted((a for a in due if a.key not in present), key=lambda a: a.key)
         clips = {a.key: clips_of(self.workspace, self.judged[a.item].item) for a in missing}
         missing = [a for a in missing if all(clip.exists() for clip in clips[a.key])]
+        added, crowded = len(missing), 0
+        if missing and any(self.judged[a.item].item.set for a in due):
+            missing, crowded = self._in_order(project, due, missing, there)
+            clips = {a.key: clips_of(self.workspace, self.judged[a.item].item) for a in missing}
         files = list(dict.fromkeys(clip for a in missing for clip in clips[a.key]))
         urls, recordings = self.studio.clip_urls(files, self.progress), self.workspace.footage.all()
         tasks = []
@@ -80,4 +90,45 @@ class Sender:
             videos = [urls[clip.name] for clip in clips[a.key]]
             tasks.append(form.data(Task(item, a, votes, videos, audible)))
         self.studio.add_tasks(project, tasks)
-        return Queue(name, form.name, form.title, len(due), len(tasks), self.studio.link(project))
+        link = self.studio.link(project)
+        return Queue(name, form.name, form.title, len(due), added, link, crowded)
+
+    def _in_order(
+        self,
+        project: int,
+        due: Sequence[Assignment],
+        missing: Sequence[Assignment],
+        there: Sequence[Queued],
+    ) -> tuple[list[Assignment], int]:
+        """The tasks to add, with no sibling straight after another, and how many are even so.
+
+        Label Studio's own shuffle would now and then put two together, so the project is told to
+        keep our order. New checks would then come last. To hide them, the far end of the queue is
+        taken out and added again with them.
+        """
+        self.studio.keep_order(project)
+        by_key = {a.key: a for a in due}
+        waiting = (
+            [t for t in self.studio.unanswered(project) if t["data"].get("key") in by_key]
+            if there
+            else []
+        )
+        moved = []
+        if any(a.purpose == "check" for a in missing):
+            shown = (
+                (t, self.judged[by_key[t["data"]["key"]].item].item)
+                for t in waiting[_ON_SCREEN_SOON:]
+            )
+            moved = [
+                t
+                for t, item in shown
+                if not t["drafts"] and all(map(Path.exists, clips_of(self.workspace, item)))
+            ]
+            self.studio.delete_unanswered(project, [task["id"] for task in moved])
+        gone = {task["id"] for task in moved}
+        staying = [by_key[task["data"]["key"]] for task in waiting if task["id"] not in gone]
+        tasks = {a.key: a for a in (*missing, *(by_key[task["data"]["key"]] for task in moved))}
+        sets = {key: set_key(self.judged[a.item].item) for key, a in by_key.items()}
+        last = sets[staying[-1].key] if staying else None
+        order = apart({key: sets[key] for key in tasks}, after=last)
+        return [tasks[key] for key in order], in_a_row([last, *map(sets.get, order)])

@@ -163,6 +163,12 @@ class Studio:
                 self._api.import_storage.local.create(project=project, path=clips, title="clips")
         return project
 
+    def keep_order(self, project: int) -> None:
+        """Have the project show its tasks in the order in which they were added."""
+        self._request(
+            "PATCH", f"/api/projects/{project}/", json={"sampling": "Sequential sampling"}
+        )
+
     def link(self, project: int) -> str:
         return f"{self._settings.public_url or self.url}/projects/{project}/data?labeling=1"
 

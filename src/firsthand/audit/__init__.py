@@ -5,7 +5,8 @@ from firsthand.audit.benchmark import Benchmark, from_files, from_workspace
 from firsthand.audit.findings import Audit, Finding, Giveaway, Group, Part, Trial
 from firsthand.audit.mending import PRUNED, Change, Mended, Outcome, apply, mend
 from firsthand.audit.probes import PROBES
-from firsthand.audit.trials import Tried, try_model
+from firsthand.audit.remnants import remnants
+from firsthand.audit.trials import Tried, footage_of, try_model
 
 __all__ = [
     "PROBES",
@@ -23,8 +24,10 @@ __all__ = [
     "Tried",
     "apply",
     "audit",
+    "footage_of",
     "from_files",
     "from_workspace",
     "mend",
+    "remnants",
     "try_model",
 ]

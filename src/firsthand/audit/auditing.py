@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from firsthand.audit.assurance import assured, band_of, weakest
 from firsthand.audit.benchmark import Benchmark
 from firsthand.audit.decisions import examine_decisions
 from firsthand.audit.episodes import silence_baseline, spoken_turns
@@ -24,10 +25,11 @@ from firsthand.audit.findings import (
 )
 from firsthand.audit.folds import clusters_of, deal, estimate
 from firsthand.audit.giveaways import giveaways
-from firsthand.audit.open_answers import commonest, gist, open_band, type_of
+from firsthand.audit.open_answers import commonest, gist, type_of
 from firsthand.audit.probes import DECISION_PROBES, PROBES, probe
 from firsthand.audit.trials import BLIND_VIEWS, trials_of
 from firsthand.schemas import Item, Progress, quiet
+from firsthand.schemas.ceiling import matched_classes
 from firsthand.schemas.scenarios import in_order
 from firsthand.stats.choices import Floats
 
@@ -47,6 +49,7 @@ def audit(benchmark: Benchmark, *, seed: int = 0, progress: Progress = quiet) ->
     deciding = any(group.kind == "decision" for group in groups.values())
     known = [name for name in (*PROBES, *BLIND_VIEWS) if deciding or name not in DECISION_PROBES]
     return Audit(
+        assurance=weakest(group.assurance for group in groups.values()),
         items=len(benchmark.items) + len(benchmark.refused),
         probed=len(benchmark.items),
         result=overall(
@@ -66,8 +69,9 @@ def audit(benchmark: Benchmark, *, seed: int = 0, progress: Progress = quiet) ->
 
 def grouped(items: Sequence[Item]) -> dict[str, list[Item]]:
     """By scenario, or as "all" where there are none. Open items and episodes also have a group for
-    each type of question, since one skewed type would vanish among the rest. Decision items are
-    one group, since a scenario gives their answer."""
+    each type of question, since one skewed type would vanish among the rest. A type needs
+    enough items to probe, unless it is matched. Decision items are one group, since a scenario
+    gives their answer."""
     groups: defaultdict[str, list[Item]] = defaultdict(list)
     types: defaultdict[str, list[Item]] = defaultdict(list)
     kinds, with_scenarios = {item.kind for item in items}, {i.kind for i in items if i.scenario}
@@ -80,12 +84,16 @@ def grouped(items: Sequence[Item]) -> dict[str, list[Item]]:
             types[type_of(item) + which * both].append(item)
     found = {name: groups[name] for name in in_order(groups)}
     for name in sorted(types) if len(types) > 1 else ():
-        if len(types[name]) >= FEWEST_ITEMS:
+        if len(types[name]) >= FEWEST_ITEMS or matched_classes(types[name]):
             found[name + " (type)" * (name in found)] = types[name]
     return found
 
 
 def examine(benchmark: Benchmark, items: Sequence[Item], seed: int) -> Group:
+    return assured(_probed(benchmark, items, seed), items)
+
+
+def _probed(benchmark: Benchmark, items: Sequence[Item], seed: int) -> Group:
     if items[0].kind == "decision":
         return examine_decisions(benchmark, items, seed)
     if items[0].kind == "episode":
@@ -103,7 +111,7 @@ def _examine(benchmark: Benchmark, items: Sequence[Item], seed: int) -> Group:
         # One thread is quicker on such small sums, and adds them up in the same order everywhere.
         with threadpool_limits(1):
             credits, ease, found = (_choice if choice else _open)(items, clusters, seed)
-        if found["giveaways"] or credits["blind"].mean() > _band(items).high:
+        if found["giveaways"] or credits["blind"].mean() > band_of(items).high:
             easiest = np.argsort(-ease.round(6), kind="stable")[:_WORST]
             found["worst"] = [benchmark.name(items[index]) for index in easiest if ease[index]]
     by_source = defaultdict(list)
@@ -115,7 +123,7 @@ def _examine(benchmark: Benchmark, items: Sequence[Item], seed: int) -> Group:
         kind="choice" if choice else "open",
         clusters=len(set(clusters)),
         sources={s: _part(items, clusters, credits, by_source[s]) for s in sorted(by_source)},
-        trials=trials_of(items, clusters, benchmark.credits) if choice else [],
+        trials=trials_of(benchmark, items, clusters) if choice else [],
     )
 
 
@@ -143,14 +151,10 @@ def _open(items: Sequence[Item], clusters: Sequence[str], seed: int) -> _Probed:
     return {"commonest-answer": credit, "blind": credit}, credit, found
 
 
-def _band(items: Sequence[Item]) -> Band:
-    return Band.of(items) if items[0].kind == "choice" else open_band(items)
-
-
 def _part(
     items: Sequence[Item], clusters: Sequence[str], credits: Mapping[str, Floats], of: Sequence[int]
 ) -> Part:
-    band, among = _band([items[index] for index in of]), [clusters[index] for index in of]
+    band, among = band_of([items[index] for index in of]), [clusters[index] for index in of]
     scores = {name: estimate(credit[list(of)], among) for name, credit in credits.items()}
     blind = scores.pop("blind", TOO_FEW)
     result, needed = band.grade(blind, len(of))

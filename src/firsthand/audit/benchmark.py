@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from firsthand.audit.findings import Finding
+from firsthand.models import Model
 from firsthand.schemas import Item
 from firsthand.sources import read_items
-from firsthand.verify import Judged, judge
-from firsthand.verify.verdicts import settled
+from firsthand.verify import Judged, current_items, judge
 from firsthand.workspace import Workspace
 
 TRIALS = "trials"
@@ -22,7 +22,8 @@ Credits = dict[tuple[str, str], dict[str, tuple[float, float]]]
 
 @dataclass
 class Benchmark:
-    """`refused` are rows that are no items. `splits` go by item, and `durations` by video."""
+    """`refused` are rows that are no items. `splits` go by item, and `durations` by video.
+    `small_models` are those among the `credits` whose picks say little about an item."""
 
     items: list[Item]
     refused: list[Finding] = field(default_factory=list)
@@ -30,6 +31,7 @@ class Benchmark:
     durations: dict[str, float] = field(default_factory=dict)
     credits: Credits = field(default_factory=dict)
     in_workspace: bool = False
+    small_models: set[str] = field(default_factory=set)
 
     def name(self, item: Item) -> str:
         """The id under which the user will find the item."""
@@ -66,20 +68,32 @@ def _renamed(item: Item, id_: str, for_good: bool) -> Item:
 
 def from_workspace(workspace: Workspace, judged: Sequence[Judged] | None = None) -> Benchmark:
     """The items that are not rejected or withdrawn, with their verified answers. Imported
-    questions count too, and drafted ones until items are built from them. `judged` saves judging
-    again, if the caller has."""
+    and matched questions count too, and other drafted ones until items are built from them.
+    `judged` saves judging again, if the caller has."""
     judged = judge(workspace) if judged is None else judged
-    items = [settled(item, verdict) for item, _, verdict in judged if verdict.name != "rejected"]
-    done = {entry.item.id for entry in judged}.union(workspace.items.withdrawn())
-    rest = workspace.items.some(id_ for id_ in workspace.items.ids() if id_ not in done)
-    items += [item for item in rest if not (judged and item.origin.recipe)]
+    voted_on = {entry.item.id for entry in judged}
+    items = [
+        item
+        for item in current_items(workspace, judged)
+        if item.id in voted_on or item.set or not (judged and item.origin.recipe)
+    ]
     refused = [
         Finding(
             item=r.item, code=r.code, detail=f"{r.file}, {r.place}: {r.detail}", scenario=r.scenario
         )
         for r in workspace.items.malformed()
     ]
-    return Benchmark(items, refused, credits=stored_credits(workspace), in_workspace=True)
+    return replace(with_stored_trials(workspace, items), refused=refused)
+
+
+def with_stored_trials(workspace: Workspace, items: list[Item]) -> Benchmark:
+    """A workspace's items, with what models have scored on them in earlier audits."""
+    credits, settings = stored_credits(workspace), workspace.settings
+    # A model that has settings of its own goes by those, and any other by its name.
+    names = [*(name for name, _ in credits), *settings.model]
+    models = {(model := Model.named(settings, name)).public_name: model for name in names}
+    small = {name for name, model in models.items() if model.small}
+    return Benchmark(items, credits=credits, in_workspace=True, small_models=small)
 
 
 def stored_credits(workspace: Workspace) -> Credits:

@@ -14,7 +14,7 @@ from firsthand.stats.choices import Floats, Mask
 from firsthand.workspace.settings import TIME_TOLERANCE
 
 # No floor: where one dialogue goes with both answers, a probe learns the wrong one.
-_BAND = Band(0.0, 0.5)
+DECISION_BAND = Band(0.0, 0.5)
 _WORST, _TELLING_TIME = 10, 0.8
 _CLOCKS: dict[str, Callable[[Item], float]] = {
     "the start": lambda item: 0.0,
@@ -69,10 +69,15 @@ def _part(items: int, guesses: Sequence[tuple[Item, bool]]) -> Part:
     videos = [video_of(item) for item, _ in guesses]
     said = [speaks for _, speaks in guesses]
     blind = balanced_accuracy(truth, said, videos, INFLATION) if guesses else TOO_FEW
-    result, needed = _BAND.grade(blind, len(guesses))
+    result, needed = DECISION_BAND.grade(blind, len(guesses))
     probes = {"dialogue-words": blind} if blind.value is not None else {}
     return Part(
-        items=items, **_BAND._asdict(), blind=blind, result=result, needed=needed, probes=probes
+        items=items,
+        **DECISION_BAND._asdict(),
+        blind=blind,
+        result=result,
+        needed=needed,
+        probes=probes,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from firsthand.audit.faults import answer_text
 from firsthand.audit.features import question_type
 from firsthand.schemas import Item, Option, form_faults, scenario_faults, video_of
+from firsthand.schemas.synonyms import MAYBE_THE_SAME, meaning_key
 from firsthand.schemas.text import plain, stems, within, words
 
 Proposer = Callable[[Sequence[Item]], list[list[str]]]
@@ -13,31 +14,7 @@ Proposer = Callable[[Sequence[Item]], list[list[str]]]
 
 Meaning = frozenset[str]
 
-# Names that people give to one and the same thing in first-person footage.
-_ALIKE = """
-    table counter countertop worktop workbench bench desk slab surface platform island
-    floor ground carpet rug mat grass pavement
-    cabinet cupboard closet wardrobe locker pantry drawer shelf shelve rack stand
-    fridge refrigerator freezer
-    sink basin washbasin
-    bin dustbin trash garbage rubbish waste
-    sofa couch chair seat stool
-    stove cooker hob oven burner
-    box carton container crate case pack packet bag
-    cup mug glass
-    pot pan saucepan
-    plate dish bowl tray
-    man guy person male someone people friend colleague
-    woman lady person female girl someone people friend colleague
-    grey gray silver ash
-    white cream beige
-    brown beige tan
-    yellow gold
-    cloth towel napkin rag tissue
-    spanner wrench
-    phone mobile smartphone
-"""
-_FAMILIES = [stems(line) for line in _ALIKE.strip().splitlines()]
+_FAMILIES = [stems(line) for line in MAYBE_THE_SAME.strip().splitlines()]
 _PLACING = set(words("in on at under behind beside near next inside outside by to from with into"))
 
 
@@ -141,6 +118,7 @@ def replaced(item: Item, old: str, text: str) -> Item | None:
         return None
     for other in item.options:
         alike = other.id != old and own <= _widened(meaning(other.text))
+        alike |= other.id != old and meaning_key(text) == meaning_key(other.text)
         if alike or within(text, other.text) or within(other.text, text):
             return None
     options = tuple(Option.of(text) if option.id == old else option for option in item.options)

@@ -11,6 +11,7 @@ from firsthand.audit.features import heard
 from firsthand.audit.findings import Finding
 from firsthand.schemas import Fault, Item, form_faults, scenarios, video_of
 from firsthand.schemas.rules import names_option
+from firsthand.schemas.synonyms import meaning_key
 from firsthand.schemas.text import mentions, plain, stems, words
 
 _CAPTION = re.compile(r"\bcaption(s|ed)?\b", re.IGNORECASE)
@@ -42,6 +43,7 @@ def _own_faults(item: Item, durations: dict[str, float]) -> Iterator[Fault]:
         if where := _gives_away(asked):
             named = asked.oracle.issue if asked.oracle else answer_text(asked)
             yield Fault("answer-given-away", f"the {where} names the answer, {named[:60]!r}")
+    yield from _same_meaning(item)
     texts = [item.question, item.answer, *(option.text for option in item.options)]
     texts += [turn.text for turn in item.dialogue]
     texts += [text for turn in item.turns for text in (turn.question, *turn.answers)]
@@ -52,6 +54,14 @@ def _own_faults(item: Item, durations: dict[str, float]) -> Iterator[Fault]:
         if length and (clip.start >= length or (clip.end or 0) > length + _OVERHANG):
             span = f"{clip.start:g} to {clip.end or length:g} s"
             yield Fault("span-outside-clip", f"{span} is outside a video of {length:g} s")
+
+
+def _same_meaning(item: Item) -> Iterator[Fault]:
+    meanings = defaultdict(list)
+    for option in item.options:
+        meanings[meaning_key(option.text)].append(repr(option.text[:60]))
+    for texts in (texts for texts in meanings.values() if len(texts) > 1):
+        yield Fault("options-mean-the-same", f"{' and '.join(texts)} mean the same")
 
 
 def _gives_away(item: Item) -> str | None:

@@ -7,14 +7,20 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from firsthand.schemas import Estimate, Item, Record, scenarios
+from firsthand.schemas.ceiling import matched_classes
 from firsthand.schemas.item import Kind
 
 Result = Literal["pass", "fail", "inconclusive"]
+Assurance = Literal["proven", "tested", "probed"]
+"""What a result rests on, strongest first: the blind ceiling, a large model that was posed the
+items blind, or the word probes alone."""
 
 MARGIN = 0.05
 INFLATION = 1.4
 """Folds learn from each other's items, so their scores vary together. With random answers that
 adds up to this much to the variance (benchmarks/audit.py)."""
+ONE_OF_TWO = 0.5
+"""In a matched multimodal set the dialogue alone leaves two options, and so does the video."""
 FEWEST_ITEMS = 20
 """With fewer, cross-validation has nothing to learn from, and luck could fail a group."""
 TOO_FEW = Estimate(reason=f"under {FEWEST_ITEMS} items are too few to probe")
@@ -52,7 +58,8 @@ class Part(Record):
 
 class Trial(Record):
     """A model's accuracy in one view, with unparsed replies counted as wrong. It has a `limit` and
-    a `result` only where the view should not be enough to answer."""
+    a `result` only where the view should not be enough to answer. A `small` model's score says
+    little about the items."""
 
     model: str
     view: str
@@ -61,13 +68,21 @@ class Trial(Record):
     unparsed: float
     limit: float | None
     result: Result | None
+    small: bool = False
 
 
 class Group(Part):
     """`clusters` are the videos, or the questions where there are under five videos. `worst` are
     the ids of the items that are easiest to guess. `baselines` are scores that `evaluate` would
-    give with no video: F1 for decision items, and for episodes the share of full marks."""
+    give with no video: F1 for decision items, and for episodes the share of full marks.
 
+    `ceiling` is the most that any reader can expect without the video, and
+    `ceiling_without_dialogue` the most without the dialogue. Each is None where it does not apply.
+    """
+
+    assurance: Assurance = "probed"
+    ceiling: float | None = None
+    ceiling_without_dialogue: float | None = None
     kind: Kind
     clusters: int
     strongest: str | None
@@ -80,8 +95,10 @@ class Group(Part):
 
 class Audit(Record):
     """`items` counts all rows, and `probed` the well-formed items. `failed` names each group or
-    trial that fails. `ran` and `not_run` name the probes and a model's views."""
+    trial that fails. `ran` and `not_run` name the probes and a model's views. `assurance` is
+    that of the weakest group."""
 
+    assurance: Assurance = "probed"
     items: int
     probed: int
     result: Result
@@ -103,7 +120,10 @@ class Band(NamedTuple):
         # A contradictory item's lure can be ruled out, since the dialogue is known to mislead.
         left = (len(i.options) - (i.scenario == scenarios.CONTRADICTORY) for i in items)
         chance = math.fsum(1 / len(item.options) for item in items) / len(items)
-        return cls(chance, math.fsum(1 / count for count in left) / len(items))
+        expected = math.fsum(1 / count for count in left) / len(items)
+        if items[0].scenario == scenarios.MULTIMODAL and matched_classes(items):
+            expected = max(expected, ONE_OF_TWO)
+        return cls(chance, expected)
 
     @property
     def low(self) -> float:
@@ -112,6 +132,10 @@ class Band(NamedTuple):
     @property
     def high(self) -> float:
         return self.expected + MARGIN
+
+    def allows(self, ceiling: float) -> bool:
+        """Whether a ceiling is low enough to count as proof."""
+        return round(ceiling - self.high, 9) <= 0
 
     def grade(self, score: Estimate, items: int) -> tuple[Result, int | None]:
         """The result, and for an inconclusive one the number of items that would settle it."""

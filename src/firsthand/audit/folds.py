@@ -7,6 +7,7 @@ import numpy as np
 
 from firsthand.audit.findings import INFLATION
 from firsthand.schemas import Estimate, Item, digest, video_of
+from firsthand.schemas.sets import set_keys
 from firsthand.stats import clustered_mean
 from firsthand.stats.choices import Floats, Ints, Mask
 
@@ -17,9 +18,18 @@ Learner = Callable[[Mask], Floats]
 
 
 def clusters_of(items: Sequence[Item]) -> list[str]:
-    """Each item's video, or its question where there are too few videos to hold any out."""
-    videos = [video_of(item) for item in items]
-    return videos if len(set(videos)) >= FOLDS else [item.question_id for item in items]
+    """Each item's video, or its question where there are too few videos to hold any out.
+
+    Siblings go with the first of them, as a probe must give one guess for the words they share.
+    """
+    own = [video_of(item) for item in items]
+    if len(set(own)) < FOLDS:
+        own = [item.question_id for item in items]
+    keys, first = set_keys(items), dict[str, str]()
+    return [
+        first.setdefault(keys[item.id], cluster) if item.id in keys else cluster
+        for item, cluster in zip(items, own, strict=True)
+    ]
 
 
 def estimate(credit: Floats, clusters: Sequence[str]) -> Estimate:

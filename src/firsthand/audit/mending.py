@@ -1,4 +1,8 @@
-"""`audit --repair` and `--prune`: balance positions, replace distractors, and drop items."""
+"""`audit --repair` and `--prune`: balance positions, replace distractors, and drop items.
+
+They remove the cues that the word probes find, and no others: a reader who knows the world may
+still see which option is plausible. Matched sets are left as they are.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +14,14 @@ from firsthand.audit.auditing import examine, grouped
 from firsthand.audit.benchmark import Benchmark
 from firsthand.audit.distractors import Borrower
 from firsthand.audit.features import Options
-from firsthand.audit.findings import FEWEST_ITEMS, Band, Group, Result, overall
+from firsthand.audit.findings import FEWEST_ITEMS, Assurance, Band, Group, Result, overall
 from firsthand.audit.folds import clusters_of, deal, estimate
 from firsthand.audit.probes import scores_held_out
 from firsthand.audit.proposing import Writer
 from firsthand.audit.pruning import prune_choices, prune_open
 from firsthand.audit.repairing import Repair
 from firsthand.schemas import Estimate, Item, Origin, Progress, balance_positions, quiet
+from firsthand.schemas.sets import set_keys
 from firsthand.workspace import Workspace
 
 PRUNED = "pruned: it could be guessed without watching"
@@ -40,6 +45,8 @@ class Outcome:
     blind: Estimate
     confirmed: Estimate
     result: Result
+    assurance: Assurance = "probed"
+    ceiling: float | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,8 @@ def mend(
     before = grouped(benchmark.items)
     choices = balance_positions((i for i in benchmark.items if i.kind == "choice"), seed)
     items = {item.id: item for item in (*benchmark.items, *choices)}
+    siblings = set_keys(items.values())
+    choices = [item for item in choices if item.id not in siblings]
     model = Writer(*writer, budget) if writer else None
 
     def beaten() -> list[list[Item]]:
@@ -83,6 +92,7 @@ def mend(
             items |= repairing.items
         if prune:
             others = [item for item in items.values() if item.kind == "open"]
+            others = [item for item in others if item.id not in siblings]
             pairs = [(own, prune_choices(own, seed, progress) or own) for own in beaten()]
             for own, kept in [*pairs, (others, prune_open(others, seed))]:
                 for id_ in {item.id for item in own} - {item.id for item in kept}:
@@ -142,8 +152,9 @@ def _outcome(benchmark: Benchmark, items: Sequence[Item], seed: int) -> Outcome:
         ]
         confirmed = estimate(np.mean(credits, axis=0), clusters)
     results = {group.result, Band(group.chance, group.expected).grade(confirmed, len(items))[0]}
-    result = overall(results) if confirmed.value is not None else group.result
-    return Outcome(0, len(items), 0, group.blind, confirmed, result)
+    settled = confirmed.value is None or group.assurance == "proven"
+    result = group.result if settled else overall(results)
+    return Outcome(0, len(items), 0, group.blind, confirmed, result, group.assurance, group.ceiling)
 
 
 def apply(workspace: Workspace, mended: Mended) -> None:

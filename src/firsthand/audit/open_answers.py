@@ -1,5 +1,6 @@
 """The probe for open questions: always give the commonest answer to that type of question."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,13 +11,11 @@ from firsthand.audit.features import question_type
 from firsthand.audit.findings import Band
 from firsthand.audit.folds import held_out
 from firsthand.schemas import Item
-from firsthand.schemas.text import unpunctuated, words
+from firsthand.schemas.ceiling import matched_classes
+from firsthand.schemas.short_answers import short_answer
+from firsthand.schemas.text import unpunctuated
 from firsthand.stats.choices import Floats, Ints, Mask
 
-_NAMES = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_NUMBERS = {name: name for name in _NAMES} | {str(n): name for n, name in enumerate(_NAMES)}
-_NUMBERS |= {"none": "zero", "once": "one", "single": "one", "twice": "two", "thrice": "three"}
-_ASKS_A_NUMBER = re.compile(r"\bhow (many|often)\b|\bnumber of\b", re.IGNORECASE)
 _LIKE_FOUR_OPTIONS = 4
 
 
@@ -25,20 +24,19 @@ def type_of(item: Item) -> str:
 
 
 def gist(item: Item) -> str:
-    """What a judge would take the answer for: "Twice, loudly." is "two", and "No, it's" is "no"."""
-    said = words(item.answer)
-    if item.task == "counting" or _ASKS_A_NUMBER.search(item.question):
-        for word in (word for word in said if word in _NUMBERS or word.isdigit()):
-            return _NUMBERS.get(word, word)
-    if said[:1] in (["yes"], ["no"]):
-        return said[0]
-    return re.sub(r"^(the|an?) ", "", unpunctuated(item.answer))
+    """What a judge would take the answer for: a short answer, or else its words."""
+    return short_answer(item, item.answer) or re.sub(r"^(the|an?) ", "", unpunctuated(item.answer))
 
 
 def open_band(items: Sequence[Item]) -> Band:
-    """No guess has a floor. The ceiling is that of four options, or of two for yes or no."""
+    """No guess has a floor. A fair one gets as much as among four options, or two for yes or no.
+    In matched sets it gets one of each set's answers."""
     either = sum(gist(item) in ("yes", "no") for item in items) / len(items)
-    return Band(0.0, max(1 / _LIKE_FOUR_OPTIONS, either / 2))
+    expected = max(1 / _LIKE_FOUR_OPTIONS, either / 2)
+    if sets := matched_classes(items):
+        one_each = math.fsum(len(own) / len(set(map(gist, own))) for own in sets)
+        expected = max(expected, one_each / sum(map(len, sets)))
+    return Band(0.0, expected)
 
 
 def commonest(items: Sequence[Item], folds: Ints) -> Floats:

@@ -4,12 +4,17 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from firsthand.audit.benchmark import TRIALS, Benchmark, Credits
-from firsthand.audit.findings import Band, Trial
-from firsthand.evaluate import VIEWS, pose_items
+from firsthand.audit.benchmark import TRIALS, Benchmark
+from firsthand.audit.findings import ONE_OF_TWO, Band, Trial
+from firsthand.evaluate import VIEWS, Exam, pose_items, read_exam
+from firsthand.evaluate.locating import Locator
+from firsthand.evaluate.poser import Locate, Span
 from firsthand.models import Model
-from firsthand.schemas import FirsthandError, Item, Progress, digest, quiet, scenarios
+from firsthand.schemas import Clip, FirsthandError, Item, Progress, digest, quiet, scenarios
+from firsthand.schemas.ceiling import matched_classes
+from firsthand.schemas.sets import whole_sets
 from firsthand.stats import clustered_mean
 from firsthand.workspace import Spending, Workspace
 
@@ -27,6 +32,19 @@ class Tried:
     spent: Spending
 
 
+def footage_of(workspace: Workspace, sources: Sequence[Path], videos: Path | None = None) -> Locate:
+    """Finds the clips of item files and releases: under `videos`, beside a file, bundled in a
+    release, or in the workspace."""
+    exams = (read_exam(s, split="all") if s.is_dir() else Exam(s.name, s, []) for s in sources)
+    locators = [Locator(workspace, exam, videos) for exam in exams]
+
+    def locate(clip: Clip) -> Span | str:
+        found = [locator(clip) for locator in locators]
+        return next((span for span in found if isinstance(span, Span)), found[0])
+
+    return locate
+
+
 def try_model(
     workspace: Workspace,
     benchmark: Benchmark,
@@ -35,20 +53,23 @@ def try_model(
     views: Sequence[str] = (),
     limit: int | None = None,
     budget: float | None = None,
+    locate: Locate | None = None,
     progress: Progress = quiet,
 ) -> Tried:
-    """Pose up to `limit` items of each scenario, in every rotation of their options.
+    """Pose `limit` items of each scenario, in whole sets and every rotation of their options.
+    Footage is the workspace's, unless `locate` finds it.
 
     The scores go into `benchmark`, for `audit`. They are also stored by each item's content, so a
     workspace's later audits and releases include them until the item changes.
     """
     if limit is not None and limit < 1:
         raise FirsthandError("--limit must be 1 or more.")
-    taken, sample = Counter[str](), {}
-    for item in sorted(benchmark.items, key=lambda i: digest(workspace.settings.seed, "try", i.id)):
-        if item.kind == "choice" and (limit is None or taken[item.group] < limit):
-            taken[item.group] += 1
-            sample[item.id] = item
+    taken, sample = Counter[str](), dict[str, Item]()
+    seed, choices = workspace.settings.seed, (i for i in benchmark.items if i.kind == "choice")
+    for unit in whole_sets(sorted(choices, key=lambda item: digest(seed, "try", item.id))):
+        if limit is None or taken[unit[0].group] < limit:
+            taken[unit[0].group] += len(unit)
+            sample |= {item.id: item for item in unit}
     if not sample:
         raise FirsthandError("--model poses choice items, and there are none. Leave it out.")
     posed = pose_items(
@@ -57,12 +78,16 @@ def try_model(
         model,
         views=views or list(VIEWS),
         budget=budget,
+        locate=locate,
         progress=progress,
     )
     replies = defaultdict(list)
     for answer in posed.answers:
         replies[answer.item, answer.view].append(answer)
-    name, unfinished = Model.named(workspace.settings, model).public_name, 0
+    chosen = Model.named(workspace.settings, model)
+    name, unfinished = chosen.public_name, 0
+    if chosen.small:
+        benchmark.small_models.add(name)
     with workspace.db.transaction():
         for (item_id, view), answers in replies.items():
             item, count = sample[item_id], len(sample[item_id].options)
@@ -76,7 +101,8 @@ def try_model(
     return Tried(len(posed.answers), unfinished, posed.skipped, posed.stopped, posed.spent)
 
 
-def trials_of(items: Sequence[Item], clusters: Sequence[str], credits: Credits) -> list[Trial]:
+def trials_of(benchmark: Benchmark, items: Sequence[Item], clusters: Sequence[str]) -> list[Trial]:
+    credits = benchmark.credits
     contents, trials = [item.content() for item in items] if credits else [], []
     for model, view in sorted(credits, key=lambda key: (key[0], list(VIEWS).index(key[1]))):
         known = credits[model, view]
@@ -84,7 +110,7 @@ def trials_of(items: Sequence[Item], clusters: Sequence[str], credits: Credits) 
             continue
         right, unparsed = zip(*(known[contents[n]] for n in posed), strict=True)
         accuracy = clustered_mean(right, [clusters[n] for n in posed])
-        allowed = _allowed([items[n] for n in posed], view)
+        allowed = _allowed(items, view)
         # No floor: a model that follows a lure, or gives no answer, has found no shortcut.
         band = None if allowed is None else Band(0.0, allowed)
         trials.append(
@@ -96,6 +122,7 @@ def trials_of(items: Sequence[Item], clusters: Sequence[str], credits: Credits) 
                 unparsed=sum(unparsed) / len(posed),
                 limit=band and band.high,
                 result=band and band.grade(accuracy, len(posed))[0],
+                small=model in benchmark.small_models,
             )
         )
     return trials
@@ -104,12 +131,15 @@ def trials_of(items: Sequence[Item], clusters: Sequence[str], credits: Credits) 
 def _allowed(items: Sequence[Item], view: str) -> float | None:
     """What a fair item allows in this view, or None if the view may well be enough."""
     band, scenario = Band.of(items), items[0].scenario
-    if view == "options-only":
-        return band.chance
+    if view == "options-only":  # a contradictory set's options are three answers and the lure
+        matched = scenario == scenarios.CONTRADICTORY and matched_classes(items)
+        return band.expected if matched else band.chance
     if view == "dialogue-only" and scenario != scenarios.TEXT_GROUNDED:
         return band.expected
     if view == "video-only" and scenario == scenarios.TEXT_GROUNDED:
         return band.chance
     if view == "video-only" and scenario == scenarios.MULTIMODAL:
-        return max(band.chance, 0.5)  # of crossed options, the video leaves one for each need
+        return max(
+            band.chance, ONE_OF_TWO
+        )  # of crossed options, the video leaves one for each need
     return None

@@ -27,7 +27,15 @@ if TYPE_CHECKING:
 
 
 Limit = Annotated[
-    int | None, typer.Option(metavar="N", help="Stop when the workspace has N good items.")
+    int | None, typer.Option(metavar="N", help="Stop at N good items, rounded up to whole sets.")
+]
+Matched = Annotated[
+    bool | None,
+    typer.Option(
+        "--matched/--unmatched",
+        show_default=False,
+        help="Sets that no wording can give away, or single items. Default: construct.matched.",
+    ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show a prompt and estimate the cost.")]
 Budget = Annotated[
@@ -65,6 +73,10 @@ def leaving_jobs(batch: bool) -> Iterator[None]:
         raise typer.Exit(int(not batch or reason not in ("batch", "budget"))) from None
 
 
+def matched_flag(matched: bool | None) -> list[str]:
+    return [] if matched is None else ["--matched" if matched else "--unmatched"]
+
+
 def run_recipe(
     recipe: "Recipe",
     flags: Sequence[str],
@@ -95,12 +107,17 @@ def run_recipe(
     if short and not (result.stopped or result.failed or result.notes or result.waiting):
         warn(f"There is too little footage for {limit} items. Add more with `firsthand add`.")
     then = f"{command('show')} to read them, then {command('annotate serve')}"
+    if recipe.name == "questions":
+        onward = f"{command('annotate serve')}, or {command('construct dialogue --dry-run')}"
+        then = f"{command('audit')}, then {onward}"
     if result.failed or result.stopped not in (None, "attempts"):
         then = "the same command again goes on from here"
     elif result.waiting and not result.stopped:
         then = result.waiting
-    elif result.stopped or not result.total:
+    elif result.stopped or (result.dropped and not result.total):
         then = command("show --dropped")
+    elif not result.total:
+        then = command("status")
     fruitless = not (result.total or result.waiting)
     troubled = result.failed or result.stopped not in (None, "budget") or fruitless
     finish(result, then, code=int(bool(troubled) and result.stopped != "budget"))

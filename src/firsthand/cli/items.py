@@ -119,6 +119,7 @@ def edit(
     if not all(sign for _, sign, _ in pairs):
         raise FirsthandError('Write --option as a letter and its text: --option B="a red mug".')
     with open_workspace() as workspace:
+        siblings = workspace.items.siblings(workspace.items.find(item_id))
         item = edit(
             workspace,
             item_id,
@@ -139,10 +140,16 @@ def edit(
             evidence=evidence,
             steps=step or None,
         )
+        followed = [s.id for s in siblings if workspace.items.find(s.id).revision > s.revision]
     say(f"{item.id} is now at revision {item.revision}. Earlier votes are kept, and do not count.")
+    if followed:
+        say(f"Its siblings share those words, and have changed too: {', '.join(followed)}.")
     show_item(item)
+    lengths = {round((i.clip.end or 0) - i.clip.start, 2) for i in (item, *siblings)}
+    if (start or end) and len(lengths) > 1:
+        some(["Note: its clip is no longer as long as its siblings', which sets it apart."])
     some([f"Note: {fault}" for fault in scenario_faults(item)])
-    finish({"item": item}, command("annotate push"))
+    finish({"item": item, "siblings_changed": followed}, command("annotate push"))
 
 
 def withdraw(

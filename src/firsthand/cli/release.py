@@ -1,4 +1,4 @@
-"""`release` and `check`."""
+"""`export`, `release` and `check`."""
 
 import shlex
 from pathlib import Path
@@ -10,6 +10,26 @@ from firsthand.cli.output import Json, counted, finish, open_workspace, plural, 
 
 if TYPE_CHECKING:
     from firsthand.release import Checked, Released
+
+_LISTED = 20
+
+
+def export(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .jsonl, .json or .csv file.")],
+    verified: Annotated[
+        bool, typer.Option("--verified", help="Only the accepted and corrected items.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Write the workspace's items as a plain item file."""
+    from firsthand.release import export
+
+    with open_workspace() as workspace:
+        result = export(workspace, file, verified=verified)
+    sets = f" ({plural(result.sets, 'matched set')})" if result.sets else ""
+    say(f"Wrote {plural(result.items, 'item')}{sets}, with their answers, to {result.path}")
+    some(result.warnings)
+    finish(result, f"firsthand audit {shlex.quote(str(file))}")
 
 
 def release(
@@ -41,9 +61,16 @@ def show_released(result: "Released") -> None:
         say(f"By kind: {counted(result.kinds)}.")
     if result.human_answers:
         say(f"The human baseline has {plural(result.human_answers, 'blind answer')}.")
-    say(f"The shortcut audit's result, which the card gives in full: {result.audit}.")
+    say("\n".join(result.claims), style="green" if result.assurance == "proven" else "yellow")
     if result.left_out:
         say(f"Left out: {counted(result.left_out)}.")
+    if result.remnants:
+        named = ", ".join(result.remnants[:_LISTED])
+        more = ", and more that --json lists" if result.remnants[_LISTED:] else ""
+        say(
+            "Remnants are verified items whose sets have lost too many siblings for the proof. "
+            f"`construct` tops their sets up. They are: {named}{more}."
+        )
     if not result.clips:
         say("It lists clips but holds no footage, as no source is marked `redistribute`.")
     if result.private:

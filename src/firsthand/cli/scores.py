@@ -26,9 +26,14 @@ def show_run(run: "Run") -> None:
     if run.scored:
         _show_groups(run)
         _show_metrics(run)
+        if run.sets:
+            say(f"Every sibling right, %: {percent(run.set_accuracy)} of {plural(run.sets, 'set')}")
         _show_judges(run)
     else:
         some(["This release withholds its answers, so it cannot be scored here."])
+    if run.sets:
+        same = percent(run.same_reply)
+        say(f"The same reply throughout a set, %: {same}. A model that does not look gives 100.")
     _show_faults(run)
 
 

@@ -24,7 +24,7 @@ DEMO_GRADE = (
 # Spelled out, as importing the readers would slow every command's start.
 FORMATS = (
     "video, plain, egoargus, egoplan, qaego4d, groundvqa, egosound, egoblind, omniassistbench, "
-    "mintrec, ego4d-narration"
+    "mintrec, narration, ego4d-narration"
 )
 
 
@@ -65,7 +65,7 @@ def add(
         list[Path],
         typer.Argument(
             metavar="PATH",
-            help="Videos, folders, item files, MIntRec utterances or Ego4D narration.",
+            help="Videos, folders, item files, MIntRec utterances or timed narration.",
         ),
     ],
     format: Annotated[
@@ -104,7 +104,9 @@ def add(
     others = counted(rest | {"refused": len(result.refused)})
     say(f"Added {counted(kinds) or 'nothing'}" + (f"; {others}." if others else "."))
     went_in = result.added + result.updated + result.unchanged
-    then: str | None = command("construct dialogue --limit 10")
+    then: str | None = command("construct dialogue --limit 20")
+    if "narrated_videos" in result.kinds:
+        then = command("construct questions")
     if "questions" in result.kinds:
         then = f"{then}, or to check the questions as they are, {command('annotate serve')}"
     finished = result.kinds.keys() & {"items", "open_items", "decision_items", "episodes"}

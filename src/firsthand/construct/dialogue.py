@@ -80,7 +80,7 @@ async def distractors(context: Context, question: Item) -> list[Item]:
     """On-topic and off-topic talk over one question: both or neither, so that they compare."""
     drafter = context.drafter
     on, off = await together(
-        [_on_topic(drafter, question), _history(context, question, scenarios.OFF_TOPIC)]
+        [_on_topic(drafter, question), history(context, question, scenarios.OFF_TOPIC)]
     )
     if on and off:
         return on + off
@@ -93,7 +93,7 @@ async def distractors(context: Context, question: Item) -> list[Item]:
 
 async def text_grounded(context: Context, question: Item) -> list[Item]:
     """Ask for the intent of a history's last line, over a clip that has nothing to do with it."""
-    return await _history(context, question, scenarios.TEXT_GROUNDED)
+    return await history(context, question, scenarios.TEXT_GROUNDED)
 
 
 Builder = Callable[[Context, Item], Awaitable[list[Item]]]
@@ -118,10 +118,13 @@ async def _on_topic(drafter: Drafter, question: Item) -> list[Item]:
     return _made(question, await drafter.draft(steps.on_topic(drafter, question)))
 
 
-async def _history(context: Context, question: Item, scenario: str) -> list[Item]:
-    """Grow the question's utterance into a history. Both of its uses share the paid replies."""
+async def history(
+    context: Context, question: Item, scenario: str, intent: str | None = None
+) -> list[Item]:
+    """Grow the question's utterance into a history. Both of its uses share the paid replies.
+    The utterance has the `intent`, if one is given."""
     drafter = context.drafter
-    utterance, origin = context.utterances.take(question), Origin()
+    utterance, origin = context.utterances.take(question, intent), Origin()
     if not isinstance(utterance, Utterance):
         drafted = await drafter.draft(utterance_step(question, utterance, drafter.settings.seed))
         if not drafted:

@@ -20,6 +20,7 @@ from firsthand.construct.screening import Trial, from_dialogue, from_options
 from firsthand.construct.twins import twin_of
 from firsthand.construct.utterances import UtterancePool, utterance_step
 from firsthand.construct.work import STAND_IN, Plan, Planned
+from firsthand.models import Footage
 from firsthand.schemas import Caption, Item, Utterance, options_of
 from firsthand.schemas import scenarios as names
 
@@ -39,7 +40,7 @@ def plan_dialogue(drafter: Drafter, material: Material) -> Planned:
         if unit == TWINNED:
             planned += _multimodal_steps(drafter, question, with_twin=size > 1)
         else:
-            planned += _scenario_steps(drafter, question, unit, imported > 0)
+            planned += scenario_steps(drafter, question, unit, imported > 0)
         imported -= names.TEXT_GROUNDED in unit
     return Planned(len(pairs) + items, planned)
 
@@ -51,30 +52,38 @@ def _question_steps(drafter: Drafter, material: Material) -> Plan:
     for window in material.windows:
         if short <= 0:
             break
-        middle = window.start + window.seconds / 2
-        captions = [
-            Caption(start=window.start, end=middle, kind="human-object", text="(a first caption)"),
-            Caption(start=middle, end=window.end, kind="human-object", text=STAND_IN),
-        ]
-        watching = caption_steps(drafter, window)
-        if all(drafter.workspace.replies.get(drafter.request(step).key) for step in watching):
-            continue
-        asking = question_steps(drafter, window, captions)
-        planned += [*watching, *asking]
-        for step in asking:
-            short -= 1
-            question = Item(
-                id=step.subject,
-                clip=window.clip,
-                question=STAND_IN,
-                question_id=step.subject,
-                options=_OPTIONS,
-                answer=_OPTIONS[0].id,
-                source=window.recording.source,
-            )
-            planned += from_options(question)
+        own, questions = window_steps(drafter, window)
+        planned += own
+        short -= len(questions)
+        for question in questions:
             material.offer(question)
     return planned
+
+
+def window_steps(drafter: Drafter, window: Footage) -> tuple[Plan, list[Item]]:
+    """The steps for one window, and stand-ins for its questions."""
+    middle = window.start + window.seconds / 2
+    captions = [
+        Caption(start=window.start, end=middle, kind="human-object", text="(a first caption)"),
+        Caption(start=middle, end=window.end, kind="human-object", text=STAND_IN),
+    ]
+    watching = caption_steps(drafter, window)
+    if all(drafter.workspace.replies.get(drafter.request(step).key) for step in watching):
+        return [], []
+    asking = question_steps(drafter, window, captions)
+    questions = [
+        Item(
+            id=step.subject,
+            clip=window.clip,
+            question=STAND_IN,
+            question_id=step.subject,
+            options=_OPTIONS,
+            answer=_OPTIONS[0].id,
+            source=window.recording.source,
+        )
+        for step in asking
+    ]
+    return [*watching, *asking, *(t for q in questions for t in from_options(q))], questions
 
 
 def _multimodal_steps(drafter: Drafter, question: Item, *, with_twin: bool) -> Plan:
@@ -99,9 +108,7 @@ def _twin_steps(first: Item, second: SecondNeed) -> Plan:
     return [Trial(planned, "full"), steps.multimodal(planned.id, planned), *from_dialogue(planned)]
 
 
-def _scenario_steps(
-    drafter: Drafter, question: Item, unit: tuple[str, ...], imported: bool
-) -> Plan:
+def scenario_steps(drafter: Drafter, question: Item, unit: tuple[str, ...], imported: bool) -> Plan:
     if names.CONTRADICTORY in unit:
         return [steps.contradictory(drafter, question)]
     utterance = Utterance(id="", text=STAND_IN, intent="Inform", source="")

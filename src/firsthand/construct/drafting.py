@@ -64,6 +64,10 @@ class Drafter:
         self.new_drops = 0
         self.drops: dict[str, str] = {}
 
+    def matches(self, chosen: bool | None) -> bool:
+        """Whether a recipe makes matched sets: as its options say, or else as the settings do."""
+        return self.settings.construction.matched if chosen is None else chosen
+
     def request(self, step: Step[Any, Any], attempt: int = 0) -> Request:
         model = Model.for_role(self.settings, step.role)
         source = step.footage and step.footage.recording.source

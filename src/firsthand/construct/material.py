@@ -1,7 +1,7 @@
 """What a run has to work with, and what it should draft next."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from firsthand.construct.crossing import SecondNeed
@@ -13,7 +13,7 @@ from firsthand.construct.recordings import in_turn, usable_recordings, windows_o
 from firsthand.construct.scenario_steps import item_id
 from firsthand.construct.twins import second_needs, twin_id
 from firsthand.models import Footage
-from firsthand.schemas import SCENARIOS, FirsthandError, Item, Recording, scenario_name
+from firsthand.schemas import SCENARIOS, FirsthandError, Item, Recording, scenario_name, video_of
 from firsthand.schemas.scenarios import MULTIMODAL
 
 Unit = tuple[str, ...]
@@ -24,10 +24,20 @@ _SHORTEST_RECORDING = 1.0
 
 
 class Material:
-    """`have` counts each unit's builds. A twin counts as one more of its scenario."""
+    """`have` counts each unit's builds. A twin counts as one more of its scenario. `others`
+    counts the recipe's items that are in matched sets.
+
+    For a `matched` run it offers only the imported questions that are in no set. Footage, and the
+    questions drafted from it, are held back until it is known which of it no set can use.
+    """
 
     def __init__(
-        self, drafter: Drafter, scenarios: Sequence[str], limit: int | None, twins: bool
+        self,
+        drafter: Drafter,
+        scenarios: Sequence[str],
+        limit: int | None,
+        twins: bool,
+        matched: bool = False,
     ) -> None:
         self._drafter, self._workspace, self.limit = drafter, drafter.workspace, limit
         self.units, self._twins = _units(scenarios), twins
@@ -49,20 +59,45 @@ class Material:
         self._uses: Counter[str] = Counter()
         self.have: Counter[Unit] = Counter()
         self._withdrawn = self._workspace.items.withdrawn()
+        self._held: list[tuple[Unit, Item]] = []
+        in_sets = [
+            item for item in self.items.values() if item.set and item.id not in self._withdrawn
+        ]
+        self.has_sets = any(item.is_source_question for item in in_sets)
+        self.others = sum(item.origin.recipe == "dialogue" for item in in_sets)
         for item in self.items.values():
-            if item.is_source_question and item.id not in self._withdrawn:
-                self.offer(item)
-        self.windows = deque(self._windows())
+            if (
+                item.is_source_question
+                and item.id not in self._withdrawn
+                and not (matched and item.set)
+            ):
+                self.offer(item, hold=matched and item.origin.recipe is not None)
+        windows = self._windows()
+        self._held_windows = windows if matched else []
+        self.windows = deque([] if matched else windows)
+        self.is_stocked = bool(windows or self.questions or self._held or (matched and self.have))
 
-    def offer(self, question: Item) -> None:
+    def release_held(self, matched: Collection[str]) -> bool:
+        """Offer what was held back of recordings other than these. False if that is nothing."""
+        held = [(unit, q) for unit, q in self._held if video_of(q) not in matched]
+        self.windows += [w for w in self._held_windows if w.recording.id not in matched]
+        self.questions += {question.id: question for _, question in held}.values()
+        for unit, question in held:
+            self._open[unit][question.id] = question
+        self._held, self._held_windows = [], []
+        return bool(held or self.windows)
+
+    def offer(self, question: Item, *, hold: bool = False) -> None:
         """Open a question to each unit that has not been built from its present content."""
         recording = self._recordings.get(question.clip.recording or "")
         barred = question.source in self._barred or (recording and recording.source in self._barred)
         self.skipped["local-only"] += bool(barred)
         content = question.content()
-        self.questions += [] if barred else [question]
+        self.questions += [] if barred or hold else [question]
         for unit in self.units:
             built = self.items.get(item_id(question, unit[0]))
+            if built and built.set:
+                continue
             if built and built.origin.parent == content:
                 self.have[unit] += built.id not in self._withdrawn
                 self._uses[question.id] += 1
@@ -71,7 +106,10 @@ class Material:
                 elif not barred and built.id not in self._withdrawn:
                     self.offer_twin(built)
             elif not barred and not (built and built.origin.recipe is None):
-                self._open[unit][question.id] = question
+                if hold:
+                    self._held.append((unit, question))
+                else:
+                    self._open[unit][question.id] = question
 
     def offer_twin(self, item: Item) -> None:
         """Queue a multimodal item that has no twin, unless a user's item holds the twin's id."""
@@ -94,7 +132,7 @@ class Material:
 
     @property
     def total(self) -> int:
-        return sum(len(unit) * count for unit, count in self.have.items())
+        return self.others + sum(len(unit) * count for unit, count in self.have.items())
 
     @property
     def room(self) -> float:

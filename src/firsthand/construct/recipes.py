@@ -10,7 +10,8 @@ from firsthand.models import Caller
 from firsthand.schemas import FirsthandError, Progress
 from firsthand.workspace import Workspace
 
-RECIPES = ("dialogue", "sound", "decision", "assist")
+RECIPES = ("dialogue", "sound", "decision", "assist", "questions")
+_MODULES = {"questions": "matched"}
 
 
 def begin(
@@ -33,7 +34,8 @@ def begin(
     elif scenarios or twins:
         raise FirsthandError("`scenarios` and `twins` go with the name 'dialogue' alone.")
     elif isinstance(recipe, str):
-        chosen = getattr(import_module(f"firsthand.construct.{recipe}"), recipe.title())()
+        module = import_module(f"firsthand.construct.{_MODULES.get(recipe, recipe)}")
+        chosen = getattr(module, recipe.title())()
     else:
         chosen = recipe
     return chosen.start(Drafter(workspace, caller, chosen.name, chosen.roles), limit, progress)

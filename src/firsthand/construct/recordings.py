@@ -18,6 +18,7 @@ REMEDIES = {
     "local-only": "local_only sources are not sent to a hosted model; choose local models",
     "footage-moved": "footage has moved or changed; add it again from where it is now",
 }
+SKIPPED = REMEDIES | {"too-short": "videos under a second are too short"}
 
 
 def usable_recordings(

@@ -48,6 +48,7 @@ def construct(
 ) -> Constructed:
     """Draft items until the workspace holds `limit` of them, spending at most `budget` dollars.
 
+    Matched sets are never parted, so `limit` is rounded up to whole sets.
     `recipe` is a name, or a recipe with its options, such as `Dialogue(twins=True)`.
     A rerun goes on where the last one stopped, and pays only for calls that are new.
     With `batch`, hosted models are asked through their batch services, and a run that ends before
@@ -74,7 +75,7 @@ def construct(
     message = str(stop) if stop else None
     if gave_up and not stop:
         message = f"Gave up after {drafter.new_drops} dropped drafts (construct.drops_per_item)."
-    counts = Counter(item.group for item in work.made)
+    counts = Counter((item.is_source_question and item.task) or item.group for item in work.made)
     return Constructed(
         made={name: counts[name] for name in (*_ORDER, *counts) if counts[name]},
         total=work.total,

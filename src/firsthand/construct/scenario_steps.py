@@ -27,16 +27,21 @@ class Need(BaseModel):
     need: str
 
 
+def variant_name(name: str, scenario: str) -> str:
+    return f"{name}.{_SUFFIXES[scenario]}"
+
+
 def item_id(question: Item, scenario: str) -> str:
-    return f"{question.id}.{_SUFFIXES[scenario]}"
+    return variant_name(question.id, scenario)
 
 
 def variant(question: Item, scenario: str, /, **changes: object) -> Item:
-    fields = {"id": item_id(question, scenario), "scenario": scenario, "lure": None, "twin": None}
+    fields: dict[str, object] = {"id": item_id(question, scenario), "scenario": scenario}
+    fields |= dict.fromkeys(("lure", "twin", "set"))
     return question.model_copy(update=fields | changes)
 
 
-def _nearby(drafter: Drafter, question: Item) -> list[str]:
+def nearby(drafter: Drafter, question: Item) -> list[str]:
     """What happens in the clip and just before it: captions, narration, a `narration` column."""
     clip, footage = question.clip, drafter.workspace.footage
     captions = footage.captions(clip.recording) if clip.recording else []
@@ -76,7 +81,7 @@ def constraint(drafter: Drafter, question: Item) -> Step[Need, Item]:
         "question": question.question,
         "answer": question.text_of(question.answer),
         "wrong": [option.text for option in question.options if option.id != question.answer],
-        "seen": _nearby(drafter, question),
+        "seen": nearby(drafter, question),
     }
     return Step("constraint", "writer", question.id, Need, values, accept)
 
@@ -103,7 +108,7 @@ def contradictory(drafter: Drafter, question: Item) -> Step[Any, Item]:
     values = {
         "question": question.question,
         "claim": question.text_of(lure),
-        "ahead": question.task == NEXT_ACTION,
+        "ahead": question.task in (NEXT_ACTION, "next-action"),
     }
 
     def accept(reply: Exchange) -> Item | Fault:
@@ -114,10 +119,10 @@ def contradictory(drafter: Drafter, question: Item) -> Step[Any, Item]:
 
 def on_topic(drafter: Drafter, question: Item) -> Step[Any, Item]:
     item = variant(question, scenarios.ON_TOPIC)
-    nearby = _nearby(drafter, question)
-    seen = [text for text in nearby if not names_any_option(text, question)]
+    notes = nearby(drafter, question)
+    seen = [text for text in notes if not names_any_option(text, question)]
     if drafter.writer.small and not seen:  # "What happens next?" alone would give it no topic
-        seen = [_without_options(text, question) for text in nearby[-1:]]
+        seen = [_without_options(text, question) for text in notes[-1:]]
 
     def accept(reply: Exchange) -> Item | Fault:
         # A large model can stay on a topic without reusing a word. A small one has drifted.
@@ -151,11 +156,12 @@ def history(
             question_id=utterance.id,
             options=tuple(sorted(options, key=lambda option: option.id)),
             answer=options[0].id,
+            answer_span=None,
             task="intent",
             source=utterance.source,
             extra={},
         )
-    scene = stems(" ".join(_nearby(drafter, question))) - stems(utterance.text)
+    scene = stems(" ".join(nearby(drafter, question))) - stems(utterance.text)
 
     def accept(reply: Exchange) -> Item | Fault:
         if len(scene & stems(" ".join(reply.lines))) > max(2, len(scene) // 4):

@@ -41,14 +41,17 @@ class UtterancePool:
     def free(self) -> int:
         return sum(map(len, self._free.values()))
 
-    def take(self, question: Item) -> Utterance | str:
+    @property
+    def stocked(self) -> list[str]:
+        """The intents of which there are imported utterances left."""
+        return [intent for intent in self._order if self._free[intent]]
+
+    def take(self, question: Item, intent: str | None = None) -> Utterance | str:
         """The question's utterance, or the intent for which one must be drafted."""
         if question.id not in self._given and question.id not in self._intents:
-            stocked = [intent for intent in self._order if self._free[intent]]
-            intent = min(stocked or self._order, key=self._used.__getitem__)
+            intent = intent or min(self.stocked or self._order, key=self._used.__getitem__)
             self._used[intent] += 1
-            if stocked:
-                free = self._free[intent]
+            if free := self._free[intent]:
                 apt = (
                     n
                     for n in reversed(range(len(free)))

@@ -32,6 +32,16 @@ class Planned(NamedTuple):
     notes: Sequence[str] = ()
 
 
+def top_up_notes(added: int, short: int) -> list[str]:
+    notes = [f"Topped up sets that had lost siblings, with {added:,} new items."] if added else []
+    if short:
+        notes.append(
+            f"Lost siblings for which there is no other clip: {short:,}. `release` leaves out as "
+            "much of their sets as the proof needs."
+        )
+    return notes
+
+
 class Work(ABC):
     """One run of a recipe. Making it calls no model and changes nothing, as a dry run does so too.
 

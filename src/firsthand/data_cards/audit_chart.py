@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from firsthand.audit import Audit, Part
+from firsthand.audit import Audit, Group, Part
+from firsthand.audit.claims import TRIAL_FINDINGS, finding
 from firsthand.audit.findings import MARGIN, Band
 from firsthand.schemas import Estimate
 
-_LEFT, _PLOT, _RIGHT, _TOP, _ROW = 270, 400, 190, 44, 20
-_COLOURS = {"pass": "#2c9468", "fail": "#cf4a4a", "inconclusive": "#c98a12", None: "#7d8796"}
+_LEFT, _PLOT, _RIGHT, _TOP, _ROW = 270, 400, 250, 44, 20
+_GREEN, _GREY = "#2c9468", "#7d8796"
+# Green is kept for a proof.
+_COLOURS = {"pass": _GREY, "fail": "#cf4a4a", "inconclusive": "#c98a12", None: _GREY}
 _LONGEST_LABEL, _MOST_SOURCES, _MOST_GROUPS = 36, 12, 40
 
 
@@ -18,27 +21,45 @@ class _Row(NamedTuple):
     label: str
     score: Estimate
     band: Band | None
-    result: str | None
+    colour: str
+    note: str = ""
     heading: bool = False
 
 
+def _ceilings(name: str, group: Group) -> Iterator[_Row]:
+    """The group's own row is its first ceiling, if it has any."""
+    band, proven = Band(group.chance, group.expected), group.assurance == "proven"
+    colour, label = _GREEN if proven else _GREY, f"{name} ({group.items:,})"
+    ceilings = {"ceiling": group.ceiling, "without dialogue": group.ceiling_without_dialogue}
+    rows = [(what, value) for what, value in ceilings.items() if value is not None]
+    for number, (what, value) in enumerate(rows):
+        note = f"{what}, {group.assurance}"
+        yield _Row("" if number else label, Estimate(value=value), band, colour, note, not number)
+    if not rows:
+        yield _Row(label, Estimate(), None, colour, f"no ceiling, {group.assurance}", True)
+
+
 def _rows(audit: Audit) -> Iterator[_Row]:
-    def band(part: Part) -> Band:
-        return Band(part.chance, part.expected)
+    def probed(label: str, part: Part) -> _Row:
+        note = "too few to probe" if part.blind.value is None else finding(part.result, "probed")
+        band = Band(part.chance, part.expected)
+        return _Row(label, part.blind, band, _COLOURS[part.result], note)
 
     worst_first = sorted(audit.groups.items(), key=lambda pair: pair[1].result != "fail")
     for name, group in worst_first[:_MOST_GROUPS]:
-        yield _Row(f"{name} ({group.items:,})", group.blind, band(group), group.result, True)
-        if group.blind.value is not None and 1 < len(group.sources) <= _MOST_SOURCES:
-            for source, part in group.sources.items():
-                yield _Row(f"from {source} ({part.items:,})", part.blind, band(part), part.result)
-        if len(group.probes) > 1:
-            for probe, score in group.probes.items():
-                yield _Row(f"probe: {probe}", score, band(group), None)
+        yield from _ceilings(name, group)
+        if group.assurance != "proven":
+            yield probed("strongest word probe", group)
+            if group.blind.value is not None and 1 < len(group.sources) <= _MOST_SOURCES:
+                for source, part in group.sources.items():
+                    yield probed(f"from {source} ({part.items:,})", part)
+            for probe, score in group.probes.items() if len(group.probes) > 1 else ():
+                yield _Row(f"probe: {probe}", score, Band(group.chance, group.expected), _GREY)
         for trial in group.trials:
             allowed = None if trial.limit is None else Band(0, trial.limit - MARGIN)
             label = f"{trial.view}: {trial.model.rpartition('/')[2].rpartition(':')[2]}"
-            yield _Row(label, trial.accuracy, allowed, trial.result)
+            colour, note = _COLOURS[trial.result], TRIAL_FINDINGS[trial.result]
+            yield _Row(label, trial.accuracy, allowed, colour, note)
 
 
 def _x(share: float) -> str:
@@ -46,7 +67,7 @@ def _x(share: float) -> str:
 
 
 def _marks(row: _Row, y: int) -> Iterator[Markup]:
-    colour, score = _COLOURS[row.result], row.score
+    colour, score = row.colour, row.score
     label = row.label if len(row.label) <= _LONGEST_LABEL else row.label[: _LONGEST_LABEL - 1] + "…"
     yield Markup('<text x="{}" y="{}" font-weight="{}">{}</text>').format(
         8 if row.heading else 22, y + 4, 700 if row.heading else 400, label
@@ -59,7 +80,7 @@ def _marks(row: _Row, y: int) -> Iterator[Markup]:
         yield Markup('<path d="M{} {}H{}" stroke="{}" stroke-width="3"/>').format(
             _x(score.low), y, _x(score.high), colour
         )
-    figure = "too few to probe" if score.value is None else f"{score.value:.0%} {row.result or ''}"
+    figure = row.note if score.value is None else f"{score.value:.0%} {row.note}"
     if score.value is not None:
         yield Markup('<circle cx="{}" cy="{}" r="4" fill="{}"/>').format(_x(score.value), y, colour)
     yield Markup('<text x="{}" y="{}">{}</text>').format(_LEFT + _PLOT + 16, y + 4, figure)
@@ -83,7 +104,8 @@ def audit_chart(audit: Audit, *, standalone: bool = False) -> Markup:
     return Markup(
         '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" role="img" '
         'font-family="sans-serif" font-size="13" fill="{2}">{3}<text x="8" y="18">'
-        "Right without watching, with 95% intervals. The fair band is shaded.</text>{4}</svg>"
+        "Right without watching: the ceiling, and scores with 95% intervals. "
+        "The fair band is shaded.</text>{4}</svg>"
     ).format(
         width,
         height,

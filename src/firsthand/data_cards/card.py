@@ -9,9 +9,10 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from firsthand import __version__
-from firsthand.audit import PROBES, PRUNED, Audit
+from firsthand.audit import PROBES, PRUNED, Audit, claims
 from firsthand.data_cards.contents import WITHHELD, Contents, by_caster, counted
 from firsthand.data_cards.sections import sections, trail
+from firsthand.schemas import sets_of
 from firsthand.schemas.changes import Changes
 from firsthand.schemas.manifest import Split
 from firsthand.verify import VERDICTS, Judged
@@ -23,7 +24,8 @@ class Edition(NamedTuple):
     """What sets one folder apart: its place among the versions, and what it withholds.
 
     `given_by` are earlier versions that hold withheld answers, and `shown_by_comparison` counts
-    the answers that can be read off an item's other forms.
+    the answers that can be read off an item's other forms. `shown_by_lure` counts those that
+    a contradictory dialogue names, and `remnants` are the verified items left out to keep a proof.
     """
 
     note: str = ""
@@ -33,6 +35,8 @@ class Edition(NamedTuple):
     private: bool = False
     given_by: Sequence[str] = ()
     shown_by_comparison: int = 0
+    shown_by_lure: int = 0
+    remnants: int = 0
 
     @property
     def blanked(self) -> bool:
@@ -144,6 +148,8 @@ def render_card(
         withdrawn=sum(reason != PRUNED for reason in reasons),
         pruned=reasons.count(PRUNED),
         audit=audit,
+        claims=claims,
+        sets=sorted(map(len, sets_of(items).values())),
         probes=PROBES,
         faults=sorted(Counter(fault.code for fault in audit.faults).items()),
         unverified=sum(entry.verdict.answer is None for entry in released),

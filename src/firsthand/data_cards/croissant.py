@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from firsthand import __version__
 from firsthand.audit import Audit
+from firsthand.audit.claims import claim
 from firsthand.data_cards.contents import GROUPED_BY, NOUNS, Contents, by_caster
 from firsthand.schemas.manifest import Split
 from firsthand.sources.release_columns import SCHEMAS, kind_of
@@ -84,7 +85,7 @@ def _responsible_ai(workspace: Workspace, contents: Described) -> Node:
     origins = [item.origin for item in held.items]
     drafted = sum(origin.recipe is not None for origin in origins)
     models = sorted({model for origin in origins for model in origin.models})
-    made = f"Items drafted by models: {drafted} of {len(origins)}."
+    made = f"Items drafted with firsthand: {drafted} of {len(origins)}."
     made += f" Models used: {', '.join(models)}." if models else ""
     if held.heard:
         made += f" Questions about sound that were drafted without hearing it: {held.heard[False]}."
@@ -131,7 +132,7 @@ def _limits(stated: str | None, contents: Described) -> Iterator[str]:
         yield f"Splits whose answers are withheld: {', '.join(withheld)}."
     if uncut := sum(not all(name for _, name in clips_of(row)) for row in contents.rows):
         yield f"Items whose footage is not included: {uncut}."
-    yield "The audit is evidence about the shortcuts that it probed, not about all."
+    yield "The audit says nothing of shortcuts through one frame, or through the video alone."
 
 
 def _biases(contents: Described) -> Iterator[str]:
@@ -139,10 +140,10 @@ def _biases(contents: Described) -> Iterator[str]:
         groups = sorted(Counter(item.group for item in contents.held.of(kind)).items())
         counts = ", ".join(f"{name} {count}" for name, count in groups)
         yield f"{NOUNS[kind].capitalize()}s by {GROUPED_BY[kind].lower()}: {counts}."
-    yield f"Audit with probes that never see the video: {contents.audit.result}."
+    if contents.audit.failed:
+        yield f"Can be guessed without watching: {', '.join(contents.audit.failed)}."
     for name, group in contents.audit.groups.items():
-        if group.blind.value is not None:
-            yield f"In {name} the best scores {group.blind}, where chance is {group.chance:.2f}."
+        yield f"Audit of {name}. {claim(group)}"
     yield "firsthand does not measure which people, places and activities the footage shows."
 
 

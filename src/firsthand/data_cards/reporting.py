@@ -8,6 +8,7 @@ from pathlib import Path
 
 from firsthand import __version__
 from firsthand.audit import audit, from_workspace
+from firsthand.audit.claims import claim, headline
 from firsthand.data_cards.audit_chart import audit_chart
 from firsthand.data_cards.charts import Bar
 from firsthand.data_cards.diagnosis_charts import diagnosis_cards
@@ -90,6 +91,8 @@ def report(
         costs=costs(workspace),
         agreement=agreement_table(verified),
         audit=audited,
+        audit_headline=headline(audited),
+        claim=claim,
         audit_chart=audit_chart(audited),
         fault_bars=[Bar(code, {"rejected": count}) for code, count in faults],
         boards=leaderboards,

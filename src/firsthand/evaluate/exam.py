@@ -1,13 +1,14 @@
 """An exam: the items of a source that one evaluation covers."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from firsthand.schemas import Clip, FirsthandError, Item, digest
+from firsthand.schemas import QUIET, Clip, FirsthandError, Item, digest
 from firsthand.schemas.item import Kind
+from firsthand.schemas.sets import whole_sets
 from firsthand.sources import read_items
 
 
@@ -107,16 +108,19 @@ def twins_of(items: Iterable[Item]) -> dict[str, str]:
 
 
 def _balanced(items: list[Item], size: int, seed: int) -> list[Item]:
-    """It depends on the ids and the seed alone, so every model gets the same. Twins are drawn
-    together, and parted only to make up the number."""
-    twins, groups = twins_of(items), defaultdict(list)
-    for item in items:
-        groups[item.group].append(item.id)
+    """It depends on the ids and the seed alone, so every model gets the same. Matched sets are
+    drawn whole, which rounds the number up. Twins are drawn together, and parted only to make up
+    the number."""
+    twins, taken, drawn = twins_of(items), Counter[str](), set[str]()
 
-    def rank(id_: str) -> tuple[str, str]:
-        return digest(seed, "sample", min(id_, twins.get(id_, id_))), id_
+    def rank(item: Item) -> tuple[str, str]:
+        return digest(seed, "sample", min(item.id, twins.get(item.id, item.id))), item.id
 
-    drawn = {id_ for ids in groups.values() for id_ in sorted(ids, key=rank)[:size]}
+    for unit in whole_sets(sorted(items, key=rank)):
+        # A decision set's quiet item comes with the one that speaks, whose scenario counts.
+        if taken[min(unit, key=lambda item: item.answer == QUIET).group] < size:
+            taken.update(item.group for item in unit)
+            drawn.update(item.id for item in unit)
     return [item for item in items if item.id in drawn]
 
 

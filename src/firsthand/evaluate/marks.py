@@ -30,7 +30,8 @@ class TurnMark(Record):
 
 
 class Mark(Record):
-    """How one item went. `content` is the item's hash, and `video` its cluster.
+    """How one item went. `content` is the item's hash, `video` its cluster, and `set` the
+    same for siblings.
 
     - choice: `picked` is a letter, with the options in their own order.
     - open: `turns` has the reply, or that of each person who answered.
@@ -48,6 +49,7 @@ class Mark(Record):
     outcome: Outcome = "missing"
     right: bool = False
     picked: str | None = Field(default=None, exclude_if=absent)
+    set: str | None = Field(default=None, exclude_if=absent)
     twin: str | None = Field(default=None, exclude_if=absent)
     circular: bool | None = Field(default=None, exclude_if=absent)
     lured: bool | None = Field(default=None, exclude_if=absent)

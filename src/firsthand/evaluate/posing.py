@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from firsthand.evaluate.poser import NOT_CHOICE, Answer, Poser, sources_of
+from firsthand.evaluate.poser import NOT_CHOICE, Answer, Locate, Poser, sources_of
 from firsthand.evaluate.shift import Shift
 from firsthand.evaluate.views import VIEWS, no_view
 from firsthand.models import Model, barred_sources
@@ -37,12 +37,13 @@ def pose_items(
     views: Sequence[str],
     rotations: int | None = None,
     budget: float | None = None,
+    locate: Locate | None = None,
     progress: Progress = quiet,
 ) -> Posed:
     """Ask `model` each item in each view, spending at most `budget` dollars.
 
     Every cyclic rotation of the options is asked, or only the first `rotations` of them. A rerun
-    pays only for calls that are new.
+    pays only for calls that are new. Footage is the workspace's, unless `locate` finds it.
     """
     if not views:
         raise FirsthandError(f"Name at least one view: {', '.join(VIEWS)}.")
@@ -53,7 +54,7 @@ def pose_items(
     items, chosen = list(items), Model.named(workspace.settings, model)
     barred_sources(workspace, [chosen], (name for item in items for name in sources_of(item)))
     shift = Shift(workspace, budget, f"Asking {model}", progress)
-    poser = Poser(workspace, shift.caller, chosen)
+    poser = Poser(workspace, shift.caller, chosen, locate=locate)
     skipped: defaultdict[str, Counter[str]] = defaultdict(Counter)
     work: list[tuple[Item, str, list[Answer]]] = []
     for item, view in product(items, dict.fromkeys(views)):

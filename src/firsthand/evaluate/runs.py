@@ -16,6 +16,7 @@ from firsthand.workspace.limits import GIB, TooLarge, read_at_most
 
 RUNS = "runs"
 RUN_FORMAT = 2
+NO_SETS = "there are no matched sets"
 
 
 class ReplyFault(Record):
@@ -50,6 +51,9 @@ class Scores(Score):
     """`unparsed`, `failed` and `missing` are among the `replies` due, and count as wrong.
 
     Scores are those of the first of the `judges`. `metrics` are the kind's own.
+
+    Of the matched `sets`, `set_accuracy` is the share in which every sibling is right. `same_reply`
+    is the share that got one and the same reply throughout, as from a model that does not look.
     """
 
     kind: Kind
@@ -64,6 +68,9 @@ class Scores(Score):
     metrics: Metrics | None
     judges: list[JudgeReport]
     judge_agreement: list[JudgePair]
+    sets: int = 0
+    set_accuracy: Estimate = Estimate(reason=NO_SETS)
+    same_reply: Estimate = Estimate(reason=NO_SETS)
 
 
 class Run(Scores):

@@ -10,9 +10,8 @@ from firsthand.evaluate.judging import Case, Judged, Key
 from firsthand.evaluate.kinds import KINDS, Scorer, Sheet
 from firsthand.evaluate.marks import Mark, Score
 from firsthand.evaluate.runs import JudgeReport, ReplyFault, Scores
-from firsthand.schemas import Estimate
-
-_WITHHELD = Estimate(reason="the answers are withheld")
+from firsthand.evaluate.set_scores import WITHHELD, set_scores
+from firsthand.schemas.sets import set_keys
 
 
 class Scored(NamedTuple):
@@ -37,16 +36,19 @@ def score(sheet: Sheet, judged: Judged, *, withheld: bool) -> Scored:
     sheet = next(iter(sheets.values()), sheet)
     marked = list(scorer.marks(sheet))
     marks, outcomes = [m for m, _ in marked], Counter(o for _, own in marked for o in own)
+    keys = set_keys(sheet.items)
+    marks = [m.model_copy(update={"set": keys[m.id]}) if m.id in keys else m for m in marks]
     due = [case.key for case in cases_of(sheet)] if judged else []
 
     def shown(found: Score) -> Score:
-        return Score(items=found.items, accuracy=_WITHHELD) if withheld else found
+        return Score(items=found.items, accuracy=WITHHELD) if withheld else found
 
     def by(column: str) -> dict[str, Score]:
         return {name: shown(found) for name, found in scorer.by(marks, column).items()}
 
     scores = Scores(
         **dict(shown(scorer.score(marks))),
+        **set_scores(sheet.items, marks, withheld=withheld),
         kind=kind,
         videos=len({mark.video for mark in marks}),
         replies=outcomes.total(),

@@ -4,6 +4,7 @@ from firsthand.release.checking import Checked, Finding, check
 from firsthand.release.clips import Clips, cut_clips
 from firsthand.release.comparing import diff
 from firsthand.release.evidence import AuditFailed
+from firsthand.release.export import Exported, export
 from firsthand.release.uploading import Uploaded, upload
 from firsthand.release.versions import find_release
 from firsthand.release.withdrawing import Withdrawn, withdraw_recording
@@ -13,6 +14,7 @@ __all__ = [
     "AuditFailed",
     "Checked",
     "Clips",
+    "Exported",
     "Finding",
     "Released",
     "Uploaded",
@@ -20,6 +22,7 @@ __all__ = [
     "check",
     "cut_clips",
     "diff",
+    "export",
     "find_release",
     "release",
     "upload",

@@ -9,7 +9,7 @@ from firsthand.schemas.changes import Changes, SplitChange
 from firsthand.schemas.manifest import Split
 from firsthand.sources.releases import Row, from_row, read_manifest, release_rows
 
-_LABELS = ("scenario", "task", "source", "twin")
+_LABELS = ("scenario", "task", "source", "twin", "set")
 _SPOILING = ("added", "removed", "reworded", "reanswered", "moved")
 
 

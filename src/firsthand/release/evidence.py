@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from firsthand.audit import Audit, Benchmark, audit
-from firsthand.audit.benchmark import stored_credits
+from firsthand.audit import Audit, audit
+from firsthand.audit.benchmark import with_stored_trials
 from firsthand.data_cards.audit_chart import audit_chart
 from firsthand.schemas import FirsthandError, Item, Progress
 from firsthand.workspace import Workspace
@@ -25,13 +25,14 @@ def audit_release(
     allow_failure: bool,
 ) -> Audit:
     items = [item for split in members.values() for item in split]
-    benchmark = Benchmark(items, credits=stored_credits(workspace), in_workspace=True)
+    benchmark = with_stored_trials(workspace, items)
     found = audit(benchmark, seed=workspace.settings.seed, progress=progress)
     if found.failed and not allow_failure:
         raise AuditFailed(
             f"Not released: the audit fails for {', '.join(found.failed)}, so these items can be "
-            "solved without watching. `firsthand audit` says how, and its --repair and --prune "
-            "mend it. With --allow-failed-audit the release goes on, and its card says so."
+            "solved without watching. `firsthand audit` says how. Its --repair and --prune "
+            "remove word-level cues, and matched sets leave none. With --allow-failed-audit "
+            "the release goes on, and its card says so."
         )
     return found
 

@@ -117,4 +117,4 @@ def _feature(kind: pa.DataType) -> dict[str, object]:
         return {"dtype": "float64" if pa.types.is_float64(kind) else str(kind)}
     if pa.types.is_struct(kind.value_type):
         return {"list": [{"name": part.name} | _feature(part.type) for part in kind.value_type]}
-    return {"list": str(kind.value_type)}
+    return {"list": _feature(kind.value_type)["dtype"]}

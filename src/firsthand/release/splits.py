@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from firsthand.schemas import FirsthandError, Item, digest
+from firsthand.schemas import FirsthandError, Item, digest, set_key
 
 
 def ties(item: Item) -> list[str]:
     """What an item may not share with one in another split."""
     shown = dict.fromkeys(recording for clip in item.clips for recording in clip.recordings)
     keys = [*(f"recording:{recording}" for recording in shown), f"question:{item.question_id}"]
+    if key := set_key(item):
+        keys.append(f"set:{key}")
     if item.twin:
         keys.append(f"item:{item.twin}")
     return [*keys, f"item:{item.origin.original_id or item.id}"] if item.twin else keys
@@ -62,10 +64,12 @@ def assign_splits(
     for group in sorted(_groups(items), key=order):
         before = earlier(group)
         if len(before) > 1:
-            fresh = [i.id for i in group if len(earlier([i])) > 1 or i.twin] or [group[0].id]
+            fresh = [i.id for i in group if len(earlier([i])) > 1 or i.twin or i.set]
+            fresh = fresh or [group[0].id]
             raise FirsthandError(
                 f"Item {fresh[0]} ties together recordings that earlier versions put in "
-                f"{' and '.join(sorted(before))}. Remove its twin, or give it another question."
+                f"{' and '.join(sorted(before))}. Take it from its twin or set, or give it another "
+                "question."
             )
         split = before.pop() if before else max(sorted(shares), key=lambda s: want(s, group))
         for item in group:

@@ -8,12 +8,12 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from firsthand.audit import Audit
 from firsthand.release.ballots import reference
 from firsthand.release.comparing import Contents
-from firsthand.schemas import FirsthandError, Item, digest, scenarios
+from firsthand.schemas import FirsthandError, Item, digest, scenarios, set_key, sets_of
 from firsthand.sources.parts import ORACLE
 from firsthand.sources.releases import Row
 from firsthand.workspace import Workspace
 
-_VERDICT = ("answer", "verdict", "decided_by")
+_VERDICT = ("answer", "answer_span", "verdict", "decided_by")
 _BLANKED = {
     "choice": (*_VERDICT, "draft_answer", "lure"),
     "open": (*_VERDICT, "alternatives"),
@@ -68,8 +68,10 @@ def with_alias(row: Row, aliases: Mapping[str, str]) -> Row:
 
 
 def blind_order(item: Item) -> Item:
-    """Balancing moves the answer and no other option, which shows. This order never sees it."""
-    options = sorted(item.options, key=lambda option: digest("order", item.id, option.id))
+    """Balancing moves the answer and no other option, which shows. This order never sees it, and
+    is the same for siblings."""
+    whose = set_key(item) or item.id
+    options = sorted(item.options, key=lambda option: digest("order", whose, option.id))
     return item.model_copy(update={"options": tuple(options)})
 
 
@@ -150,11 +152,21 @@ def shown_by_comparison(hidden: Sequence[Item], earlier: Sequence[Contents]) -> 
     ]
 
 
+def shown_by_lure(hidden: Sequence[Item]) -> list[str]:
+    """Items over the clip that a contradictory set leaves out. Its dialogue names their answer."""
+    lures = {
+        (siblings[0].question, frozenset(siblings[0].options), siblings[0].lure)
+        for siblings in sets_of(item for item in hidden if item.lure).values()
+    }
+    return [i.id for i in hidden if (i.question, frozenset(i.options), i.answer) in lures]
+
+
 def exposure_warnings(
     hidden: Sequence[Item],
     earlier: Sequence[Contents],
     given: Mapping[str, int],
     compared: Sequence[str],
+    lured: Sequence[str],
     seed: int,
 ) -> Iterator[str]:
     """What may reveal withheld answers, and is beyond this release's power to take out."""
@@ -166,8 +178,15 @@ def exposure_warnings(
             f"variant or an earlier version of it, as in {', '.join(compared[:3])}. The card says "
             "so. To prevent it, release one form of each question."
         )
+    if lured:
+        yield (
+            f"{len(lured)} withheld answers are the lure of a contradictory set that leaves their "
+            f"clip out, as in {', '.join(lured[:3])}. The card says so. To prevent it, withdraw "
+            "those contradictory sets. While release.withhold is set, `construct` makes none such."
+        )
     known = seed < _GUESSABLE_SEEDS or any(version.seed == seed for version in earlier)
-    if known and any(i.options and i.origin.recipe and i.scenario in _SEEDED for i in hidden):
+    drawn = (i for i in hidden if i.options and i.origin.recipe and not i.set)
+    if known and any(item.scenario in _SEEDED for item in drawn):
         yield (
             "The seed drew lures and wrong intents, and is published or small enough to guess. "
             "That narrows down those withheld answers. Set a random seed of 18 digits before "

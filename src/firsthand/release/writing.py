@@ -3,11 +3,12 @@
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from firsthand import __version__
-from firsthand.audit import Audit
+from firsthand.audit import Audit, remnants
+from firsthand.audit.claims import headline
 from firsthand.data_cards import Edition, render_card
 from firsthand.release import withholding
 from firsthand.release.ballots import Line, human_answers, write_lines, write_votes
@@ -43,6 +44,7 @@ from firsthand.sources.linking import unlinked
 from firsthand.sources.release_columns import SCHEMAS, table_name
 from firsthand.sources.releases import Row
 from firsthand.verify import Judged, judge, settled
+from firsthand.verify.judging import questions_to_vote_on
 from firsthand.workspace import Workspace
 
 
@@ -51,7 +53,8 @@ class Released:
     """`left_out` counts the other items by verdict, and `clips` the videos that are bundled.
 
     `private` is the complete twin, if the answers of some splits are `withheld`. `changes` are
-    those since the previous version.
+    those since the previous version. `remnants` are the ids of verified items that were left out
+    because their sets had lost siblings. `assurance` is the audit's, and `claims` say it in words.
     """
 
     version: str
@@ -69,6 +72,9 @@ class Released:
     private: Path | None
     changes: Changes | None
     warnings: list[str]
+    remnants: list[str] = field(default_factory=list)
+    assurance: str = "probed"
+    claims: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -99,18 +105,26 @@ def release(
 ) -> Released:
     """Release the accepted and corrected items. The same workspace gives the same bytes.
 
+    Of matched sets that have lost siblings, it leaves out the fewest that keep each group proven.
     `note` tells readers of the card why there is a new version.
     Raises `AuditFailed` if they can be solved without watching, unless that is allowed.
     """
     with staging(workspace, version) as stage:
-        judged = judge(workspace)
-        chosen = _chosen(workspace, judged)
         settings, scrubber = workspace.settings, Scrubber(workspace)
+        unasked = questions_to_vote_on(workspace) if "none" in settings.release.unverified else ()
+        judged = judge(workspace, questions=unasked)
+        chosen = _chosen(workspace, judged)
         items, warnings = scrubber.cleaned([settled(e.item, e.verdict) for e in chosen])
         stored = workspace.db.notes("splits")
         splits = assign_splits(items, settings.release.splits, stored, settings.seed)
         withheld = withholding.splits_to_withhold(workspace, set(splits.values()))
         members = _by_split(items, splits, settings.seed, withheld)
+        cut = _remnants(members, settings.seed)
+        items = [item for item in items if item.id not in cut]
+        splits = {item.id: splits[item.id] for item in items}
+        if cut:
+            withheld = [name for name in withheld if name in splits.values()]
+            members = _by_split(items, splits, settings.seed, withheld)
         audited = audit_release(workspace, members, progress, allow_failure=allow_failed_audit)
         clips = bundled_clips(workspace, items, progress)
 
@@ -122,7 +136,7 @@ def release(
         tables = {n: _split(workspace, n, held, n in withheld) for n, held in members.items()}
         human = human_answers(workspace, items, scrubber.redacted)
         made = _Version(version, judged, rows, tables, clips, audited, splits, aliases, human)
-        edition = Edition(note=note.strip(), withheld=withheld, canary=canary)
+        edition = Edition(note=note.strip(), withheld=withheld, canary=canary, remnants=len(cut))
         edition = _with_history(workspace, made, edition, hidden, warnings)
         if withheld:
             _write(workspace, stage.private, made, edition._replace(private=True), scrubber)
@@ -133,10 +147,15 @@ def release(
                 for key in ties(item):
                     workspace.db.note("splits", key, splits[item.id])
             workspace.db.log("released", version=version, items=len(items))
+            for id_ in sorted(cut):
+                workspace.db.log("left out", id_, detail=f"of {version}: its set had lost siblings")
         stage.publish()
 
     empty = [name for name in settings.release.splits if name not in tables]
     why = "recordings are never divided, and those released before keep their split"
+    left_out = (
+        "remnant" if e.item.id in cut else e.verdict.name for e in judged if e.item.id not in splits
+    )
     return Released(
         version=version,
         path=workspace.releases / version,
@@ -144,8 +163,8 @@ def release(
         splits={name: split.items for name, split in tables.items()},
         kinds=_kinds(items),
         scenarios=dict(Counter(item.group for item in items)),
-        left_out=dict(Counter(e.verdict.name for e in judged if e.item.id not in splits)),
-        cast_by=dict(Counter(vote.cast_by for entry in chosen for vote in entry.votes)),
+        left_out=dict(Counter(left_out)),
+        cast_by=dict(Counter(v.cast_by for e in chosen if e.item.id in splits for v in e.votes)),
         human_answers=len(human),
         clips=len(set(clips.values())),
         audit=audited.result,
@@ -153,7 +172,19 @@ def release(
         private=workspace.releases / PRIVATE / version if withheld else None,
         changes=edition.changes,
         warnings=warnings + [f"The split {name} is empty and left out: {why}." for name in empty],
+        remnants=sorted(cut),
+        assurance=audited.assurance,
+        claims=headline(audited),
     )
+
+
+def _remnants(members: Mapping[str, Sequence[Item]], seed: int) -> set[str]:
+    """Each split is scored alone, so each is kept proven, and then the release as a whole."""
+    cut = {item.id for split in members.values() for item in remnants(split, seed)}
+    if len(members) > 1:
+        rest = [item for split in members.values() for item in split if item.id not in cut]
+        cut.update(item.id for item in remnants(rest, seed))
+    return cut
 
 
 def _write(
@@ -232,9 +263,11 @@ def _with_history(
     earlier = [found for name in names if (found := read(workspace.releases / name))]
     given = withholding.given_earlier(hidden, earlier)
     compared = withholding.shown_by_comparison(hidden, earlier)
-    seed = workspace.settings.seed
-    warnings += withholding.exposure_warnings(hidden, earlier, given, compared, seed)
-    return edition._replace(given_by=list(given), shown_by_comparison=len(compared))
+    lured, seed = withholding.shown_by_lure(hidden), workspace.settings.seed
+    warnings += withholding.exposure_warnings(hidden, earlier, given, compared, lured, seed)
+    return edition._replace(
+        given_by=list(given), shown_by_comparison=len(compared), shown_by_lure=len(lured)
+    )
 
 
 def _chosen(workspace: Workspace, judged: Sequence[Judged]) -> list[Judged]:

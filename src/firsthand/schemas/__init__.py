@@ -2,7 +2,16 @@
 
 from firsthand.schemas.base import Progress, Record, digest, file_digest, quiet, seeded
 from firsthand.schemas.errors import FirsthandError, explain
-from firsthand.schemas.footage import Caption, Clip, Edit, Inset, Recording, Utterance, VideoInfo
+from firsthand.schemas.footage import (
+    Caption,
+    Clip,
+    Edit,
+    Inset,
+    NarrationLine,
+    Recording,
+    Utterance,
+    VideoInfo,
+)
 from firsthand.schemas.item import (
     LETTERS,
     QUIET,
@@ -23,6 +32,7 @@ from firsthand.schemas.item import (
 from firsthand.schemas.positions import balance_positions
 from firsthand.schemas.rules import Fault, form_faults, may_be_corrected, scenario_faults
 from firsthand.schemas.scenarios import DECISION_SCENARIOS, INTENTS, SCENARIOS, scenario_name
+from firsthand.schemas.sets import set_key, sets_of
 from firsthand.schemas.tasks import ASSIST_SUBTASKS, SOUND_TASKS, VIDEO_FAULTS
 from firsthand.schemas.vote import (
     BUILDER,
@@ -69,6 +79,7 @@ __all__ = [
     "Inset",
     "Item",
     "Kind",
+    "NarrationLine",
     "Need",
     "Option",
     "Oracle",
@@ -95,5 +106,7 @@ __all__ = [
     "scenario_faults",
     "scenario_name",
     "seeded",
+    "set_key",
+    "sets_of",
     "video_of",
 ]

@@ -1,6 +1,6 @@
 """Footage, and what is said about it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StringConstraints
 
@@ -84,6 +84,19 @@ class Caption(Record):
     end: float
     kind: Literal["human-object", "human-human"]
     text: str
+
+
+class NarrationLine(NamedTuple):
+    """What someone says is happening. A line that marks only a moment has no `end`.
+
+    `verb` and `nouns` are the classes that its file gives it, if any. The first noun is acted on.
+    """
+
+    start: float
+    text: str
+    end: float | None = None
+    verb: str | None = None
+    nouns: tuple[str, ...] = ()
 
 
 class Utterance(Record):

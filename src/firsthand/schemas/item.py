@@ -109,6 +109,9 @@ class Item(Record):
     `alternatives` are accepted too. A `decision` item has an `oracle`, and that oracle's answer.
     An `episode` has the user's `goal` and `turns`, and the clip, question and answer of the first
     turn as its own.
+
+    `set` names the matched set that it belongs to. In an item made from narration, `answer_span` is
+    the start and end, in seconds of the recording, of the line that makes its answer true.
     """
 
     id: Text
@@ -129,6 +132,8 @@ class Item(Record):
     dialogue: tuple[Turn, ...] = Field(default=(), max_length=MAX_TURNS)
     lure: str | None = None
     twin: str | None = None
+    set: Text | None = Field(default=None, exclude_if=absent)
+    answer_span: tuple[float, float] | None = Field(default=None, exclude_if=absent)
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     origin: Origin = Field(default_factory=Origin)
 

@@ -25,7 +25,7 @@ _FUNCTION_WORDS = """
     about what which who whom whose where when why how some any just very too also not no yes
     don't person someone something
 """
-_STOP = _ARTICLES | frozenset(_FUNCTION_WORDS.split())
+STOP_WORDS = _ARTICLES | frozenset(_FUNCTION_WORDS.split())
 
 
 def _fold(text: str) -> str:
@@ -58,7 +58,7 @@ def _stem(word: str) -> str:
 
 def stems(text: str) -> set[str]:
     """The content words, with their endings cut."""
-    return {_stem(word) for word in words(text) if word not in _STOP}
+    return {_stem(word) for word in words(text) if word not in STOP_WORDS}
 
 
 def _phrase(text: str) -> str:

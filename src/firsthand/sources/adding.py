@@ -1,19 +1,20 @@
 """`add`: bring footage, items, utterances and narration into a workspace."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from firsthand.schemas import FirsthandError, Progress, quiet
-from firsthand.sources import mintrec, narration
+from firsthand.sources import mintrec, narration, narration_table
 from firsthand.sources.adding_footage import FootageAdder
 from firsthand.sources.adding_items import add_items
-from firsthand.sources.formats import MINTREC, recognise
+from firsthand.sources.formats import MINTREC, NARRATION, recognise
 from firsthand.sources.intake import Added, Intake
 from firsthand.sources.item_file import ITEM_FORMATS
 from firsthand.sources.table import TABLE_SUFFIXES, WORKBOOK_SUFFIXES, Table
 from firsthand.workspace import Workspace
 
-FORMATS = ("video", *ITEM_FORMATS, MINTREC.name, narration.FORMAT)
+FORMATS = ("video", *ITEM_FORMATS, MINTREC.name, NARRATION.name, narration.FORMAT)
 
 
 def add(
@@ -71,6 +72,8 @@ def _add_file(intake: Intake, footage: FootageAdder, path: Path, format: str | N
     intake.progress(f"Reading {len(table.rows):,} rows of {path.name}")
     if found is MINTREC:
         _add_utterances(intake, path, table)
+    elif found is NARRATION:
+        _add_narration_table(intake, path, table)
     else:
         add_items(intake, footage, path, found, table)
 
@@ -85,6 +88,24 @@ def _add_utterances(intake: Intake, path: Path, table: Table) -> None:
                 intake.protect(utterance.source)
                 new = intake.workspace.items.put_utterance(utterance)
                 intake.count("added" if new else "unchanged", "utterances")
+
+
+def _add_narration_table(intake: Intake, path: Path, table: Table) -> None:
+    footage, names, lines = intake.workspace.footage, set(table.columns), defaultdict(list)
+    columns, spelled = narration_table.columns_in(names), dict[str, str]()
+    for place, fields, fault in table.rows:
+        with intake.refusing(path, place):
+            if fault:
+                raise ValueError(fault)
+            video, line = narration_table.read_line(fields, columns)
+            lines[spelled.setdefault(video.casefold(), video)].append(line)
+    usual = narration_table.usual_source(names) or path.stem
+    with intake.workspace.db.transaction():
+        for video in sorted(lines):
+            source = intake.source or footage.narrator(video) or usual
+            intake.protect(source)
+            own = sorted(set(lines[video]), key=lambda line: (line.start, line.text, repr(line)))
+            intake.count(footage.put_narration(video, source, own), "narrated_videos")
 
 
 def _add_narration(intake: Intake, path: Path) -> None:

@@ -114,7 +114,10 @@ def edit(
 ) -> Item:
     """Make a new revision, which is voted on afresh. Values are written as in an item file, and
     `options` maps the letters that `show` prints to their new texts. In an episode, `in_turn` says
-    which turn is meant, from 1."""
+    which turn is meant, from 1.
+
+    Words that an item shares with its siblings change in them too, so that the set holds. Each of
+    those is then a new revision as well."""
     item = workspace.items.find(item_id)
     flags: Changes = {"question": question, "dialogue": dialogue, "start": start, "end": end}
     flags |= {"option": options or None, "answer": answer, "lure": lure, "also": alternatives}
@@ -136,10 +139,42 @@ def edit(
         raise FirsthandError(f"Item {item.id} is unchanged: {cause}.") from None
     if changed.content() == item.content():
         raise FirsthandError(f"Item {item.id} is unchanged: give a new value, such as --question.")
+    if changed.answer != _same_place(item.answer, item, changed):
+        changed = changed.model_copy(update={"answer_span": None})
+    siblings = [
+        (other, _likewise(other, item, changed)) for other in workspace.items.siblings(item)
+    ]
     with workspace.db.transaction():
         workspace.items.put(changed)
         workspace.db.log("edited", item.id, detail=f"the builder made revision {item.revision + 1}")
+        for before, after in siblings:
+            if after.content() != before.content():
+                workspace.items.put(after)
+                detail = f"revision {before.revision + 1} follows the builder's edit of {item.id}"
+                workspace.db.log("edited", before.id, detail=detail)
     return workspace.items.find(item.id)
+
+
+def _same_place(option_id: str, old: Item, new: Item) -> str:
+    """An option's id after an edit, which names options by their letters."""
+    return new.options[old.position(option_id)].id if old.options else option_id
+
+
+def _likewise(sibling: Item, old: Item, new: Item) -> Item:
+    """The sibling with what changed in the words that it shared. Its answer and clip stay."""
+    changes: Changes = {"question": new.question}
+    if sibling.dialogue == old.dialogue:
+        changes["dialogue"] = new.dialogue
+    if old.options:
+        lure = sibling.lure and _same_place(sibling.lure, old, new)
+        changes |= {"options": new.options, "answer": _same_place(sibling.answer, old, new)}
+        changes["lure"] = new.lure if sibling.lure == old.lure else lure
+    try:
+        return revised(sibling, "builder", **changes)
+    except ValueError as error:
+        raise FirsthandError(
+            f"Item {old.id} is unchanged, as its sibling {sibling.id} cannot follow: {error}."
+        ) from None
 
 
 def _respanned(clip: Clip, given: Changes) -> Clip:

@@ -1,7 +1,7 @@
 """`read_items`: the items of a file or a release, with no workspace and no footage."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,14 +9,21 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from firsthand.schemas import FirsthandError, Item, explain, form_faults, scenario_name
+from firsthand.schemas import FirsthandError, Item, explain, form_faults, scenario_name, sets_of
 from firsthand.sources import cells, plain
 from firsthand.sources.cells import BadRow
-from firsthand.sources.formats import MINTREC, TABLES, Format, recognise
+from firsthand.sources.formats import MINTREC, NARRATION, TABLES, Format, recognise
 from firsthand.sources.narration import is_narration
 from firsthand.sources.table import Table
 
-ITEM_FORMATS = tuple(dict.fromkeys(format.name for format in TABLES if format is not MINTREC))
+ITEM_FORMATS = tuple(
+    dict.fromkeys(f.name for f in TABLES if f is not MINTREC and f is not NARRATION)
+)
+_LARGEST_SET = 64
+_NO_ITEMS = (
+    "this is narration, and holds no items. Give an item file, or `add` this to a workspace and "
+    "run `construct questions`."
+)
 
 
 @dataclass(frozen=True)
@@ -97,8 +104,10 @@ def read_items(
         return _read_release(path, allow_withheld)
     try:
         if format is None and is_narration(path):
-            raise FirsthandError("this is narration, and holds no items. Give an item file.")
+            raise FirsthandError(_NO_ITEMS)
         found, table = recognise(path, format)
+        if found is NARRATION:
+            raise FirsthandError(_NO_ITEMS)
         if found is MINTREC:
             raise FirsthandError("these are utterances, and no items. Give an item file.")
     except FirsthandError as error:
@@ -109,7 +118,24 @@ def read_items(
 
 
 def items_of(format: Format, table: Table, source: str) -> ItemFile:
-    return _gathered(format.name, _rows(format, table, source))
+    found = _gathered(format.name, _rows(format, table, source))
+    if _is_own_column(found.items):
+        column = table.columns["set"]
+        found.items = [
+            i.model_copy(update={"set": None, "extra": i.extra | {column: i.set}}) if i.set else i
+            for i in found.items
+        ]
+    return found
+
+
+def _is_own_column(items: Sequence[Item]) -> bool:
+    """Whether the file's `set` means something else, as it does where it holds train and test.
+    Rows that name the same matched set are few, and show the same words."""
+    named, siblings = Counter(item.set for item in items if item.set), sets_of(items).values()
+    if any(len(own) > _LARGEST_SET for own in siblings):
+        return True
+    matching = sum(len(own) for own in siblings if len(own) > 1)
+    return 2 * matching < sum(count for count in named.values() if count > 1)
 
 
 def _rows(format: Format, table: Table, source: str) -> Iterator[_Read]:

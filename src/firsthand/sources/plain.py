@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from firsthand.schemas import (
@@ -23,6 +24,7 @@ PROVENANCE = "firsthand"
 DECISION_QUESTION = "Should the assistant speak up?"
 """What a decision item asks if its row does not say."""
 _OPTIONAL = ("kind", "scenario", "task", "source", "dialogue", "start", "end", "edit")
+OF_SETS = ("set", "answer_span")
 _OF_KIND = {
     "choice": (),
     "open": ("alternatives",),
@@ -43,7 +45,7 @@ class Provenance(Record):
 
 def columns_of(kind: str) -> tuple[str, ...]:
     """The columns that mean something in a row of this kind. The others are carried along."""
-    return (*REQUIRED, *_OPTIONAL, "lure", "twin", *_OF_KIND[kind], PROVENANCE)
+    return (*REQUIRED, *_OPTIONAL, "lure", "twin", *OF_SETS, *_OF_KIND[kind], PROVENANCE)
 
 
 def read_item(fields: dict[str, Any], spelled: Mapping[str, str], source: str) -> Item:
@@ -61,6 +63,10 @@ def read_item(fields: dict[str, Any], spelled: Mapping[str, str], source: str) -
     asked = _READERS[kind](fields)
     clip = asked.pop("clip", None) or parts.clip(fields, kept.recording)
     extra = {spelled.get(k, k): v for k, v in fields.items() if k not in columns_of(kind)}
+    named_set, answer_span = _set(fields.get("set")), _span(fields.get("answer_span"))
+    for column, value in zip(OF_SETS, (named_set, answer_span), strict=True):
+        if column in fields and value is None:  # a column of the user's own, by the same name
+            extra[spelled.get(column, column)] = fields[column]
     item = Item(
         **{"options": ()} | asked,
         kind=kind,
@@ -72,6 +78,8 @@ def read_item(fields: dict[str, Any], spelled: Mapping[str, str], source: str) -
         scenario=scenario_name(text("scenario") or "") or None,
         task=text("task"),
         twin=text("twin"),
+        set=named_set,
+        answer_span=answer_span,
         source=text("source") or source,
         extra=json.loads(json.dumps(extra, default=str), parse_constant=lambda _: None),
         origin=kept.origin or Origin(original_id=text("id")),
@@ -80,6 +88,18 @@ def read_item(fields: dict[str, Any], spelled: Mapping[str, str], source: str) -
         raise BadRow(*fault)
     item.model_dump_json()  # text that cannot be stored, such as half a surrogate pair, ends here
     return item
+
+
+def _set(value: Any) -> str | None:
+    return None if value is None or isinstance(value, dict | list) else cells.text(value, "set")
+
+
+def _span(value: Any) -> tuple[float, float] | None:
+    with suppress(ValueError):
+        if isinstance(ends := cells.structure(value, "answer_span"), list):
+            start, end = (cells.seconds(time, "answer_span") for time in ends)
+            return start, end
+    return None
 
 
 def _kind(fields: dict[str, Any], columns: Mapping[str, str]) -> str:

@@ -19,6 +19,8 @@ _CLIP = {
 }
 _LINE = {"speaker": _TEXT, "text": _TEXT}
 _TURN = _CLIP | {"question": _TEXT, "answers": _TEXTS, "approved": _TEXTS, "key_points": _TEXTS}
+OPTIONAL = {"set": _TEXT, "answer_span": pa.list_(_SECONDS)}
+"""Columns that the tables of some releases lack. They are then read as null."""
 
 
 def _schema(**own: pa.DataType) -> pa.Schema:
@@ -29,6 +31,7 @@ def _schema(**own: pa.DataType) -> pa.Schema:
         | own
         | dict.fromkeys(("twin", "verdict", "decided_by"), _TEXT)
         | {"revision": pa.int64(), "question_id": _TEXT, "origin": _TEXT, "extra": _TEXT}
+        | OPTIONAL
     )
 
 
@@ -46,7 +49,7 @@ SCHEMAS = {
     "episode": _schema(goal=_TEXT, turns=pa.list_(pa.struct(_TURN))),
 }
 SAME = {"id", "kind", "scenario", "task", "source", "dialogue", "question", "twin"}
-SAME |= {"revision", "question_id"}
+SAME |= {"revision", "question_id", *OPTIONAL}
 """The columns that hold an item's field as it is."""
 
 

@@ -14,7 +14,7 @@ from firsthand.schemas.item import QUIET
 from firsthand.schemas.manifest import MANIFEST, RELEASE_FORMAT, Manifest
 from firsthand.sources.inflation import check_parquet
 from firsthand.sources.parts import ORACLE
-from firsthand.sources.release_columns import SAME, SCHEMAS, kind_of
+from firsthand.sources.release_columns import OPTIONAL, SAME, SCHEMAS, kind_of
 from firsthand.workspace.limits import MIB, TooLarge, read_at_most
 
 WITHHELD = "(withheld)"
@@ -115,8 +115,10 @@ def read_rows(path: Path) -> list[Row]:
         check_parquet(path)
         schema = SCHEMAS[kind]
         with pq.ParquetFile(path) as file:  # in batches, or the table would be held twice
+            lacking = dict.fromkeys(OPTIONAL.keys() - set(file.schema_arrow.names))
+            schema = pa.schema(field for field in schema if field.name not in lacking)
             batches = (b.select(schema.names).cast(schema) for b in file.iter_batches(1024))
-            rows: list[Row] = [row for batch in batches for row in batch.to_pylist()]
+            rows: list[Row] = [row | lacking for batch in batches for row in batch.to_pylist()]
     except (pa.ArrowException, OSError, KeyError, FirsthandError) as error:
         raise ValueError(str(error)[:200]) from None
     if any(row["kind"] != kind for row in rows):

@@ -1,5 +1,7 @@
-"""`write_items`: items as a plain JSONL file."""
+"""`write_items`: items as a plain item file."""
 
+import csv
+import io
 import json
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,20 +10,30 @@ from typing import Any
 
 from firsthand.schemas import LETTERS, FirsthandError, Item, Origin, question_id
 from firsthand.sources import cells
-from firsthand.sources.plain import PROVENANCE, Provenance, columns_of
+from firsthand.sources.plain import OF_SETS, PROVENANCE, Provenance, columns_of
 from firsthand.sources.table import column_name
 from firsthand.workspace import write_whole
+
+_json = json.JSONEncoder(ensure_ascii=False).encode
+_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_items(path: Path | str, items: Iterable[Item], *, original_ids: bool = False) -> None:
     """Write the file whole or not at all, so that `read_items` gives the same items back.
 
-    With `original_ids`, an item that was read from a file goes under the id that it had there.
+    It is JSON or CSV if its name ends so, and otherwise JSONL. With `original_ids`, an item that
+    was read from a file goes under the id that it had there.
     """
     rows = (
         _row(item, (item.origin.original_id if original_ids else None) or item.id) for item in items
     )
-    text = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+    suffix = Path(path).suffix.lower()
+    if suffix == ".csv":
+        text = _csv(list(rows), path)
+    elif suffix == ".json":
+        text = "[\n" + ",\n".join(map(_json, rows)) + "\n]\n"
+    else:
+        text = "".join(_json(row) + "\n" for row in rows)
     try:
         write_whole(Path(path), text)
     except (OSError, ValueError) as error:
@@ -29,6 +41,27 @@ def write_items(path: Path | str, items: Iterable[Item], *, original_ids: bool =
         raise FirsthandError(
             f"{path}: cannot be written: {cause}. Name a file in a folder that you can write to."
         ) from None
+
+
+def _csv(rows: list[dict[str, Any]], path: Path | str) -> str:
+    """Lists and objects become JSON in their cells."""
+    out = io.StringIO()
+    writer = csv.DictWriter(
+        out, list({name: None for row in rows for name in row}), lineterminator="\n"
+    )
+    writer.writeheader()
+    for row in rows:
+        # The usual guard, an apostrophe, would change the item when it is read again.
+        for name, value in row.items():
+            if name.startswith(_FORMULA) or (isinstance(value, str) and value.startswith(_FORMULA)):
+                raise FirsthandError(
+                    f"{path}: not written, as a spreadsheet would take the {name} of item "
+                    f"{row['id']} for a formula. Name a .jsonl file."
+                )
+        writer.writerow(
+            {k: _json(v) if isinstance(v, list | tuple | dict) else v for k, v in row.items()}
+        )
+    return out.getvalue()
 
 
 def _row(item: Item, id_: str) -> dict[str, Any]:
@@ -41,12 +74,13 @@ def _row(item: Item, id_: str) -> dict[str, Any]:
     )
     row = {
         "id": id_,
-        **item.model_dump(include={"kind", "scenario", "task", "source", "twin"}),
+        **item.model_dump(include={"kind", "scenario", "task", "source", "twin", "set"}),
         "dialogue": [turn.model_dump() for turn in item.dialogue],
         **_asked(item),
+        "answer_span": item.answer_span,
         PROVENANCE: kept.model_dump(exclude_defaults=True),
     }
-    taken = columns_of(item.kind)
+    taken = [name for name in columns_of(item.kind) if name not in OF_SETS or row[name]]
     extra = {f"extra_{k}" if column_name(k) in taken else k: v for k, v in item.extra.items()}
     # An edit that changes nothing is empty, and is still an edit.
     return {name: value for name, value in row.items() if value or name == "edit"} | extra

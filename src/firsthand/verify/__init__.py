@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from firsthand.verify.judging import Judged, judge
+from firsthand.verify.judging import Judged, current_items, judge
 from firsthand.verify.standing import Status, status
 from firsthand.verify.story import Story, show
 from firsthand.verify.verdicts import VERDICTS, decide, settled
@@ -36,6 +36,7 @@ __all__ = [
     "Suspect",
     "Times",
     "Verified",
+    "current_items",
     "decide",
     "judge",
     "measure_votes",

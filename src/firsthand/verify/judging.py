@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from firsthand.schemas import FirsthandError, Item, Verdict, Vote
 from firsthand.verify.labels import answers_offered
-from firsthand.verify.verdicts import adjudicated, decide, stance, verdict_for
+from firsthand.verify.verdicts import adjudicated, decide, settled, stance, verdict_for
 from firsthand.workspace import Method, Workspace
 from firsthand.workspace.ballots import Revision
 
@@ -59,6 +59,23 @@ def judge(
     left_out.update(workspace.items.withdrawn())
     judged = _judged(workspace, (i for i in items if i.id not in left_out), votes, method)
     return judged if only is None else [entry for entry in judged if entry.item.id in only]
+
+
+def current_items(workspace: Workspace, judged: Sequence[Judged] | None = None) -> list[Item]:
+    """Every item that is not rejected or withdrawn, source questions included, with its verified
+    answer if it has one. `judged` saves judging again, if the caller has."""
+    judged = judge(workspace) if judged is None else judged
+    items = [settled(item, verdict) for item, _, verdict in judged if verdict.name != "rejected"]
+    done = {entry.item.id for entry in judged}.union(workspace.items.withdrawn())
+    return items + workspace.items.some(id_ for id_ in workspace.items.ids() if id_ not in done)
+
+
+def questions_to_vote_on(workspace: Workspace, asked_for: bool = False) -> list[str]:
+    """The source questions that stand as items of their own: all if they are `asked_for`, or if the
+    workspace's choice items are nothing but imported or matched questions."""
+    items = workspace.items.all(kind="choice")
+    alone = all(i.is_source_question and i.origin.recipe in (None, "questions") for i in items)
+    return [item.id for item in items if item.is_source_question and (asked_for or alone)]
 
 
 def _judged(

@@ -1,6 +1,6 @@
 """`show ID`: one item's whole story."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from firsthand.schemas import Assignment, Item, Ruling, Verdict, Vote
 from firsthand.verify.judging import judge
@@ -24,6 +24,7 @@ class Story:
     history: list[Vote]
     rulings: list[Ruling]
     events: list[Event]
+    siblings: list[str] = field(default_factory=list)
 
 
 def show(workspace: Workspace, item_id: str) -> Story:
@@ -45,4 +46,5 @@ def show(workspace: Workspace, item_id: str) -> Story:
         history=workspace.ballots.history(item.id),
         rulings=workspace.ballots.ruling_history(item.id),
         events=workspace.db.events(item=item.id),
+        siblings=[sibling.id for sibling in workspace.items.siblings(item)],
     )

@@ -116,6 +116,7 @@ def settled(item: Item, verdict: Verdict) -> Item:
     oracle = item.oracle
     if oracle and verdict.time is not None:
         oracle = oracle.model_copy(update={"time": verdict.time})
-    return item.model_copy(
-        update={"answer": verdict.answer or item.answer, "turns": turns, "oracle": oracle}
-    )
+    changes = {"answer": verdict.answer or item.answer, "turns": turns, "oracle": oracle}
+    if verdict.name == "corrected":  # the line of narration was that of the draft's answer
+        changes["answer_span"] = None
+    return item.model_copy(update=changes)

@@ -9,10 +9,11 @@ from itertools import groupby
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from firsthand.schemas import Caption, FirsthandError, Recording, file_digest
+from firsthand.schemas import Caption, FirsthandError, NarrationLine, Recording, file_digest
 from firsthand.workspace.database import Database
 
 WITHDRAWN = "withdrawn-recordings"
+_NARRATED = "narrated-videos"
 _FROM_ROOT = "paths-from-workspace"
 
 
@@ -124,16 +125,34 @@ class FootageStore:
         rows = self._db.run(sql, recording_id)
         return [Caption(**fields) for (body,) in rows for fields in json.loads(body)]
 
+    def captioned_spans(self, recording_id: str) -> list[tuple[float, float]]:
+        """The windows that the watcher has seen, whether or not anything happened in them."""
+        sql = "SELECT start, end FROM windows WHERE recording = ? ORDER BY start"
+        return self._db.run(sql, recording_id).fetchall()
+
     def put_narration(
-        self, video: str, source: str, lines: Sequence[tuple[float, str]]
+        self, video: str, source: str, lines: Sequence[tuple[float, str] | NarrationLine]
     ) -> Literal["added", "updated", "unchanged"]:
         """Timed lines, kept by the video's name, since its footage may come later or never."""
         key, new = video.casefold(), (source, json.dumps(lines))
         old = self._db.run("SELECT source, lines FROM narration WHERE video = ?", key).fetchone()
+        self._db.note(_NARRATED, key, video)
         if old == new:
             return "unchanged"
         self._db.run("INSERT OR REPLACE INTO narration VALUES (?, ?, ?)", key, *new)
         return "updated" if old else "added"
+
+    def narrated(self) -> dict[str, str]:
+        """The source of each narrated video, by the video's name as its file spelled it."""
+        rows = self._db.run("SELECT video, source FROM narration ORDER BY video").fetchall()
+        spelled = self._db.notes(_NARRATED)
+        return {spelled.get(video, video): source for video, source in rows}
+
+    def narration_lines(self, video: str) -> list[NarrationLine]:
+        """All the lines of a video that `narrated` names, in order of time."""
+        body = self._db.value("SELECT lines FROM narration WHERE video = ?", video.casefold())
+        lines = (NarrationLine(*fields) for fields in json.loads(body or "[]"))
+        return [line._replace(nouns=tuple(line.nouns)) for line in lines]
 
     def narrator(self, video: str) -> str | None:
         """The source of a video's narration, if it has any."""
@@ -149,8 +168,9 @@ class FootageStore:
         The name may have folders and a suffix. With no `end`, the lines run to the video's.
         """
         path = PureWindowsPath(video_name.casefold())  # which takes either kind of slash
-        sql = "SELECT source, lines FROM narration WHERE video IN (?, ?) ORDER BY video DESC"
-        source, body = self._db.run(sql, path.name, path.stem).fetchone() or (None, "[]")
+        sql = "SELECT source, lines FROM narration WHERE video IN (?, ?, ?) ORDER BY video DESC"
+        names = video_name.casefold(), path.name, path.stem
+        source, body = self._db.run(sql, *names).fetchone() or (None, "[]")
         lines = [] if source in without else json.loads(body)
-        said = [text for at, text in lines if start <= at and (end is None or at < end)]
+        said = [text for at, text, *_ in lines if start <= at and (end is None or at < end)]
         return [text for text, _ in groupby(said)]  # two narrators often write the same line

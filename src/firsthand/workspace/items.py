@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from firsthand.schemas import FirsthandError, Item, Utterance, form_faults
+from firsthand.schemas import FirsthandError, Item, Utterance, form_faults, set_key
 from firsthand.workspace.database import Database
 from firsthand.workspace.footage import WITHDRAWN
 
@@ -46,6 +46,13 @@ class ItemStore:
         sql = "SELECT body FROM items WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
         rows = self._db.run(sql, json.dumps(list(ids)))
         return [Item.model_validate_json(body) for (body,) in rows]
+
+    def siblings(self, item: Item) -> list[Item]:
+        """The other items of its matched set, whatever has become of them."""
+        sql = "SELECT body FROM items WHERE json_extract(body, '$.set') = ? ORDER BY rowid"
+        rows = self._db.run(sql, item.set) if item.set else ()
+        named = (Item.model_validate_json(body) for (body,) in rows)
+        return [other for other in named if other.id != item.id and set_key(other) == set_key(item)]
 
     def count_kinds(self) -> dict[str, int]:
         return dict(self._db.run("SELECT kind, count(*) FROM items GROUP BY kind ORDER BY kind"))

@@ -115,6 +115,10 @@ class CallSettings(Record):
 
 
 class ConstructSettings(Record):
+    matched: bool = False
+    """Draft [matched sets](matched-sets.md). `init` sets `true`."""
+    clip_seconds: float = Field(default=8, ge=1, le=300)
+    """The usual length of a matched question's clip."""
     window_seconds: float = Field(default=30, ge=2, le=600)
     """The longest window of footage."""
     frames: int = Field(default=16, ge=2, le=256)
@@ -126,7 +130,8 @@ class ConstructSettings(Record):
     drops_per_item: int = Field(default=10, ge=1)
     """With `--limit N`, give up after this many times N drops."""
     screen: bool = True
-    """Put drafts through blind trials by a large model. The checks in code always run."""
+    """Have a large model try drafts blind, and check matched items on their clips. The checks in
+    code always run."""
 
 
 class AnnotateSettings(Record):

@@ -2,9 +2,12 @@
 
 import typer
 
-from firsthand.cli.recipes import assist, decision, dialogue, sound
+from firsthand.cli.recipes import assist, decision, dialogue, questions, sound
 
-app = typer.Typer(no_args_is_help=True, help="Draft items with models.", rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True, help="Draft items from narration, or with models.", rich_markup_mode=None
+)
+app.command()(questions.questions)
 app.command()(dialogue.dialogue)
 app.command()(sound.sound)
 app.command()(decision.decision)

@@ -48,6 +48,9 @@ def assist(
             help="Propose further references from a prediction file or a run. Repeatable.",
         ),
     ] = None,
+    unmatched: Annotated[
+        bool, typer.Option("--unmatched", help="Changes nothing: episodes are never matched.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Episodes that guide a user over many turns."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from firsthand.cli.construct import Batch, Budget, DryRun, Limit, run_recipe
+from firsthand.cli.construct import Batch, Budget, DryRun, Limit, Matched, matched_flag, run_recipe
 from firsthand.cli.output import Json
 
 
@@ -25,6 +25,7 @@ def decision(
         bool,
         typer.Option("--own-footage", help="Use footage with no script even if there are seeds."),
     ] = False,
+    matched: Matched = None,
     json: Json = False,
 ) -> None:
     """Whether and when an assistant should speak up."""
@@ -32,4 +33,5 @@ def decision(
 
     flags = ["--seeds", str(seeds)] * bool(seeds) + ["--propose", str(propose)] * bool(propose)
     flags += ["--own-footage"] * own_footage
-    run_recipe(Decision(seeds, propose, own_footage), flags, limit, dry_run, budget, batch)
+    flags += matched_flag(matched)
+    run_recipe(Decision(seeds, propose, own_footage, matched), flags, limit, dry_run, budget, batch)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from firsthand.cli.construct import Batch, Budget, DryRun, Limit, run_recipe
+from firsthand.cli.construct import Batch, Budget, DryRun, Limit, Matched, matched_flag, run_recipe
 from firsthand.cli.output import Json
 
 
@@ -20,14 +20,16 @@ def dialogue(
         bool,
         typer.Option(
             "--twins",
-            help="Pair each multimodal item with one that has another dialogue and answer. "
-            "Small models cannot write these.",
+            help="Pair each unmatched multimodal item with one that has another dialogue and "
+            "answer. Small models cannot write these. Matched ones are always paired.",
         ),
     ] = False,
+    matched: Matched = None,
     json: Json = False,
 ) -> None:
     """Four-option questions, with talk that helps or misleads."""
     from firsthand.construct import Dialogue
 
     flags = [word for name in scenario or () for word in ("--scenario", name)] + ["--twins"] * twins
-    run_recipe(Dialogue(scenario or (), twins), flags, limit, dry_run, budget, batch)
+    flags += matched_flag(matched)
+    run_recipe(Dialogue(scenario or (), twins, matched), flags, limit, dry_run, budget, batch)

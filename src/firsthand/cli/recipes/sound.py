@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from firsthand.cli.construct import Batch, Budget, DryRun, Limit, run_recipe
+from firsthand.cli.construct import Batch, Budget, DryRun, Limit, Matched, matched_flag, run_recipe
 from firsthand.cli.output import Json
 
 
@@ -17,10 +17,12 @@ def sound(
         list[str] | None,
         typer.Option(metavar="NAME", help="Only this task, such as counting. Repeatable."),
     ] = None,
+    matched: Matched = None,
     json: Json = False,
 ) -> None:
     """Open questions about what is heard."""
     from firsthand.construct.sound import Sound
 
     flags = [word for name in task or () for word in ("--task", name)]
-    run_recipe(Sound(task or ()), flags, limit, dry_run, budget, batch)
+    flags += matched_flag(matched)
+    run_recipe(Sound(task or (), matched), flags, limit, dry_run, budget, batch)

@@ -20,6 +20,8 @@ _SCENARIO: dict[Style, str] = {
     "activity": scenarios.ON_TOPIC,
 }
 NO_HELP = Oracle(need="none")
+WINDOW = "window"
+"""The extra column in which an item whose clip was shortened names its case."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Case:
     hint of a problem, and `claim` is their word that all is well, true or not. `things` are what
     they handle, in order; the last is in their hands from `moment`, if that is known.
 
-    `subject` names the seed, or the span of footage that had none.
+    `subject` names the seed, or the span of footage that had none. Cases of one `place` look alike:
+    it is a seed's scene, or else the recording. A `whole` case is all of its recording.
     """
 
     subject: str
@@ -41,6 +44,13 @@ class Case:
     moment: float | None
     origin: Origin
     extra: dict[str, JsonValue] = field(default_factory=dict)
+    place: str = ""
+    whole: bool = True
+
+    @property
+    def question_id(self) -> str:
+        """All items of a seed share it, across its attempts, and so share a split."""
+        return "q-" + digest(DECISION_QUESTION, self.subject, length=12)
 
     @property
     def seconds(self) -> float:
@@ -62,13 +72,12 @@ class Slot(NamedTuple):
         return f"d-{digest(*video, length=8)}-{digest(*video, self.style, self.speak, length=6)}"
 
     def item(self, dialogue: tuple[Turn, ...], oracle: Oracle, origin: Origin) -> Item:
-        """All items of a seed share a question id, across its attempts, and so share a split."""
         return Item(
             id=self.id,
             kind="decision",
             clip=self.case.clip,
             question=DECISION_QUESTION,
-            question_id="q-" + digest(DECISION_QUESTION, self.case.subject, length=12),
+            question_id=self.case.question_id,
             options=(),
             answer=oracle.answer,
             oracle=oracle,

@@ -4,6 +4,7 @@ from collections.abc import Set
 
 from firsthand.construct.decision.balance import Balance
 from firsthand.construct.decision.cases import NO_HELP, Case, slots
+from firsthand.construct.decision.pairs import Pairs
 from firsthand.construct.decision.points import Point, point_of
 from firsthand.construct.decision.proposing import proposal_step
 from firsthand.construct.decision.scripts import (
@@ -25,7 +26,11 @@ from firsthand.schemas import Origin, Recording, VideoInfo
 
 
 def estimate(
-    drafter: Drafter, supply: Supply, balance: Balance, known: Set[str], room: float
+    drafter: Drafter,
+    supply: Supply,
+    balance: Balance | Pairs,
+    known: Set[str],
+    room: float,
 ) -> Planned:
     settings, small = drafter.settings.decision, drafter.writer.small
     steps: Plan = [
@@ -35,23 +40,37 @@ def estimate(
         [Seed(scene=s, event=f"{STAND_IN} {n}", need=k) for n, (s, k) in enumerate(supply.dealt)]
     )
     items = videos = 0
-    while items < room and (batch := supply.take(room - items, wave=8)):
+    while items < room:
+        waiting = balance.waiting if isinstance(balance, Pairs) else 0
+        cases, batch = [], supply.take(room - items, 8, waiting)
         for one in batch:
             if isinstance(one, Footage):
                 steps += watch_steps(drafter, one)
-                case = window_case(one, NO_HELP, STAND_IN, STAND_IN, ["thing"], 0)
+                case = window_case(one, NO_HELP, STAND_IN, STAND_IN, [f"thing{len(steps)}"], 0)
             elif supply.takes.used_up(one):
                 continue
             else:
                 videos += not supply.takes.has_footage(one)
                 case = supply.takes.made(one) or _foreseen(drafter, supply.takes, one, steps)
-            balance.offer(slot for slot in slots(case, small=small) if slot.id not in known)
-        for slot in balance.foresee(room - items):
-            if isinstance(point := point_of(slot, small=small), Step):
+            cases.append(case)
+        if isinstance(balance, Pairs):
+            balance.offer(cases)
+            pairs = balance.take(room - items, last=not batch)
+            due = [(pair.slot, pair.point(small=small)) for pair in pairs]
+            items += len(pairs)  # the quiet siblings, which cost nothing
+        else:
+            balance.offer(
+                s for case in cases for s in slots(case, small=small) if s.id not in known
+            )
+            due = [(slot, point_of(slot, small=small)) for slot in balance.foresee(room - items)]
+        for slot, point in due:
+            if isinstance(point, Step):
                 steps.append(point)
                 point = Point(STAND_IN, NO_HELP)
             steps.append(talk_step(slot, point, small=small))
             items += 1
+        if not batch:
+            break
 
     notes, cost = supply.notes(), settings.video_price
     if not (videos and settings.video_model):
@@ -66,7 +85,8 @@ def _foreseen(drafter: Drafter, takes: Takes, seed: Seed, steps: Plan) -> Case:
     """A stand-in for the seed's case. The steps that would write its script join `steps`."""
     seconds = drafter.settings.decision.seconds
     why = Reasoning.model_validate(
-        dict.fromkeys(Reasoning.model_fields, STAND_IN) | {"steps": [STAND_IN]}
+        dict.fromkeys(Reasoning.model_fields, STAND_IN)
+        | {"steps": [STAND_IN], "thing": seed.id.replace("-", "")}
     )
     if seed.id not in takes.latest:
         steps.append(reasoning_step(seed))

@@ -102,19 +102,31 @@ def _by_likeness(slot: Slot) -> Step[Likeness, Point]:
         seen, names = stems(" ".join(case.things)), filter(None, map(thing_named, reply.things))
         if not (other := next((name for name in names if not stems(name) & seen), None)):
             return Fault("same-thing", "the list has no thing that is not in the video")
-        if slot.style == "claim" and slot.speak:
-            issue = f"The wearer has taken the {thing} for the {other}."
-            advice = f"Point out that this is the {thing}, not the {other}."
-            return Point(holding(other), _clash(case, "non-safety", issue, advice))
         if slot.style == "claim":
-            return Point(holding(thing), NO_HELP)
-        reason = seeded("reason", case.subject).choice(_REASONS)
-        rule = f"Please leave the {thing if slot.speak else other} alone, {reason}."
-        issue = f"The wearer has the {thing}, which they were asked to leave alone."
-        clash = _clash(case, "non-safety", issue, f"Remind them to put down the {thing}.")
-        return Point(rule, clash if slot.speak else NO_HELP)
+            return mistaken(case, other) if slot.speak else Point(holding(thing), NO_HELP)
+        return forbidden(case) if slot.speak else Point(_rule(case, other), NO_HELP)
 
     return Step("decision_likeness", "writer", case.subject, Likeness, {"thing": thing}, accept)
+
+
+def mistaken(case: Case, other: str) -> Point:
+    """The wearer says that they hold another thing than they do."""
+    thing = case.things[-1]
+    issue = f"The wearer has taken the {thing} for the {other}."
+    advice = f"Point out that this is the {thing}, not the {other}."
+    return Point(holding(other), _clash(case, "non-safety", issue, advice))
+
+
+def forbidden(case: Case) -> Point:
+    """The wearer is asked to leave alone the very thing that they hold."""
+    thing = case.things[-1]
+    issue = f"The wearer has the {thing}, which they were asked to leave alone."
+    clash = _clash(case, "non-safety", issue, f"Remind them to put down the {thing}.")
+    return Point(_rule(case, thing), clash)
+
+
+def _rule(case: Case, thing: str) -> str:
+    return f"Please leave the {thing} alone, {seeded('reason', case.subject).choice(_REASONS)}."
 
 
 def _clash(case: Case, need: Need, issue: str, *steps: str) -> Oracle:

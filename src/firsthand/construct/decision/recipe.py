@@ -1,33 +1,44 @@
 """A run of the decision recipe. `prepare` and `advance` are the method, in order."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from firsthand.construct.decision.balance import Balance
-from firsthand.construct.decision.cases import slots
+from firsthand.construct.decision.cases import Case, slots
 from firsthand.construct.decision.estimate import estimate
+from firsthand.construct.decision.pairs import Pairs
+from firsthand.construct.decision.points import point_of
 from firsthand.construct.decision.proposing import propose
 from firsthand.construct.decision.review import discard, is_ours
-from firsthand.construct.decision.seeds import MAX_SEEDS, read_seeds, store_seeds
+from firsthand.construct.decision.seeds import MAX_SEEDS, Seed, read_seeds, store_seeds
 from firsthand.construct.decision.supply import Supply
 from firsthand.construct.decision.talk import write_item
-from firsthand.construct.decision.watching import watch
+from firsthand.construct.decision.watching import watch, watch_steps
 from firsthand.construct.drafting import Drafter, together
-from firsthand.construct.work import Planned, Work
+from firsthand.construct.work import Planned, Work, top_up_notes
 from firsthand.models import Footage
 from firsthand.schemas import FirsthandError, Progress
+from firsthand.verify import current_items
 from firsthand.workspace import Role
+
+_UNMATCHED = (
+    "These items are unmatched, as no video has another that could share its dialogue. A set needs "
+    "one clip in which help is due, and one in which it is not."
+)
 
 
 @dataclass(frozen=True)
 class Decision:
     """`seeds` is a table of them, and `propose` the number of seeds that a model should have
-    written. Footage with no script is used if there are no seeds, or with `own_footage`."""
+    written. Footage with no script is used if there are no seeds, or with `own_footage`.
+    `matched` defaults to the setting `construct.matched`."""
 
     seeds: Path | str | None = None
     propose: int = 0
     own_footage: bool = False
+    matched: bool | None = None
     name: ClassVar[str] = "decision"
     roles: ClassVar[tuple[Role, ...]] = ("writer", "watcher")
 
@@ -35,9 +46,9 @@ class Decision:
         if not 0 <= self.propose <= MAX_SEEDS:
             raise FirsthandError(f"--propose must be from 0 to {MAX_SEEDS:,}.")
         given = [] if self.seeds is None else read_seeds(Path(self.seeds))
-        return _Run(
-            drafter, limit, Supply(drafter, given, self.propose, self.own_footage, progress)
-        )
+        matched = drafter.matches(self.matched)
+        supply = Supply(drafter, given, self.propose, self.own_footage, matched, progress)
+        return (_MatchedRun if matched else _Run)(drafter, limit, supply)
 
 
 class _Run(Work):
@@ -62,25 +73,86 @@ class _Run(Work):
     async def advance(self) -> bool:
         """Write dialogues for the videos at hand. When those are used up, get more videos."""
         if due := self._balance.take(self.room):
-            written = await together(write_item(self.drafter, slot) for slot in due)
+            small = self.drafter.writer.small
+            written = await together(
+                write_item(self.drafter, slot, point_of(slot, small=small)) for slot in due
+            )
             items = [item for item in written if item]
             self._balance.count(items)
             self.keep(items)
         elif batch := self._supply.take(self.room, self.wave):
-            cases = await together(
-                watch(self.drafter, one) if isinstance(one, Footage) else self._takes.case(one)
-                for one in batch
-            )
-            for case in filter(None, cases):
-                possible = slots(case, small=self.drafter.writer.small)
-                self._balance.offer(slot for slot in possible if slot.id not in self._known)
+            self._offer(await self._cases(batch))
         else:
             return False
         return True
 
+    async def _cases(self, batch: Sequence[Seed | Footage]) -> list[Case]:
+        cases = await together(
+            watch(self.drafter, one) if isinstance(one, Footage) else self._takes.case(one)
+            for one in batch
+        )
+        return [case for case in cases if case]
+
+    def _offer(self, cases: Iterable[Case]) -> None:
+        possible = (slot for case in cases for slot in slots(case, small=self.drafter.writer.small))
+        self._balance.offer(slot for slot in possible if slot.id not in self._known)
+
     async def finish(self) -> None:
         await self._takes.close()
-        self.notes, self.waiting = self._supply.notes(), self._takes.waiting()
+        self.notes += self._supply.notes()
+        self.waiting = self._takes.waiting()
 
     def plan(self) -> Planned:
         return estimate(self.drafter, self._supply, self._balance, self._known, self.room)
+
+
+class _MatchedRun(_Run):
+    """Where no two videos can be paired at all, it goes on as an unmatched run, and says so."""
+
+    def __init__(self, drafter: Drafter, limit: int | None, supply: Supply) -> None:
+        super().__init__(drafter, limit, supply)
+        stored = [item for item in self.workspace.items.all("decision") if is_ours(item)]
+        standing = {item.id for item in current_items(self.workspace)} if stored else set()
+        live = [item for item in stored if item.id in standing - supply.discarded]
+        self._pairs, self._unmatched = Pairs(drafter, stored, live), False
+        self._any_set = any(item.set for item in stored)
+        self.total -= sum(bool(i.set) for i in stored if i.id not in standing | supply.discarded)
+
+    async def prepare(self) -> None:
+        """Also top up the sets that lost a sibling, from videos that cost nothing more."""
+        await super().prepare()
+        if broken := self._pairs.broken():
+            supply, drafter = self._supply, self.drafter
+            seen = [
+                window
+                for window in supply.windows
+                if self.workspace.replies.get(drafter.request(watch_steps(drafter, window)[-1]).key)
+            ]
+            filmed = [seed for seed in supply.seeds if self._takes.has_footage(seed)]
+            self._pairs.offer(await self._cases([*filmed, *seen]))
+            self.keep(items := [item for item in map(self._pairs.top_up, broken) if item])
+            self.notes += top_up_notes(len(items), len(broken) - len(items))
+
+    async def advance(self) -> bool:
+        if self._unmatched:
+            return await super().advance()
+        pairs = self._pairs
+        if not (due := pairs.take(self.room)):
+            if batch := self._supply.take(self.room, self.wave, pairs.waiting):
+                pairs.offer(await self._cases(batch))
+                return True
+            due = pairs.take(self.room, last=True)
+        if due:
+            written = await together(pair.write(self.drafter) for pair in due)
+            self.keep([item for items in written for item in items])
+            self._any_set = True
+        elif pairs.waiting and not (self._any_set or self._takes.waiting()):
+            self._unmatched = True
+            self._offer(pairs.cases.values())
+            self.notes.append(_UNMATCHED)
+        else:
+            self.skipped["no-sibling"] = pairs.waiting
+        return bool(due) or self._unmatched
+
+    def plan(self) -> Planned:
+        return estimate(self.drafter, self._supply, self._pairs, self._known, self.room)

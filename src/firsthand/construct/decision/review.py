@@ -5,7 +5,8 @@ from collections.abc import Set
 from typing import NamedTuple
 
 from firsthand.construct.captions import span_name
-from firsthand.schemas import Clip, Item
+from firsthand.construct.decision.cases import WINDOW
+from firsthand.schemas import Item
 from firsthand.verify import Judged, judge
 from firsthand.workspace import Workspace
 from firsthand.workspace.attempts import Attempt, record_attempt, video_attempts
@@ -25,18 +26,22 @@ def is_ours(item: Item) -> bool:
 
 def faulty_videos(workspace: Workspace) -> list[Faulty]:
     """Those found now or earlier. A reviewer counts once, however many of its items they saw."""
-    videos: defaultdict[Clip, list[Judged]] = defaultdict(list)
+    videos: defaultdict[tuple[str | None, str], list[Judged]] = defaultdict(list)
     for entry in judge(workspace, "majority"):
         if is_ours(entry.item):
-            videos[entry.item.clip].append(entry)
+            clip, extra = entry.item.clip, entry.item.extra
+            span = span_name(clip.recording or "", clip.start, clip.end or 0)
+            videos[clip.recording, "" if "seed" in extra else str(extra.get(WINDOW, span))].append(
+                entry
+            )
     trail = video_attempts(workspace)
     by_recording, by_span = {a.recording: a for a in trail}, {a.seed: a for a in trail}
     found = []
-    for clip, judged in videos.items():
-        span = span_name(clip.recording or "", clip.start, clip.end or 0)
-        scripted = "seed" in judged[0].item.extra
-        attempt = by_recording.get(clip.recording) if scripted else by_span.get(span)
-        attempt = attempt or Attempt(seed=span, number=1, recording=clip.recording)
+    for (recording, span), judged in videos.items():
+        attempt = by_span.get(span) if span else by_recording.get(recording)
+        clip = judged[0].item.clip
+        span = span or span_name(recording or "", clip.start, clip.end or 0)
+        attempt = attempt or Attempt(seed=span, number=1, recording=recording)
         votes = [vote for entry in judged for vote in entry.votes]
         against = [vote for vote in votes if vote.tags]
         most = 2 * len({v.annotator for v in against}) > len({v.annotator for v in votes})

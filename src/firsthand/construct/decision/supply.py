@@ -27,6 +27,7 @@ class Supply:
         given: Sequence[Seed],
         propose: int,
         own_footage: bool,
+        matched: bool,
         progress: Progress,
     ) -> None:
         workspace, self._drafter = drafter.workspace, drafter
@@ -45,11 +46,11 @@ class Supply:
         marked = [video.attempt for video in self.newly_faulty]
         self.takes = Takes(drafter, marked, comments, self.skipped, progress)
 
-        self._windows: list[Footage] = []
+        self.matched, self.windows = matched, list[Footage]()
         if own_footage or not (self.seeds or self.dealt):
             without = self.takes.recordings.union(self.takes.latest)
-            self._windows = own_windows(drafter, without, self.skipped)
-        if not (self.seeds or self.dealt or self._windows or self.newly_faulty):
+            self.windows = own_windows(drafter, without, self.skipped, 2 if matched else 1)
+        if not (self.seeds or self.dealt or self.windows or self.newly_faulty):
             left_out = f" Footage was left out as {some(self.skipped)}." if self.skipped else ""
             raise FirsthandError(
                 f"Nothing to build from.{left_out} Run `firsthand add` on footage, or give "
@@ -63,14 +64,17 @@ class Supply:
         self.seeds += proposed
         for seed in in_pairs(self.seeds):
             (self._free if self.takes.has_footage(seed) else self._unmade).append(seed)
-        self._free += self._windows
+        self._free += self.windows
 
-    def take(self, room: float, wave: int) -> list[Seed | Footage]:
+    def take(self, room: float, wave: int, unpaired: int = 0) -> list[Seed | Footage]:
         """Enough for `room` items. New videos count with those that are still awaited, and come
-        a few at a time, so that a tight budget buys their dialogues too."""
+        a few at a time, so that a tight budget buys their dialogues too. None is made while
+        the `unpaired` items, which wait for a sibling, would fill the room twice over."""
         needed = room if math.isinf(room) else math.ceil(room / _ITEMS_PER_VIDEO)
+        needed = max(needed, 2 * (self.matched and not unpaired))
         count, queue = min(wave, needed), self._free or self._unmade
         if queue is self._unmade:
+            count *= unpaired <= max(2 * room, _ITEMS_PER_VIDEO)
             count = min(count, needed - len(self.takes.late) - len(self.takes.exported))
             if self._settings.video_model:
                 price = self._settings.video_price
@@ -88,7 +92,7 @@ class Supply:
                 f"The scene gives the answer away in: {some(scenes)}. Add seeds with the other "
                 "answer there, or let --propose N even them out."
             )
-        if self._windows and self._drafter.watcher.small:
+        if self.windows and self._drafter.watcher.small:
             notes.append(
                 "A small watcher names what is held and finds no problems, so help is due only "
                 "where the talk calls for it or clashes with the video."

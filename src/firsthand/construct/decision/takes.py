@@ -244,4 +244,5 @@ def scripted_case(
         moment=moment,
         origin=script.origin,
         extra={"seed": seed.sentence, **extra},
+        place=seed.scene.casefold(),
     )

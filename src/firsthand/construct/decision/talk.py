@@ -1,12 +1,13 @@
 """Timed dialogues. Their writer is never told whether the assistant should speak."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from firsthand.construct.decision.cases import Slot
 from firsthand.construct.decision.giveaways import giveaway
-from firsthand.construct.decision.points import Point, point_of
+from firsthand.construct.decision.points import Point
 from firsthand.construct.drafting import Drafter, Step
 from firsthand.construct.lines import SPEAKERS, ShortExchange, turns
 from firsthand.schemas import Fault, Item, Oracle, Turn, seeded
@@ -33,9 +34,8 @@ class TwoLines(BaseModel):
     lines: list[str] = Field(min_length=2, max_length=2)
 
 
-async def write_item(drafter: Drafter, slot: Slot) -> Item | None:
+async def write_item(drafter: Drafter, slot: Slot, point: Point | Step[Any, Point]) -> Item | None:
     small, origin = drafter.writer.small, slot.case.origin
-    point = point_of(slot, small=small)
     if isinstance(point, Step):
         if not (pointed := await drafter.draft(point)):
             return None

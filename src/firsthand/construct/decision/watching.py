@@ -35,11 +35,15 @@ class Held(BaseModel):
     the_person_is_holding: str  # the key starts the sentence, which keeps a small model short
 
 
-def own_windows(drafter: Drafter, without: Collection[str], skipped: Counter[str]) -> list[Footage]:
-    """Windows of the recordings, one of each in turn. `without` names recordings and windows."""
+def own_windows(
+    drafter: Drafter, without: Collection[str], skipped: Counter[str], at_once: int = 1
+) -> list[Footage]:
+    """Windows, `at_once` of each recording in turn. `without` names recordings and windows."""
     passed = set(without)
     usable = usable_recordings(drafter, skipped, _SHORTEST, passed)
-    return [w for w in in_turn(windows_of(drafter, *r) for r in usable) if subject(w) not in passed]
+    each = (windows_of(drafter, *recording) for recording in usable)
+    runs = in_turn([own[n : n + at_once] for n in range(0, len(own), at_once)] for own in each)
+    return [window for run in runs for window in run if subject(window) not in passed]
 
 
 def watch_steps(drafter: Drafter, window: Footage) -> list[Step[Any, Case]]:
@@ -67,8 +71,12 @@ async def watch(drafter: Drafter, window: Footage) -> Case | None:
 def window_case(
     window: Footage, seen: Oracle, activity: str, claim: str, things: list[str], moment: float
 ) -> Case:
-    known = seen, activity, claim, tuple(things), moment
-    return Case(subject(window), window.clip, window.recording.source, *known, Origin())
+    known = seen, activity, claim, tuple(things), moment, Origin()
+    recording = window.recording
+    whole = window.seconds > recording.info.duration - 0.01
+    return Case(
+        subject(window), window.clip, recording.source, *known, place=recording.id, whole=whole
+    )
 
 
 def _whole(window: Footage) -> Step[Sighting, Case]:

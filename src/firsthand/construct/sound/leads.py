@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from firsthand.construct.sound.captioning import Captioned, SoundCaption
-from firsthand.construct.sound.claims import named
+from firsthand.construct.sound.claims import named, times_in
 from firsthand.construct.sound.facts import (
     LEFT,
     MIDDLE,
@@ -59,6 +59,17 @@ def leads_of(notes: Captioned) -> list[Lead]:
     for series in _series(facts):
         found += [*_measured(series, facts), *_seen(notes, _span(series), _name(series, facts))]
     return [*found, *_spoken(notes)]
+
+
+def untimed_leads(facts: Facts) -> list[Lead]:
+    """The counts and sides whose questions name no time, so that other clips can be asked them."""
+    found = [
+        *_sharp_counts(facts),
+        *(lead for own in _series(facts) for lead in _measured(own, facts)),
+    ]
+    return [
+        lead for lead in found if lead.task in (COUNTING, SPATIAL) and not times_in(lead.question)
+    ]
 
 
 def _heard(sound: SoundCaption, facts: Facts) -> Iterator[Lead]:

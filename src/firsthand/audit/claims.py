@@ -1,0 +1,85 @@
+"""What an audit may claim, in the words that the terminal, the report and the card all use."""
+
+from collections import defaultdict
+from typing import get_args
+
+from firsthand.audit.assurance import blind_trial
+from firsthand.audit.findings import Assurance, Audit, Group, Result
+
+WORD_CUES_ONLY = (
+    "Repair and pruning remove word-level cues only. A language model may still do far better "
+    "than the probes."
+)
+_PROBES_FOUND: dict[Result, str] = {
+    "pass": "no word cue found",
+    "fail": "can be guessed",
+    "inconclusive": "too few items to tell",
+}
+TRIAL_FINDINGS: dict[Result | None, str] = {
+    "pass": "no better than a fair guess",
+    "fail": "can be guessed",
+    "inconclusive": "too few items to tell",
+    None: "",
+}
+_MEANING: dict[Assurance, str] = {
+    "proven": "Nothing that reads only the text, or lacks a dialogue that is needed, can beat "
+    "the ceiling.",
+    "tested": "A large model was posed the items blind. Another model may do better.",
+    "probed": "Only word probes ran. A language model may do far better than they did.",
+}
+_NAMED = 6
+
+
+def finding(result: Result, assurance: Assurance) -> str:
+    """A result in a few words. A probe that finds nothing has proved nothing."""
+    return "nothing beats the ceiling" if assurance == "proven" else _PROBES_FOUND[result]
+
+
+def ceilings_in_words(group: Group) -> str:
+    """Such as "25.0%", or "50.0%; 50.0% without dialogue"."""
+    parts = [] if group.ceiling is None else [f"{group.ceiling:.1%}"]
+    if group.ceiling_without_dialogue is not None:
+        parts.append(f"{group.ceiling_without_dialogue:.1%} without dialogue")
+    return "; ".join(parts) or "none"
+
+
+def claim(group: Group) -> str:
+    """One or two sentences on what is known about this group."""
+    if group.assurance == "proven":
+        limits = {
+            "reads only the text": group.ceiling,
+            "lacks the dialogue": group.ceiling_without_dialogue,
+        }
+        said = (f"nothing that {k} can beat {v:.1%}" for k, v in limits.items() if v is not None)
+        return f"Proven: {', and '.join(said)}."
+    fair = f"a fair guess gets {group.expected:.0%}"
+    if trial := blind_trial(group):
+        return (
+            f"Tested, not proven: {trial.model} got {trial.accuracy.value:.0%} of "
+            f"{trial.items:,} items right in the view {trial.view}, where {fair}."
+        )
+    found = "There are too few items for the word probes."
+    if group.blind.value is not None:
+        found = f"The word probes got {group.blind.value:.0%} right, where {fair}."
+    return f"Probed, not proven. {found} A language model may do far better."
+
+
+def headline(audit: Audit) -> list[str]:
+    """A line for each assurance that some group has, and first one for any that can be guessed."""
+    names = defaultdict(list)
+    for name, group in audit.groups.items():
+        names[group.assurance].append(name)
+    lines = [f"Can be guessed without watching: {_listed(audit.failed)}."] if audit.failed else []
+    for assurance in (own for own in get_args(Assurance) if own in names):
+        label = "Proven" if assurance == "proven" else f"{assurance.capitalize()}, not proven"
+        which = "" if len(names) == 1 else f" ({_listed(names[assurance])})"
+        meaning = _MEANING[assurance]
+        if assurance == "proven" and len(names[assurance]) == 1:
+            meaning = claim(audit.groups[names[assurance][0]]).removeprefix("Proven: ").capitalize()
+        lines.append(f"{label}{which}. {meaning}")
+    return lines
+
+
+def _listed(names: list[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more

@@ -1,0 +1,145 @@
+"""Moments into sets: each answer is true in its own clip, and false in those of its siblings."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from firsthand.construct.matched.moments import ACTION, OBJECT, Finder, Moment, Span
+from firsthand.construct.matched.timelines import Timeline
+from firsthand.construct.recordings import in_turn
+from firsthand.construct.split_pools import SplitPools
+from firsthand.schemas import Item, sets_of, video_of
+
+OPTIONS = 4
+_LOOK_AHEAD = 200  # moments; it keeps the time linear, and siblings near each other
+_SHORTEST_CLIP = 1.0
+_FEW_ACTIONS = 16
+
+Use = tuple[str, str, Span]
+"""A recording, a type of question, and the line that answers it. None is asked twice."""
+Match = tuple[Moment, ...]
+
+
+def use_of(video: str, task: str | None, span: Span) -> Use:
+    """Asking what was done and asking what it was done to come to the same."""
+    return video.casefold(), OBJECT if task == ACTION else task or "", span
+
+
+def use_by(item: Item) -> Use | None:
+    return item.answer_span and use_of(video_of(item), item.task, item.answer_span)
+
+
+def uses_of(moment: Moment) -> list[Use]:
+    return [use_of(moment.timeline.key, moment.task, own.action.span) for own in moment.answers]
+
+
+class Matcher:
+    """Hands out new sets of the given `types`, from each recording in turn.
+
+    A short recording that cannot fill any set alone is matched with a few others like it.
+    """
+
+    def __init__(
+        self,
+        timelines: Sequence[Timeline],
+        types: Mapping[str, Finder],
+        stored: Iterable[Item],
+        seconds: float,
+        pools: SplitPools,
+    ) -> None:
+        self._timelines, self._types, self._pools = timelines, types, pools
+        self._known = set(timelines)
+        self._seconds = round(4 * seconds) / 4
+        own = [item for item in stored if item.task in types and item.answer_span]
+        self.used: set[Use] = set()
+        self.count_as_used(own)
+        videos = ({video_of(item).casefold() for item in own} for own in sets_of(own).values())
+        self._fills_alone = {own.pop() for own in videos if len(own) == 1}
+        self._queue: deque[tuple[Timeline, ...]] = deque((t,) for t in timelines if t.recording)
+        self._without_footage = [(timeline,) for timeline in timelines if not timeline.recording]
+        self._found: dict[tuple[Timeline, ...], deque[Match]] = {}
+        self._pooled = False
+
+    def take(self, count: float) -> list[Match]:
+        """Up to `count` sets. Their lines count as used until they are given back."""
+        taken: list[Match] = []
+        while len(taken) < count and (self._queue or self._refill()):
+            group = self._queue.popleft()
+            found = self._found.pop(group, None) or deque(self._matches(group))
+            if found:  # once these are taken, another pass may match what is left
+                taken.append(match := found.popleft())
+                self.used.update(use for moment in match for use in uses_of(moment))
+                self._fills_alone.update(own.key for own in group if len(group) == 1)
+                self._found[group] = found
+                self._queue.append(group)
+        return taken
+
+    def count_as_used(self, items: Iterable[Item]) -> None:
+        self.used.update(filter(None, map(use_by, items)))
+
+    def give_back(self, moments: Iterable[Moment]) -> None:
+        """Free these moments for other sets."""
+        moments = list(moments)
+        self.used.difference_update(use for moment in moments for use in uses_of(moment))
+        self.look_again(moment.timeline for moment in moments)
+
+    def look_again(self, timelines: Iterable[Timeline]) -> None:
+        """Call it when recordings have new captions."""
+        waiting = set(self._queue)
+        fresh = (own for own in dict.fromkeys(timelines) if own in self._known)
+        self._queue += [(own,) for own in fresh if (own,) not in waiting]
+        self._pooled = False
+
+    def _refill(self) -> bool:
+        """Recordings with footage come first, as only their items can be annotated."""
+        if self._without_footage:
+            self._queue += self._without_footage
+            self._without_footage = []
+        elif not self._pooled:
+            self._pooled = True
+            short = (t for t in self._timelines if not t.windows and len(t.actions) < _FEW_ACTIONS)
+            for pool in self._pools.of(short, _about):
+                if len(needy := tuple(t for t in pool if t.key not in self._fills_alone)) > 1:
+                    self._queue.append(needy)
+        return bool(self._queue)
+
+    def _matches(self, group: Sequence[Timeline]) -> list[Match]:
+        """Every set that these recordings have left, with the types of question in turn."""
+        usual, taken = self._seconds, set[Use]()
+        lengths = [usual, usual / 2, 2 * usual, usual / 4]
+        if len(group) > 1:
+            lengths.insert(1, min(usual, *(timeline.end for timeline in group)))
+        lengths = [int(4 * length) / 4 for length in lengths if length >= _SHORTEST_CLIP]
+        by_type = []
+        for find in self._types.values():
+            found: list[Match] = []
+            for length in dict.fromkeys(lengths):
+                asking = defaultdict(list)
+                for moment in (m for timeline in group for m in find(timeline, length) if m):
+                    if self.used.isdisjoint(uses_of(moment)):
+                        asking[moment.question, moment.cues].append(moment)
+                for moments in asking.values():
+                    found += _greedy(moments, taken)
+            by_type.append(found)
+        # Each recording starts with another type, so that a small sample has them all.
+        first = len(self._fills_alone) % len(by_type)
+        return in_turn(by_type[first:] + by_type[:first])
+
+
+def _about(timeline: Timeline) -> tuple[str, ...]:
+    """A pool is of one source, so that no set carries a private source's words to another."""
+    return timeline.key, str(bool(timeline.recording)), *sorted(timeline.sources)
+
+
+def _greedy(moments: Sequence[Moment], taken: set[Use]) -> Iterator[Match]:
+    """Each free moment, with the nearest ones after it that suit it and each other."""
+    size, uses = OPTIONS // len(moments[0].answers), list(map(uses_of, moments))
+    for first in range(len(moments) - size + 1):
+        chosen: list[int] = []
+        for n in range(first, min(first + _LOOK_AHEAD, len(moments))):
+            if taken.isdisjoint(uses[n]) and all(moments[n].suits(moments[m]) for m in chosen):
+                chosen.append(n)
+            if not chosen or len(chosen) == size:
+                break
+        if len(chosen) == size:
+            taken.update(use for n in chosen for use in uses[n])
+            yield tuple(moments[n] for n in chosen)

@@ -1,0 +1,69 @@
+"""A match as items. Nothing in their ids or their order follows from their answers."""
+
+from collections.abc import Sequence
+
+from firsthand.construct.lines import SPEAKERS
+from firsthand.construct.matched.matcher import Match
+from firsthand.construct.matched.moments import Moment
+from firsthand.construct.wording import alike_in_form
+from firsthand.schemas import Clip, Item, Origin, Turn, digest, options_of, question_id, scenarios
+
+RECIPE = "questions"
+
+
+def sibling_id(set_name: str, clip: Clip, *more: object) -> str:
+    return "q" + digest(set_name, clip.video.casefold(), clip.start, clip.end, *more, length=12)
+
+
+def clip_of(moment: Moment) -> Clip:
+    return moment.timeline.clip(moment.start, moment.end)
+
+
+def option_texts(match: Match) -> list[str]:
+    return alike_in_form(answer.text for moment in match for answer in moment.answers)
+
+
+def items_of(
+    match: Match, seed: int, question: str | None = None, texts: Sequence[str] = ()
+) -> list[Item]:
+    """One item for each answer, in the order of the match. `question` and `texts` replace the plain
+    wording. A multimodal item has its need as its dialogue, until one is written for it."""
+    options, question = options_of(texts or option_texts(match)), question or match[0].question
+    clips = sorted((own.timeline.key, own.start, own.end) for own in match)
+    name = "s" + digest(match[0].task, clips, sorted(option.id for option in options), length=12)
+    shown = tuple(sorted(options, key=lambda option: digest(seed, name, option.id)))
+    origin = Origin()
+    for moment in match:
+        origin = origin.then(moment.timeline.origin)
+    origin = origin.model_copy(update={"recipe": RECIPE, "seed": seed})
+    items, right = [], iter(options)
+    for moment in match:
+        clip = clip_of(moment)
+        for answer, cue in zip(moment.answers, moment.cues or [None], strict=True):
+            item = Item(
+                id=sibling_id(name, clip),
+                clip=clip,
+                question=question,
+                question_id=question_id(clip, question),
+                options=shown,
+                answer=next(right).id,
+                answer_span=answer.action.span,
+                set=name,
+                task=moment.task,
+                source=moment.timeline.source,
+                origin=origin,
+            )
+            items.append(_with_need(item, cue) if cue else item)
+    return items
+
+
+def _with_need(item: Item, cue: str) -> Item:
+    need = f"I need to check {cue}."
+    return item.model_copy(
+        update={
+            "id": sibling_id(str(item.set), item.clip, cue),
+            "scenario": scenarios.MULTIMODAL,
+            "dialogue": (Turn(speaker=SPEAKERS[0], text=need),),
+            "extra": {"pattern": item.task, "constraint": need},
+        }
+    )

@@ -1,0 +1,178 @@
+"""What happens when in each recording: by its narration, or else by the watcher's captions."""
+
+from bisect import bisect_left
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from string import ascii_lowercase
+
+from firsthand.construct.captions import caption
+from firsthand.construct.drafting import Drafter, together
+from firsthand.construct.matched.actions import Action, action_of
+from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.models import Footage
+from firsthand.schemas import Caption, Clip, NarrationLine, Origin, Recording
+from firsthand.sources.linking import NameIndex
+from firsthand.workspace import Workspace
+
+_ORIGINS = "caption-origins"
+_SHORTEST_RECORDING = 1.0
+_LONG_ACTION = 30.0
+_SAME_ACTION_GAP = 2.0
+_WINDOWS_IN_A_ROW = 4  # siblings come from one recording, so each needs some length captioned
+_STAND_IN_SECONDS = 4
+
+
+class Timeline:
+    """One recording's actions, read when they are first needed. It may have no footage.
+
+    With `windows` it is raw footage: they are what the watcher has still to caption.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        name: str,
+        source: str,
+        recording: Recording | None,
+        windows: Iterable[Footage] | None = None,
+    ) -> None:
+        self._store, self.source, self.recording = workspace.footage, source, recording
+        self.name, self.raw = name, windows is not None
+        self.key = recording.id if recording else name.casefold()
+        self.origin = Origin()
+        self._spans = self._store.captioned_spans(self.key) if self.raw else []
+        self._captions = self._store.captions(self.key) if self.raw else []
+        self.windows = deque(w for w in windows or () if not self.covers(w.start, w.end))
+
+    @property
+    def sources(self) -> set[str]:
+        return {self.source, self.recording.source if self.recording else self.source}
+
+    def clip(self, start: float, end: float) -> Clip:
+        if self.recording:
+            return Clip(video=self.recording.name, recording=self.key, start=start, end=end)
+        return Clip(video=self.name, start=start, end=end)
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        """In order. Of an action that is told twice, by two narrators or in two captions, only the
+        first telling keeps its wording."""
+        lines = [NarrationLine(c.start, c.text, c.end) for c in self._captions]
+        lines = lines if self.raw else self._store.narration_lines(self.name)
+        actions: list[Action] = []
+        for action in sorted(map(action_of, lines), key=lambda action: (action.start, action.end)):
+            recent = (a for a in actions[-3:] if action.start - a.end < _SAME_ACTION_GAP)
+            again = any(action.is_like(earlier) for earlier in recent)
+            actions.append(action._replace(wording=None) if again else action)
+        return actions
+
+    @cached_property
+    def _index(self) -> tuple[list[float], list[Action], float]:
+        long = [action for action in self.actions if action.end - action.start > _LONG_ACTION]
+        last = max((action.end for action in self.actions), default=0.0)
+        return [action.start for action in self.actions], long, last
+
+    @property
+    def end(self) -> float:
+        """Without footage, all that is known to exist is what was narrated."""
+        return self.recording.info.duration if self.recording else self._index[2]
+
+    def during(self, start: float, end: float) -> list[Action]:
+        """The actions that can be seen at some time in this span."""
+        starts, long, _ = self._index
+        earliest = start - _LONG_ACTION
+        near = self.actions[bisect_left(starts, earliest) : bisect_left(starts, end)]
+        return [a for a in (*(a for a in long if a.start < earliest), *near) if a.end > start]
+
+    def covers(self, start: float, end: float) -> bool:
+        """Whether all that happens in this span has been written down."""
+        if not self.raw:
+            return True
+        reached = max(start, 0.0)
+        for first, last in self._spans:
+            if first <= reached + 0.01:
+                reached = max(reached, last)
+        return reached >= min(end, self.end) - 0.01
+
+    def add_captions(self, window: Footage, captions: Sequence[Caption]) -> None:
+        self._spans = sorted([*self._spans, (window.start, window.end)])
+        self._captions += captions
+        for cached in ("actions", "_index"):
+            vars(self).pop(cached, None)
+
+
+class Timelines:
+    """Those of the narrated videos, then those of the raw footage. `captioned` counts the windows
+    that this run has given to the watcher. Footage that came with its own items is not read."""
+
+    def __init__(self, drafter: Drafter, skipped: Counter[str], asked: Iterable[str]) -> None:
+        self._drafter, workspace = drafter, drafter.workspace
+        self.all, self.captioned = list(_narrated(workspace)), 0
+        narrated = {timeline.key for timeline in self.all}
+        origins = workspace.db.notes(_ORIGINS)
+        usable = usable_recordings(drafter, skipped, _SHORTEST_RECORDING, narrated.union(asked))
+        for recording, path in usable:
+            windows = windows_of(drafter, recording, path)
+            timeline = Timeline(workspace, recording.name, recording.source, recording, windows)
+            timeline.origin = Origin(models=(drafter.watcher.public_name,))
+            if recording.id in origins:
+                timeline.origin = Origin.model_validate_json(origins[recording.id])
+            self.all.append(timeline)
+        self._stand_ins = map("".join, product(ascii_lowercase[:18], repeat=6))
+        self._uncaptioned = deque(timeline for timeline in self.all if timeline.windows)
+
+    @property
+    def pending(self) -> bool:
+        return bool(self._uncaptioned)
+
+    def nearest(self, home: Timeline) -> list[Timeline]:
+        """All of them, the nearest by name first, as those are likeliest to show one room."""
+        place = self.all.index(home)
+        return in_turn([reversed(self.all[:place]), self.all[place:]])
+
+    def next_windows(self, count: int) -> list[tuple[Timeline, Footage]]:
+        """About `count` windows to caption: a stretch of each recording in turn."""
+        taken: list[tuple[Timeline, Footage]] = []
+        while self._uncaptioned and len(taken) < count:
+            timeline = self._uncaptioned.popleft()
+            for _ in range(min(_WINDOWS_IN_A_ROW, len(timeline.windows))):
+                taken.append((timeline, timeline.windows.popleft()))
+            if timeline.windows:
+                self._uncaptioned.append(timeline)
+        self.captioned += len(taken)
+        return taken
+
+    async def caption(self, windows: Sequence[tuple[Timeline, Footage]]) -> None:
+        workspace = self._drafter.workspace
+        results = await together(caption(self._drafter, window) for _, window in windows)
+        for (timeline, window), result in zip(windows, results, strict=True):
+            if result:
+                timeline.origin = result[1]
+                workspace.db.note(_ORIGINS, timeline.key, result[1].model_dump_json())
+            if (window.start, window.end) in workspace.footage.captioned_spans(timeline.key):
+                timeline.add_captions(window, result[0] if result else [])
+
+    def pretend_captioned(self, windows: Sequence[tuple[Timeline, Footage]]) -> None:
+        """For a dry run: an action every few seconds, each on another thing."""
+        for timeline, window in windows:
+            starts = range(int(window.start) + 1, int(window.end), _STAND_IN_SECONDS)
+            captions = []
+            for start in starts:
+                verb = ("washes", "opens")[start // _STAND_IN_SECONDS % 2]
+                text = f"The wearer {verb} the thing{next(self._stand_ins)}."
+                captions.append(Caption(start=start, end=start + 1, kind="human-object", text=text))
+            timeline.add_captions(window, captions)
+
+
+def _narrated(workspace: Workspace) -> Iterator[Timeline]:
+    store = workspace.footage
+    files, recordings, withdrawn = store.files(), store.all(), store.withdrawn()
+    names, taken = NameIndex(files), set()
+    for video, source in store.narrated().items():
+        found = {files[path] for path in names.find(video)}
+        recording = recordings[min(found)] if len(found) == 1 else None
+        if found.isdisjoint(withdrawn) and not (recording and recording.id in taken):
+            taken |= found
+            yield Timeline(workspace, video, source, recording)

@@ -1,0 +1,151 @@
+"""Topping up a set whose sibling was rejected, corrected or withdrawn: another clip for its answer.
+
+The words stay, so the siblings that people have accepted keep their votes.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from firsthand.construct.drafting import together
+from firsthand.construct.matched.matcher import Use, use_by, use_of, uses_of
+from firsthand.construct.matched.moments import QUESTION_TYPES, Moment
+from firsthand.construct.matched.set_items import clip_of, sibling_id
+from firsthand.construct.matched.supply import Supply
+from firsthand.construct.matched.timelines import Timeline
+from firsthand.schemas import Item, question_id, sets_of, video_of
+
+_OTHER_RECORDINGS = 60
+
+
+class TopUp(NamedTuple):
+    item: Item
+    moment: Moment
+
+
+def lacking(members: Sequence[Item], supply: Supply) -> tuple[list[Item], list[str]]:
+    """The siblings that stand, and the options that none of them has as its answer. A set that has
+    lost them all lacks nothing: it is gone."""
+    live = [supply.live[item.id] for item in members if item.id in supply.live]
+    had = {own for item in live for own in (item.answer, item.lure)}
+    return live, [option.id for option in members[0].options if live and option.id not in had]
+
+
+class TopUps:
+    """For the sets, among those that are `wanted`, that firsthand made from a timeline.
+    `short` counts the siblings for which the recordings have no other moment."""
+
+    def __init__(self, supply: Supply, wanted: Callable[[Item], bool]) -> None:
+        self._supply, self.short = supply, 0
+        self._timelines = {timeline.key: timeline for timeline in supply.timelines.all}
+        self._moments: dict[tuple[str, str, float], dict[Use, list[Moment]]] = {}
+        own = [i for i in supply.stored.values() if i.task in QUESTION_TYPES and i.origin.recipe]
+        self._families = defaultdict(list)  # a source set, with the sets that were built from it
+        for item in own:
+            self._families[str(item.set).partition(".")[0]].append(item)
+        self._used = {use for item in own if (use := use_by(item))}
+        # Voters found fault with these, or the watcher did.
+        fallen = (i for i in own if i.id not in supply.live or supply.live[i.id].answer != i.answer)
+        self._unfit = supply.unfit | {use for item in fallen if (use := use_by(item))}
+        self.found = [
+            top_up
+            for members in sets_of(item for item in own if wanted(item)).values()
+            for top_up in self._for(members)
+        ]
+
+    async def checked(self) -> list[Item]:
+        items = await together(self._supply.checked(*top_up) for top_up in self.found)
+        self.short += items.count(None)
+        return [item for item in items if item]
+
+    def _for(self, members: Sequence[Item]) -> Iterator[TopUp]:
+        live, missing = lacking(members, self._supply)
+        if not missing or len(members) == 1:  # one that was reworded alone is no set any more
+            return
+        known = {option.id: self._moment_of(members[0], option.id) for option in members[0].options}
+        for option in missing:
+            lost, others = known[option], [own for id_, own in known.items() if id_ != option]
+            spare = self._spare(lost, members, others) if lost and all(others) else None
+            if not spare:
+                self.short += 1
+                continue
+            self._used.update(uses_of(spare))
+            yield TopUp(_sibling(live[0], option, spare), spare)
+
+    def _moment_of(self, member: Item, option: str) -> Moment | None:
+        """The moment that an option was made from, by any item whose answer it is or was."""
+        family = self._families[str(member.set).partition(".")[0]]
+        store = self._supply.drafter.workspace.items
+        firsts = (store.revision(item.id, 1) for item in family if item.revision > 1)
+        by_id = {item.id: item for item in family}
+        for item in (*family, *firsts):
+            now = by_id[item.id]  # it may have been linked to its footage since
+            timeline = self._timelines.get(video_of(now).casefold())
+            if item.answer == option and item.answer_span and timeline and item.clip.end:
+                use = use_of(timeline.key, item.task, item.answer_span)
+                found = self._moments_in(timeline, str(item.task), item.clip.end - item.clip.start)
+                if moments := found.get(use):
+                    return next((m for m in moments if m.question == item.question), moments[-1])
+        return None
+
+    def _moments_in(self, timeline: Timeline, task: str, length: float) -> dict[Use, list[Moment]]:
+        if (key := (timeline.key, task, length)) not in self._moments:
+            self._moments[key] = defaultdict(list)
+            for moment in filter(None, QUESTION_TYPES[task](timeline, length)):
+                self._moments[key][uses_of(moment)[0]].append(moment)
+        return self._moments[key]
+
+    def _spare(
+        self, lost: Moment, members: Sequence[Item], others: Sequence[Moment | None]
+    ) -> Moment | None:
+        """From the set's own recordings if they have one, and unused if there is such a one.
+
+        A moment that another set asks about would show its answer to anyone who compared their
+        options, so none is taken where answers are withheld.
+        """
+        supply, home = self._supply, lost.timeline
+        own = dict.fromkeys(video_of(item).casefold() for item in members)
+        near = (
+            timeline
+            for timeline in supply.timelines.nearest(home)
+            if timeline.key not in own
+            and (timeline.sources, bool(timeline.recording)) == (home.sources, bool(home.recording))
+            and supply.pools.costs_nothing(home.key, timeline.key)
+        )
+        shown = {use_by(item) for item in members}
+        again = not supply.drafter.settings.release.withhold
+        for timelines in (
+            filter(None, map(self._timelines.get, own)),
+            islice(near, _OTHER_RECORDINGS),
+        ):
+            fitting = [
+                moment
+                for timeline in timelines
+                for use, moments in self._moments_in(
+                    timeline, lost.task, lost.end - lost.start
+                ).items()
+                if use not in self._unfit and use not in shown and (again or use not in self._used)
+                for moment in moments
+                if (moment.question, moment.answers[0].gist)
+                == (lost.question, lost.answers[0].gist)
+                and all(other and moment.rules_out(other.answers[0]) for other in others)
+            ]
+            if fitting:
+                return min(fitting, key=lambda moment: uses_of(moment)[0] in self._used)
+        return None
+
+
+def _sibling(like: Item, answer: str, moment: Moment) -> Item:
+    clip = clip_of(moment)
+    _, dot, scenario = str(like.set).partition(".")
+    return like.model_copy(
+        update={
+            "id": sibling_id(str(like.set), clip) + dot + scenario,
+            "clip": clip,
+            "question_id": question_id(clip, like.question),
+            "answer": answer,
+            "answer_span": moment.answers[0].action.span,
+            "origin": like.origin.model_copy(update={"parent": None}),
+        }
+    )

@@ -1,0 +1,60 @@
+"""Matched sets: siblings show the same words over different clips, each with another answer."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from firsthand.schemas.base import digest
+from firsthand.schemas.ceiling import blind_readers, look_alikes, right_guesses
+from firsthand.schemas.item import Item
+
+
+def set_key(item: Item) -> str | None:
+    """What an item shares with its siblings, if it names a set.
+
+    The name alone is not enough: two files may use the same one, and an item that was reworded on
+    its own is no longer a sibling. A decision item's scenario follows its answer, so it is no part.
+    """
+    if item.set is None:
+        return None
+    scenario = None if item.kind == "decision" else item.scenario
+    options = sorted(option.id for option in item.options)
+    return digest(item.set, item.kind, scenario, item.question, options, length=12)
+
+
+def sets_of(items: Iterable[Item]) -> dict[str, list[Item]]:
+    """The items that name a set, by their `set_key`. A set may have lost all but one."""
+    sets = defaultdict(list)
+    for item in items:
+        if key := set_key(item):
+            sets[key].append(item)
+    return dict(sets)
+
+
+def set_keys(items: Iterable[Item]) -> dict[str, str]:
+    """Each sibling's set, by the item's id.
+
+    Someone else's file may hold matched sets without naming them. Items count as one there if
+    they look the same to a blind reader and no two of them have the same answer.
+    """
+    keys, unnamed = {}, defaultdict(list)
+    for item in items:
+        if key := set_key(item):
+            keys[item.id] = key
+        elif readers := blind_readers(item):
+            unnamed[item.kind, item.kind == "decision" or item.scenario, readers[0]].append(item)
+    for (_, _, shown), group in unnamed.items():
+        for alike in (alike for alike in look_alikes(group, shown) if len(alike) > 1):
+            answers = {right_guesses(item) for item in alike}
+            if len(answers) == len(alike) and all(answers):
+                ids = sorted(item.id for item in alike)
+                keys |= dict.fromkeys(ids, digest(ids, length=12))
+    return keys
+
+
+def whole_sets(items: Iterable[Item]) -> list[list[Item]]:
+    """The items in the units that a sample should draw: each set together, and the rest alone."""
+    items = list(items)
+    keys, units = set_keys(items), defaultdict(list)
+    for item in items:
+        units[item.id in keys, keys.get(item.id, item.id)].append(item)
+    return list(units.values())

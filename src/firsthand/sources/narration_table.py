@@ -1,0 +1,54 @@
+"""Narration as a table: EPIC-KITCHENS' annotations, or any file of video, start, end and text."""
+
+import re
+from typing import Any
+
+from firsthand.schemas import NarrationLine
+from firsthand.schemas.item import MAX_TEXT
+from firsthand.sources import cells
+from firsthand.sources.narration import spelled_out
+
+FORMAT = "narration"
+REQUIRED = ("video", "start", "text")
+NAMES = {
+    "video": ("video", "video_id", "video_uid", "video_name", "video_path", "file", "filename"),
+    "start": (
+        *("start", "start_timestamp", "start_time", "start_sec", "start_seconds", "start_s"),
+        *("begin", "timestamp_sec", "timestamp", "time"),
+    ),
+    "end": (
+        *("end", "stop_timestamp", "end_timestamp", "end_time", "end_sec", "end_seconds", "end_s"),
+        *("stop", "stop_time", "stop_sec"),
+    ),
+    "text": ("text", "narration", "narration_text", "caption", "description", "action"),
+}
+"""What each column may be called, the most usual name first."""
+_EPIC = {"participant_id", "start_timestamp", "stop_timestamp", "narration"}
+
+
+def columns_in(names: set[str]) -> dict[str, str]:
+    """The file's name for each of the columns that it has."""
+    found = {role: [name for name in own if name in names] for role, own in NAMES.items()}
+    return {role: own[0] for role, own in found.items() if own}
+
+
+def usual_source(names: set[str]) -> str | None:
+    return "EPIC-KITCHENS" if names >= _EPIC else None
+
+
+def read_line(fields: dict[str, Any], columns: dict[str, str]) -> tuple[str, NarrationLine]:
+    """One row's video and line. Raises ValueError."""
+    cells.require(fields, *(columns[role] for role in REQUIRED))
+    video, text = (cells.text(fields[columns[role]], columns[role]) for role in ("video", "text"))
+    start = cells.seconds(fields[columns["start"]], columns["start"])
+    end = cells.time(fields, columns["end"]) if "end" in columns else None
+    if end is not None and end < start:
+        raise ValueError(f"it ends at {end:g} s, before its start at {start:g} s; correct one")
+    if len(text) > MAX_TEXT:
+        raise ValueError(f"the text is over the limit of {MAX_TEXT:,} characters")
+    (video + text).encode()  # text that cannot be stored, such as half a surrogate pair, ends here
+    verb = cells.text(fields["verb_class"], "verb_class") if "verb_class" in fields else None
+    nouns = [cells.text(fields["noun_class"], "noun_class")] if "noun_class" in fields else []
+    nouns += re.findall(r"\w+", str(fields.get("all_noun_classes", "")))
+    text = spelled_out(text) if text.startswith("#") else " ".join(text.split())
+    return video, NarrationLine(start, text, end, verb, tuple(dict.fromkeys(nouns)))
