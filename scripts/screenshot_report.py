@@ -3,7 +3,7 @@
     python scripts/screenshot_report.py WORKSPACE OUT.png
 
 Needs the `dev` extra and a Chromium that plays H.264. To fit one picture, it shows only
-the summary, the funnel and the first item.
+the summary, the funnel and the first item, at the moment of its answer.
 """
 
 import argparse
@@ -14,13 +14,14 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from firsthand.data_cards import report
+from firsthand.verify import judge
 from firsthand.workspace import Workspace
 
 HIDDEN = (
     "#cost, #audit, #agreement, #models, #verdicts, #annotators, "
     "#suspects, #coverage, #count, #pager, .item ~ .item"
 )
-ARRANGE = """async (hidden) => {
+ARRANGE = """async ([hidden, time]) => {
     for (const part of document.querySelectorAll(hidden)) part.hidden = true;
     document.getElementById("items").style.minHeight = 0;
     document.body.style.paddingBottom = "28px";
@@ -30,7 +31,7 @@ ARRANGE = """async (hidden) => {
         video.addEventListener("error", () => fail("this browser cannot play H.264"));
     });
     if (!video.readyState) await event("loadedmetadata");
-    video.currentTime = video.duration / 4;  // a clip often opens before anything is in view
+    video.currentTime = time ?? video.duration / 4;  // a clip may open with nothing in view
     await event("seeked");
 }"""
 
@@ -42,6 +43,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with Workspace(arguments.workspace) as workspace:
         written = report(workspace)
+        first = judge(workspace)[0].item
+    answered_at = first.answer_span and sum(first.answer_span) / 2 - first.clip.start
     if not written.clips:
         parser.error(f"{written.path} has no clip to show. Use a workspace with footage.")
 
@@ -51,7 +54,7 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=path)
         page = browser.new_page(viewport={"width": 1240, "height": 768}, device_scale_factor=1.5)
         page.goto(written.path.as_uri())
-        page.evaluate(ARRANGE, HIDDEN)
+        page.evaluate(ARRANGE, [HIDDEN, answered_at])
         page.wait_for_timeout(1500)  # the player's spinner outlasts the seek
         page.screenshot(path=arguments.out, full_page=True, caret="initial")
         browser.close()

@@ -56,7 +56,8 @@ def test_a_workspace_with_no_footage_is_audited_with_its_malformed_rows(workspac
         (["--prune", "no/out.jsonl"], "folder that exists"),
         (["--prune", "out.jsonl", "--apply"], "no SOURCE"),
         (["--limit", "3"], "with --model"),
-        (["--model", "local:x"], "not a workspace"),
+        (["--model", "nowhere:x"], "No model"),
+        (["--videos", "."], "--model"),
         (["missing.csv"], "missing.csv"),
     ],
 )

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from firsthand.audit import Benchmark, audit, from_files
+from firsthand.audit import Benchmark, audit, from_files, mend
 from firsthand.schemas import seeded
 
 
@@ -32,3 +32,13 @@ def test_egosound_counts_are_mostly_two(shared):
     result = audit(from_files([shared / "benchmarks" / "egosound_egoblind.json"]))
     assert (result.failed, round(result.groups["counting"].blind.value, 2)) == (["counting"], 0.61)
     assert sum(fault.code == "mentions-caption" for fault in result.faults) == 5
+
+
+def test_egoargus_after_pruning_is_probed_and_no_more(egoargus):
+    items = [item for item in egoargus.items if item.scenario == "contradictory"]
+    (outcome,) = mend(Benchmark(items), prune=True).groups.values()
+    assert (outcome.assurance, outcome.blind.value < 0.4, outcome.ceiling > 0.99) == (
+        "probed",
+        True,
+        True,
+    )

@@ -1,4 +1,4 @@
-"""The decision recipe with scripted models: own footage, filmed scripts, and review."""
+"""The decision recipe with scripted models, unmatched: own footage, filmed scripts, and review."""
 
 import shutil
 from collections import Counter
@@ -27,6 +27,7 @@ def bench(hosted, service):
     service.default = answer
     workspace = hosted()
     workspace.set("decision", "seconds", value=4)
+    workspace.set("construct", "matched", value=False)
     return workspace
 
 

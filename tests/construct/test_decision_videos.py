@@ -33,6 +33,7 @@ def bench(hosted, service, veo):
     service.default, workspace = answer, hosted()
     chosen = {"video_model": MODEL, "seconds": 4, "price_per_second": 0.5, "poll_seconds": 0.01}
     workspace.set("decision", value=chosen)
+    workspace.set("construct", "matched", value=False)  # so that one video gives items
     workspace.set("model", MODEL, value={"base_url": veo.url, "api_key_env": "TEST_KEY"})
     (workspace.root / "seeds.csv").write_text(SEEDS)
     return workspace

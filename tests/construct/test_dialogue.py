@@ -183,6 +183,7 @@ def test_a_dry_run_needs_no_key_and_foresees_the_calls(
     hosted, service, footage, cli, monkeypatch, limit
 ):
     workspace = hosted()
+    workspace.set("construct", "matched", value=False)
     workspace.set("construct", "screen", value=False)  # a trial's length is a matter of luck
     add(workspace, [footage])
     with monkeypatch.context() as patch:

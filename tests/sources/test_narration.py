@@ -83,3 +83,54 @@ def test_the_file_is_not_held_in_memory(workspace, tmp_path):
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 10
     finally:
         tracemalloc.stop()
+
+
+EPIC = """narration_id,participant_id,video_id,narration_timestamp,start_timestamp,stop_timestamp,\
+narration,verb_class,noun_class,all_noun_classes
+K1_1,K,K1,00:01:03.000,00:01:02.50,00:01:04.00,put jug in sink,5,31,"[31, 9]"
+K1_0,K,K1,00:00:01.000,00:00:00.00,00:00:01.25,take jug,0,31,[31]
+"""
+
+
+def test_epic_kitchens_is_read_with_its_classes_in_order_of_time(workspace, tmp_path):
+    (tmp_path / "epic.csv").write_text(EPIC)
+    assert add(workspace, [tmp_path / "epic.csv"]).kinds == {"narrated_videos": 1}
+    assert workspace.footage.narrated() == {"K1": "EPIC-KITCHENS"}
+    assert workspace.footage.narration_lines("K1") == [
+        (0, "take jug", 1.25, "0", ("31",)),
+        (62.5, "put jug in sink", 64, "5", ("31", "9")),
+    ]
+    assert workspace.footage.narration("k1.mp4", 60, None) == ["put jug in sink"]
+    assert add(workspace, [tmp_path / "epic.csv"]).unchanged == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "video,start,end,text\na.mp4,1.5,62,take jug\n"),
+        ("a.csv", "My notes\n\nVideo;Start Time;End Time;Caption\na.mp4;1,5;1:02;take  jug\n;;;\n"),
+        ("a.tsv", "text\tlabel\tvideo_uid\tstart_sec\tend_sec\ntake jug\tx\ta.mp4\t1.5\t62\n"),
+        ("a.jsonl", '{"video": "a.mp4", "start": 1.5, "end": 62, "narration": "take jug"}'),
+    ],
+)
+def test_any_table_of_video_start_end_and_text(workspace, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert list(add(workspace, [tmp_path / name]).formats.values()) == ["narration"]
+    assert workspace.footage.narration_lines("a.mp4") == [(1.5, "take jug", 62, None, ())]
+
+
+def test_a_bad_line_is_refused_and_an_unfinished_item_file_is_no_narration(workspace, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "video,start,end,text\na,5,2,sit\na,soon,2,sit\na,1,2,\na,1,,sit\n"
+    )
+    (tmp_path / "b.csv").write_text("id,video,start,question,narration\n1,a,0,Why?,sit\n")
+    result = add(workspace, [tmp_path / "a.csv", tmp_path / "b.csv"])
+    assert [refusal.reason[:20] for refusal in result.refused] == [
+        *(
+            "line 2: it ends at 2",
+            "line 3: start 'soon'",
+            "line 4: no text; fil",
+            "no column options, a",
+        )
+    ]
+    assert workspace.footage.narration_lines("a") == [(1, "sit", None, None, ())]

@@ -32,3 +32,18 @@ def favourites(share):
         return {"answer": options.index(first) if rng.random() < share else answer}
 
     return make
+
+
+def matched(count, scenario=None, seed=0, recordings=7):
+    """`count` sets of four, each over four clips of one recording."""
+    rng, items = seeded("matched", seed), []
+    for n in range(count):
+        options = [f"on the {place}" for place in rng.sample(PLACES, 4)]
+        for answer in rng.sample(range(4), 4):
+            start = 10 * len(items)
+            clip = Clip(video=f"v{n % recordings}.mp4", start=start, end=start + 8)
+            lines = ["Nice day.", f"So is day {n}."] if scenario else ()
+            fields = {"question": f"Where is thing{n}?", "clip": clip, "set": f"s{n}"}
+            id_ = f"m{len(items)}{scenario or ''}"
+            items.append(item(id_, options, answer, lines=lines, scenario=scenario, **fields))
+    return items

@@ -22,8 +22,6 @@ TRIAL_FINDINGS: dict[Result | None, str] = {
     None: "",
 }
 _MEANING: dict[Assurance, str] = {
-    "proven": "Nothing that reads only the text, or lacks a dialogue that is needed, can beat "
-    "the ceiling.",
     "tested": "A large model was posed the items blind. Another model may do better.",
     "probed": "Only word probes ran. A language model may do far better than they did.",
 }
@@ -46,12 +44,7 @@ def ceilings_in_words(group: Group) -> str:
 def claim(group: Group) -> str:
     """One or two sentences on what is known about this group."""
     if group.assurance == "proven":
-        limits = {
-            "reads only the text": group.ceiling,
-            "lacks the dialogue": group.ceiling_without_dialogue,
-        }
-        said = (f"nothing that {k} can beat {v:.1%}" for k, v in limits.items() if v is not None)
-        return f"Proven: {', and '.join(said)}."
+        return f"Proven: {_bounds([group])}"
     fair = f"a fair guess gets {group.expected:.0%}"
     if trial := blind_trial(group):
         return (
@@ -73,11 +66,28 @@ def headline(audit: Audit) -> list[str]:
     for assurance in (own for own in get_args(Assurance) if own in names):
         label = "Proven" if assurance == "proven" else f"{assurance.capitalize()}, not proven"
         which = "" if len(names) == 1 else f" ({_listed(names[assurance])})"
-        meaning = _MEANING[assurance]
-        if assurance == "proven" and len(names[assurance]) == 1:
-            meaning = claim(audit.groups[names[assurance][0]]).removeprefix("Proven: ").capitalize()
+        meaning = _MEANING.get(assurance)
+        if assurance == "proven":
+            meaning = _bounds([audit.groups[name] for name in names[assurance]]).capitalize()
         lines.append(f"{label}{which}. {meaning}")
     return lines
+
+
+def _bounds(groups: list[Group]) -> str:
+    """What the ceilings of these proven groups rule out."""
+
+    def span(ceilings: list[float | None]) -> list[str]:
+        known = [ceiling for ceiling in ceilings if ceiling is not None]
+        return list(dict.fromkeys(f"{end(known):.1%}" for end in (min, max) if known))
+
+    blind = span([group.ceiling for group in groups])
+    deaf = span([group.ceiling_without_dialogue for group in groups])
+    said = [f"nothing that reads only the text can beat {' to '.join(blind)}"] if blind else []
+    if deaf:
+        where = "where the dialogue is needed, " if len(groups) > 1 else ""
+        said.append(f"{where}nothing that lacks the dialogue can beat {' to '.join(deaf)}")
+    by_group = ", depending on the group" if max(len(blind), len(deaf)) > 1 else ""
+    return f"{', and '.join(said)}{by_group}."
 
 
 def _listed(names: list[str]) -> str:

@@ -110,7 +110,9 @@ def _near_duplicates(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
         own = {*talk, *(word for text in texts for word in words(text))}
         lowest = sorted(zlib.crc32(word.encode()) for word in own)[:6] or [0]
         where = None if len(talk) >= _LONG_DIALOGUE else video_of(item)
-        kind = item.kind, item.scenario, where, plain(answer_text(item))
+        # Sets are worded by templates, so their words are alike even where their moments differ.
+        moment = item.set and (item.question, item.answer_span)
+        kind = item.kind, item.scenario, where, plain(answer_text(item)), moment
         like = None
         for key in zip(lowest, [*lowest[1:], 0], strict=False):
             other, theirs = first.get((kind, key), (item, own))

@@ -21,7 +21,7 @@ def demo(
         typer.Argument(metavar="DIR", help="Default: firsthand-demo, or firsthand-demo-RECIPE."),
     ] = None,
     recipe: Annotated[
-        str, typer.Option(metavar="NAME", help="dialogue, sound, decision or assist.")
+        str, typer.Option(metavar="NAME", help="dialogue, questions, sound, decision or assist.")
     ] = "dialogue",
     videos: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Your footage, instead of drawn clips.")
@@ -32,7 +32,7 @@ def demo(
     json: Json = False,
 ) -> None:
     """Run every stage on a few clips, with no key."""
-    from firsthand.demo import NOTICE, SCORES_NOTICE, demo
+    from firsthand.demo import GUESSERS_NOTICE, NOTICE, SCORES_NOTICE, demo
 
     usual = f"firsthand-demo-{recipe}".removesuffix("-dialogue")
     folder = options.folder / (folder or (usual if options.folder == Path() else ""))
@@ -48,9 +48,10 @@ def demo(
         show_checked(ran.checked)
         show_leaderboard(ran.evaluated, groups=False)
         some(ran.evaluated.warnings)
-        say(f"{SCORES_NOTICE}\n{NOTICE}\n{DEMO_GRADE}", style="yellow")
+        notices = f"{SCORES_NOTICE if ran.with_models else GUESSERS_NOTICE}\n{NOTICE}"
+        say(f"{notices}\n{DEMO_GRADE}" if ran.with_models else notices, style="yellow")
         if json:
-            warn(f"{SCORES_NOTICE}\n{NOTICE}")
+            warn(notices)
         then = (
             f"read {ran.released.path / 'README.md'}, and the items with {command('show', folder)}"
         )

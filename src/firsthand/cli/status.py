@@ -20,7 +20,8 @@ def status(json: Json = False) -> None:
     say(now.name, style="bold")
     say(
         f"{plural(now.videos, 'video')} ({now.seconds / 60:,.1f} min), "
-        f"{plural(now.questions, 'source question')}, {plural(now.utterances, 'utterance')}, "
+        + (f"{now.narrated:,} narrated, " if now.narrated else "")
+        + f"{plural(now.questions, 'source question')}, {plural(now.utterances, 'utterance')}, "
         f"{plural(now.items, 'item')}, {plural(now.votes, 'vote')}"
     )
     if now.kinds.keys() - {"choice"}:
@@ -63,7 +64,7 @@ def status(json: Json = False) -> None:
     if now.releases:
         say(f"Releases: {', '.join(now.releases)}")
     if now.videos and not now.items:
-        say("Other recipes than dialogue: sound, decision and assist")
+        say("Other recipes than dialogue: questions, sound, decision and assist")
     finish(now, command(_next_step(now)))
 
 
@@ -76,10 +77,11 @@ def _duration(hours: float | None) -> str:
 def _next_step(now: "Status") -> str:
     if now.kinds.keys() - {"choice"} and not now.videos:  # there is nothing to show annotators
         return "audit"
-    if not (now.videos or now.questions or now.items):
+    if not (now.videos or now.narrated or now.questions or now.items):
         return "add FOOTAGE"
     if not now.items:
-        return "construct dialogue --limit 10"
+        narrated = now.narrated and not now.questions
+        return "construct questions" if narrated else "construct dialogue --limit 20"
     if now.unassigned:
         return "annotate push" if len(now.annotators) >= 3 else "annotate invite NAME NAME NAME"
     if any(load.open for load in now.annotators.values()):

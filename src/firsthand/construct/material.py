@@ -66,12 +66,8 @@ class Material:
         self.has_sets = any(item.is_source_question for item in in_sets)
         self.others = sum(item.origin.recipe == "dialogue" for item in in_sets)
         for item in self.items.values():
-            if (
-                item.is_source_question
-                and item.id not in self._withdrawn
-                and not (matched and item.set)
-            ):
-                self.offer(item, hold=matched and item.origin.recipe is not None)
+            if item.is_source_question and item.id not in self._withdrawn:
+                self.offer(item, hold=matched and bool(item.set or item.origin.recipe))
         windows = self._windows()
         self._held_windows = windows if matched else []
         self.windows = deque([] if matched else windows)

@@ -152,6 +152,16 @@ def banana(c: Canvas) -> None:
     thumb(c, 44, 58)
 
 
+def carrot(c: Canvas) -> None:
+    palm(c, 44, 58)
+    for tip in ("128,-112", "150,-84", "100,-126"):
+        c.stroke(f"70,-34,5 {tip},9", "#3f9a3c", 3)
+    c.stroke("-138,62,4 -60,28,19 10,-4,27 58,-28,30", "#f07f13", 9)
+    for x, y in ((-84, 38), (-40, 18), (4, -2), (40, -20)):
+        c.stroke(f"{x - 6},{y - 12},0.8 {x},{y + 2},1.2", "#a8520a")
+    thumb(c, 40, 40)
+
+
 def mug(c: Canvas) -> None:
     palm(c, -66, 48, side=-1)
     c.stroke("56,-38,10 98,-38,10 112,0,10 94,38,10 54,48,10", "#1f9e9a", 4)

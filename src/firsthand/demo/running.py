@@ -11,9 +11,11 @@ from pathlib import Path
 from firsthand.annotate import Login, Server, baseline, invite, pull, push, serve
 from firsthand.annotate.planning import assignment
 from firsthand.construct import Constructed, construct
+from firsthand.demo.guessers import score_guessers
 from firsthand.demo.scenes import draw_scenes
-from firsthand.demo.showings import SETTINGS, Showing, showing_of
+from firsthand.demo.showings import SETTINGS, TOUR_SETTINGS, Showing, showing_of
 from firsthand.demo.simulation import simulate
+from firsthand.demo.tours import draw_tours
 from firsthand.evaluate import WORDS, Leaderboard, compare, evaluate, read_exam, score_humans
 from firsthand.release import Checked, Released, check, release
 from firsthand.schemas import FirsthandError, Progress, quiet
@@ -30,6 +32,10 @@ SCORES_NOTICE = (
     "These scores mean nothing: the items are few and unverified, and the model saw one frame of "
     "each. They show that evaluation runs."
 )
+GUESSERS_NOTICE = (
+    "No model was evaluated. These guessers see only the text, so they score exactly the ceiling. "
+    "With the `local` extra, the demo also writes dialogue and evaluates a model."
+)
 _SIMULATED = ("simulated-1", "simulated-2", "simulated-3")
 _OUTSIDER, _VISITOR = "simulated-4", "you"
 _MARKER = ".firsthand-demo"
@@ -37,7 +43,8 @@ _MARKER = ".firsthand-demo"
 
 @dataclass(frozen=True)
 class Demo:
-    """`login` is the visitor's, when one was asked for."""
+    """`login` is the visitor's, when one was asked for. `with_models` is false where the questions
+    came from narration, and guessers were evaluated."""
 
     workspace: Path
     refused: list[Refusal]
@@ -48,6 +55,7 @@ class Demo:
     evaluated: Leaderboard
     server: Server
     login: Login | None
+    with_models: bool = True
 
 
 @contextmanager
@@ -59,8 +67,20 @@ def demo(
     visitor: bool = False,
     progress: Progress = quiet,
 ) -> Iterator[Demo]:
-    """Run the demo in a new folder, or again in its own. Label Studio is up inside the block."""
-    showing = showing_of(recipe)
+    """Run the demo in a new folder, or again in its own. Label Studio is up inside the block.
+
+    Without the `local` extra there is no model to write dialogue, so it asks questions alone.
+    """
+    showing_of(recipe)
+    installed = all(map(find_spec, ("torch", "torchvision", "transformers", "llguidance")))
+    touring = videos is None and recipe in ("dialogue", "questions")
+    if not (installed or touring):
+        raise FirsthandError(
+            "This demo runs local models, which need the `local` extra. Install firsthand again "
+            "with it: `pip install '.[local]'` in its folder, or `firsthand[local] @ URL`."
+        )
+    recipe = recipe if installed else "questions"
+    showing, with_models = showing_of(recipe), not (touring and recipe == "questions")
     if videos is not None and not any(videos_under(Path(videos))):
         raise FirsthandError(f"{videos}: no video files there. --videos names a folder of them.")
     with (
@@ -70,7 +90,10 @@ def demo(
     ):
         progress("Adding footage")
         if videos is None:
-            added = add(workspace, draw_scenes(workspace.root / "footage"), source="drawn")
+            for name, value in TOUR_SETTINGS.items() if touring else ():
+                workspace.set("construct", name, value=value)
+            drawn = (draw_tours if touring else draw_scenes)(workspace.root / "footage")
+            added = add(workspace, drawn, source="drawn")
             workspace.set("sources", "drawn", "licence", value="drawn and voiced by firsthand")
             workspace.set("sources", "drawn", "redistribute", value=True)
         else:
@@ -97,19 +120,15 @@ def demo(
             verified=verify(workspace),
             released=released,
             checked=check(released.path),
-            evaluated=_evaluate(workspace, released.path, showing, progress),
+            evaluated=_evaluate(workspace, released.path, showing, with_models, progress),
             server=server,
             login=_seat_visitor(workspace, progress) if visitor else None,
+            with_models=with_models,
         )
 
 
 def _workspace(folder: Path) -> Workspace:
     """Simulated votes must never land in a real workspace, so the demo keeps to its own."""
-    if not all(map(find_spec, ("torch", "torchvision", "transformers", "llguidance"))):
-        raise FirsthandError(
-            "The demo runs local models, which need the `local` extra. Install firsthand again "
-            "with it: `pip install '.[local]'` in its folder, or `firsthand[local] @ URL`."
-        )
     if not (folder / _MARKER).exists() and folder.exists() and any(folder.iterdir()):
         raise FirsthandError(f"{folder}: not empty. Give the demo a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
@@ -144,10 +163,12 @@ def _next_version(workspace: Workspace) -> str:
 
 
 def _evaluate(
-    workspace: Workspace, folder: Path, showing: Showing, progress: Progress
+    workspace: Workspace, folder: Path, showing: Showing, with_models: bool, progress: Progress
 ) -> Leaderboard:
     """All conditions in one pass, which loads the model once and encodes each frame once."""
     exam = read_exam(folder, kind=showing.kind)
+    if not with_models:
+        return compare(result.path for result in score_guessers(workspace, exam) if result.path)
     # The small judge passes many wrong replies, so it only gives a second opinion.
     small = workspace.settings.models.writer
     judges = {"choice": [], "decision": [small]}.get(showing.kind, [WORDS, small])

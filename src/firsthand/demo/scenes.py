@@ -1,7 +1,7 @@
 """The demo's own footage: short first-person clips whose contents are known."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -87,7 +87,7 @@ def _window(c: Canvas, x: int) -> None:
         c.oval(f"{left + 8},{left % 40 + 40} {left + 50},{left % 40 + 56}", "#ffffff", blur=2)
 
 
-def _kitchen(c: Canvas) -> None:
+def kitchen(c: Canvas) -> None:
     _room(c, "#d5e6df", "#dcb585")
     for n in range(17):
         c.stroke(f"{n * 40},70,0.6 {n * 40},204,0.6", "#ffffffa0")
@@ -105,7 +105,7 @@ def _kitchen(c: Canvas) -> None:
     c.stroke("500,168,4 614,168,4; 557,158,7", "#4b525a", 2)
 
 
-def _study(c: Canvas) -> None:
+def study(c: Canvas) -> None:
     _room(c, "#ead9c0", "#a8713f")
     _window(c, 14)
     c.oval("540,216 616,236", "#39424e", 3)
@@ -117,7 +117,7 @@ def _study(c: Canvas) -> None:
     c.polygon("40,200 92,200 84,248 48,248", "#c8643c", 5)
 
 
-def _workshop(c: Canvas) -> None:
+def workshop(c: Canvas) -> None:
     _room(c, "#52708a", "#c79a62")
     holes = (f"{x},{y},1.6" for x in range(0, 650, 28) for y in range(8, 196, 28))
     c.stroke(";".join(holes), "#00000048")
@@ -131,7 +131,7 @@ def _workshop(c: Canvas) -> None:
     c.stroke("498,196,1 638,196,1; 568,198,5", "#3a1a18")
 
 
-def _park(c: Canvas) -> None:
+def park(c: Canvas) -> None:
     c.box("-20,-20 660,230", "#8fcdf4")
     c.oval("-100,110 740,300", "#ffffffa0", blur=20)
     c.stroke("150,54,12 178,44,22 214,54,13; 440,36,10 466,28,17 494,36,10", "#ffffff", blur=2)
@@ -152,7 +152,7 @@ SCENES = (
             Event(3.0, 6.0, "The wearer holds up a banana.", drawing.banana),
         ),
         Line(0.3, "I could do with a snack before we leave."),
-        _kitchen,
+        kitchen,
         Knocks((3.1, 3.5, 3.9), 260, -0.7, growth=0.6),
         Tone(4.6, 5.8, 2100, 0.7),
     ),
@@ -163,7 +163,7 @@ SCENES = (
             Event(3.0, 6.0, "The wearer reads an open book.", drawing.book),
         ),
         Line(0.3, "At last, a quiet hour to myself."),
-        _study,
+        study,
         Knocks((3.1, 3.5), 1900, 0.7),
         Tone(4.0, 5.9, 220, 0.0),
     ),
@@ -174,7 +174,7 @@ SCENES = (
             Event(3.0, 6.0, "The wearer picks up a pair of scissors.", drawing.scissors),
         ),
         Line(0.3, "This should only take a minute to fix."),
-        _workshop,
+        workshop,
         Knocks((3.1, 3.4, 3.7, 4.0, 4.3), 230, 0.7, growth=1.3),
         Tone(4.9, 5.8, 300, -0.7),
     ),
@@ -185,7 +185,7 @@ SCENES = (
             Event(3.0, 6.0, "The wearer holds a basketball in both hands.", drawing.ball),
         ),
         Line(0.3, "There you are! Ready to start?", pan=-0.6),
-        _park,
+        park,
         Knocks((3.1, 3.8, 4.5, 5.2), 170, 0.0),
         Tone(2.3, 2.9, 2600, 0.7),
     ),
@@ -196,9 +196,16 @@ def draw_scenes(folder: Path) -> list[Path]:
     """Writes the clips that `folder` lacks, and returns the paths of all of them."""
     paths = [folder / scene.name for scene in SCENES]
     for scene, path in zip(SCENES, paths, strict=True):
-        if not path.exists():
-            write_video(path, _pictures(scene), _SIZE, _FPS, [_sound(scene)])
+        draw(path, scene.setting, scene.events, map(_sound, [scene]))
     return paths
+
+
+def draw(
+    path: Path, setting: Painter, events: Sequence[Event], sound: Iterable[bytes] | None = None
+) -> None:
+    """Write the clip, unless it is there already."""
+    if not path.exists():
+        write_video(path, _pictures(setting, events), _SIZE, _FPS, sound)
 
 
 class _Sprite:
@@ -219,11 +226,11 @@ class _Sprite:
         picture.paste(image, (round(x + self._corner[0]), round(y + self._corner[1])), image)
 
 
-def _pictures(scene: Scene) -> Iterator[bytes]:
+def _pictures(paint_setting: Painter, events: Sequence[Event]) -> Iterator[bytes]:
     canvas = Canvas(-_SWAY, -_SWAY, _SIZE[0] + _SWAY, _SIZE[1] + _SWAY)
-    scene.setting(canvas)
+    paint_setting(canvas)
     setting = canvas.finish().convert("RGB")
-    for event in scene.events:
+    for event in events:
         figure = _Sprite(event.held, pivot=(60, 220)) if event.held else _Sprite(drawing.friend)
         arm = None if event.held else _Sprite(drawing.waving_arm)
         for number in range(round(event.start * _FPS), round(event.end * _FPS)):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from firsthand.demo.tours import SECONDS_EACH
 from firsthand.evaluate import Sampling
 from firsthand.schemas import FirsthandError
 from firsthand.schemas.item import Kind
@@ -22,10 +23,11 @@ class Showing(NamedTuple):
 
 _WITH_ORACLE = ("full", "without-distractor")
 _SHOWINGS = {
-    "dialogue": Showing("choice", 10, tokens=6, conditions=_WITH_ORACLE),
+    "dialogue": Showing("choice", 19, tokens=6, conditions=_WITH_ORACLE),
     "sound": Showing("open", 12, tokens=24),
     "decision": Showing("decision", 10, tokens=40, conditions=_WITH_ORACLE),
     "assist": Showing("episode", 4, tokens=24),
+    "questions": Showing("choice", 16, tokens=6),
 }
 
 SETTINGS: dict[tuple[str, ...], object] = {
@@ -35,6 +37,8 @@ SETTINGS: dict[tuple[str, ...], object] = {
     ("construct", "window_seconds"): 10,
     ("sound", "min_seconds"): 2,
 }
+# Nothing in a tour foretells the next thing, so only what was held up is asked.
+TOUR_SETTINGS = {"clip_seconds": SECONDS_EACH, "question_types": ["object"]}
 
 
 def showing_of(recipe: str) -> Showing:

@@ -70,8 +70,9 @@ def simulate(workspace: Workspace, logins: Sequence[Login]) -> None:
     Disputes are left for a person."""
     assigned = {assignment.key: assignment for assignment in workspace.ballots.assignments()}
     items, seed = workspace.items.all(), workspace.settings.seed
-    # On one item of each scenario only the first of them may err, so no scenario is voted out.
+    # On these only the first of them may err, so that no scenario and no set is voted out.
     spared = set({(item.kind, item.group): item.id for item in items}.values())
+    spared.update(item.id for item in items if item.set)
     forms = [*map(form_for, sorted({item.kind for item in items})), BASELINE]
     with connect(workspace, quiet) as studio:
         for login in logins:

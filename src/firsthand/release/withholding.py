@@ -99,7 +99,8 @@ def public_row(row: Row, *, withheld: bool) -> Row:
 
 
 def _blank(row: Row, columns: Sequence[str]) -> Row:
-    return row | {column: [] if isinstance(row[column], list) else None for column in columns}
+    lists = {column for column in columns if isinstance(row[column], list)} - {"answer_span"}
+    return row | {column: [] if column in lists else None for column in columns}
 
 
 def reveals(row: Row) -> bool:

@@ -118,7 +118,10 @@ def names_any_option(text: str, item: Item) -> bool:
 def _set_apart(item: Item, option_id: str) -> tuple[str, list[str]]:
     """An option's text, and the texts whose words do not point to it."""
     others = [option.text for option in item.options if option.id != option_id]
-    return item.text_of(option_id), [item.question, *others]
+    text = item.text_of(option_id)
+    # An action from narration is known by its thing: "it takes ages" is no "Take the knife".
+    verb = text.split()[:1] if item.answer_span and len(_stems(text)) > 1 else []
+    return text, [item.question, *others, *verb]
 
 
 def _hinted(item: Item, said: str) -> bool:

@@ -34,7 +34,7 @@ def set_keys(items: Iterable[Item]) -> dict[str, str]:
     """Each sibling's set, by the item's id.
 
     Someone else's file may hold matched sets without naming them. Items count as one there if
-    they look the same to a blind reader and no two of them have the same answer.
+    they look the same to a blind reader, and no two have the same evidence or the same answer.
     """
     keys, unnamed = {}, defaultdict(list)
     for item in items:
@@ -45,7 +45,8 @@ def set_keys(items: Iterable[Item]) -> dict[str, str]:
     for (_, _, shown), group in unnamed.items():
         for alike in (alike for alike in look_alikes(group, shown) if len(alike) > 1):
             answers = {right_guesses(item) for item in alike}
-            if len(answers) == len(alike) and all(answers):
+            evidence = {(item.clip, item.dialogue) for item in alike}
+            if len(answers) == len(evidence) == len(alike) and all(answers):
                 ids = sorted(item.id for item in alike)
                 keys |= dict.fromkeys(ids, digest(ids, length=12))
     return keys

@@ -80,7 +80,7 @@ def _row(item: Item, id_: str) -> dict[str, Any]:
         "answer_span": item.answer_span,
         PROVENANCE: kept.model_dump(exclude_defaults=True),
     }
-    taken = [name for name in columns_of(item.kind) if name not in OF_SETS or row[name]]
+    taken = [name for name in columns_of(item.kind) if name not in OF_SETS or row.get(name)]
     extra = {f"extra_{k}" if column_name(k) in taken else k: v for k, v in item.extra.items()}
     # An edit that changes nothing is empty, and is still an edit.
     return {name: value for name, value in row.items() if value or name == "edit"} | extra

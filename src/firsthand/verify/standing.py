@@ -33,7 +33,8 @@ class Status:
     """`scenarios` counts the items of each by verdict. `unassigned` votes and rulings await a
     push. `hours_left` is the team's work on open and unassigned tasks, at its pace so far.
     `kinds` counts the `items` of each kind. `baseline` counts the blind human answers, and is
-    None until there is a verified open item to take them on."""
+    None until there is a verified open item to take them on. `narrated` counts the videos that
+    have narration, with or without footage."""
 
     name: str
     models: dict[str, str]
@@ -57,6 +58,7 @@ class Status:
     dropped: dict[str, int]
     spent: Spending
     releases: list[str]
+    narrated: int = 0
 
 
 def status(workspace: Workspace) -> Status:
@@ -109,6 +111,7 @@ def status(workspace: Workspace) -> Status:
         dropped=workspace.items.drop_counts(),
         spent=workspace.replies.spending(),
         releases=sorted(p.parent.name for p in workspace.releases.glob("[!.]*/manifest.json")),
+        narrated=len(workspace.footage.narrated()),
     )
 
 

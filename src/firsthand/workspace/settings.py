@@ -6,7 +6,7 @@ The text under each setting is its entry in docs/settings.md, which `make docs` 
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field, StringConstraints, ValidationError
 
@@ -19,6 +19,7 @@ from firsthand.workspace.worker_settings import WorkerSettings
 
 Role = Literal["writer", "watcher", "listener", "judge"]
 Method = Literal["majority", "model"]
+QuestionType = Literal["next-action", "object", "place", "before", "after", "action"]
 TIME_TOLERANCE = 1.5
 
 
@@ -119,6 +120,8 @@ class ConstructSettings(Record):
     """Draft [matched sets](matched-sets.md). `init` sets `true`."""
     clip_seconds: float = Field(default=8, ge=1, le=300)
     """The usual length of a matched question's clip."""
+    question_types: tuple[QuestionType, ...] = Field(default=get_args(QuestionType), min_length=1)
+    """The [types of matched question](matched-sets.md#types-of-question) to ask."""
     window_seconds: float = Field(default=30, ge=2, le=600)
     """The longest window of footage."""
     frames: int = Field(default=16, ge=2, le=256)

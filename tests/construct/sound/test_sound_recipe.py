@@ -60,6 +60,7 @@ def bench(hosted, service, knocking):
 
         service.default = reply
         workspace = hosted(provider)
+        workspace.set("construct", "matched", value=False)
         add(workspace, [knocking / f"{name}.mkv" for name in names])
         return workspace
 

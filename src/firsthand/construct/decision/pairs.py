@@ -13,8 +13,8 @@ from firsthand.construct.decision.points import Point, forbidden, mistaken, poin
 from firsthand.construct.decision.talk import write_item
 from firsthand.construct.drafting import Drafter, Step
 from firsthand.construct.split_pools import SplitPools
-from firsthand.schemas import SPEAK, Item, digest, sets_of
-from firsthand.schemas.text import stems
+from firsthand.schemas import SPEAK, Fault, Item, digest, sets_of
+from firsthand.schemas.text import mentions, stems
 
 _SHORTEST = 2.0  # seconds, for two lines of talk
 _AFTER_THE_MOMENT = 1.0
@@ -42,8 +42,15 @@ class Pair(NamedTuple):
         spoken = await write_item(drafter, self.slot, self.point(small=drafter.writer.small))
         if not spoken:
             return []
+        said = " ".join(turn.text for turn in spoken.dialogue)
+        if self.slot.style == "rule" and any(mentions(said, thing) for thing in self.quiet.things):
+            fault = Fault("applies-to-both", "the rule names a thing in the clip that keeps it")
+            drafter.drop(digest(spoken.content(), fault), "decision_talk", spoken.id, fault, said)
+            return []
         clips = sorted(str(case.clip) for case in (self.slot.case, self.quiet))
-        name = "s" + digest(clips, [turn.text for turn in spoken.dialogue], length=12)
+        name = "s" + digest(
+            clips, self.slot.style, [turn.text for turn in spoken.dialogue], length=12
+        )
         speaking = _in_set(spoken, name)
         return sorted([speaking, sibling(speaking, self.quiet)], key=lambda item: item.id)
 

@@ -144,7 +144,10 @@ class _MatchedRun(_Run):
             due = pairs.take(self.room, last=True)
         if due:
             written = await together(pair.write(self.drafter) for pair in due)
-            self.keep([item for items in written for item in items])
+            # If two clips each came to need help after the same talk, the first set stands.
+            for items in (items for items in written if items and items[0].id not in self._known):
+                self._known.update(item.id for item in items)
+                self.keep(items)
             self._any_set = True
         elif pairs.waiting and not (self._any_set or self._takes.waiting()):
             self._unmatched = True

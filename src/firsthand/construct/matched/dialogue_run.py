@@ -13,7 +13,6 @@ from firsthand.construct.dialogue_unmatched import UnmatchedRun
 from firsthand.construct.drafting import Drafter, together
 from firsthand.construct.matched.dialogue_jobs import SIZES, Job, SourceSets, rewrites
 from firsthand.construct.matched.matcher import OPTIONS, Match
-from firsthand.construct.matched.moments import MULTIMODAL_TYPES, QUESTION_TYPES
 from firsthand.construct.matched.steps import check_step
 from firsthand.construct.matched.supply import GUESSED, Supply
 from firsthand.construct.matched.timelines import Timeline
@@ -45,8 +44,8 @@ class MatchedRun(UnmatchedRun):
         self._sources = SourceSets(supply, material.units, self._usable)
         self._cells: deque[list[Item]] = deque()
         self._matchers = {
-            False: supply.matcher(QUESTION_TYPES, timelines),
-            True: supply.matcher(MULTIMODAL_TYPES, timelines),
+            False: supply.matcher(timelines),
+            True: supply.matcher(timelines, multimodal=True),
         }
 
     def _usable_timelines(self) -> list[Timeline]:
@@ -152,8 +151,8 @@ class MatchedRun(UnmatchedRun):
         )
 
     def _plan_unmatched(self) -> Plan:
-        planned = super().plan() if self.room > 0 else Planned(0, [])
-        self._foreseen += planned.items
+        before, planned = self.total, super().plan() if self.room > 0 else Planned(0, [])
+        self._foreseen += before + planned.items - self._material.total
         self._count()
         return planned.steps
 

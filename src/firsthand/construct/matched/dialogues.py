@@ -17,7 +17,7 @@ from firsthand.construct import scenario_steps as steps
 from firsthand.construct.dialogue import Context
 from firsthand.construct.drafting import Drafter, Step, together
 from firsthand.construct.matched import verbs
-from firsthand.construct.matched.set_items import sibling_id
+from firsthand.construct.matched.set_items import OPENINGS, sibling_id
 from firsthand.schemas import Fault, Item, scenarios, seeded
 from firsthand.schemas.text import words
 
@@ -72,8 +72,9 @@ def need_step(
     drafter: Drafter, row: Sequence[Item], other: str, attempt: int = 0
 ) -> Step[Any, Item]:
     """The dialogue for the items that share one need. It must point to that, and not to `other`."""
-    subject = f"{row[0].set}/{need_of(row[0])}" + "/again" * attempt
-    step = steps.multimodal(subject, row[0], small=drafter.writer.small)
+    need = need_of(row[0]).replace(OPENINGS[0], OPENINGS[attempt])
+    planned = row[0].model_copy(update={"extra": {"constraint": need}})
+    step = steps.multimodal(f"{planned.set}/{need}", planned, small=drafter.writer.small)
     own, theirs = _cue(need_of(row[0]), other), _cue(other, need_of(row[0]))
 
     def accept(reply: Any) -> Item | Fault:
@@ -110,7 +111,7 @@ async def multimodal(context: Context, cells: Sequence[Item]) -> list[Item]:
     pairs = (first, need_of(second[0])), (second, need_of(first[0]))
     if not all(written := await together(spoken(context.drafter, *pair) for pair in pairs)):
         return []
-    items = [item for row in written for item in row]
+    items = sorted((item for row in written for item in row), key=lambda item: item.id)
     twins = {a.id: b.id for a in items for b in items if a.clip == b.clip and a is not b}
     return [item.model_copy(update={"twin": twins[item.id]}) for item in items]
 

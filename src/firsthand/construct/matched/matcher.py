@@ -49,9 +49,10 @@ class Matcher:
         self._timelines, self._types, self._pools = timelines, types, pools
         self._known = set(timelines)
         self._seconds = round(4 * seconds) / 4
-        own = [item for item in stored if item.task in types and item.answer_span]
+        own = [item for item in stored if item.answer_span]
         self.used: set[Use] = set()
         self.count_as_used(own)
+        own = [item for item in own if item.task in types]
         videos = ({video_of(item).casefold() for item in own} for own in sets_of(own).values())
         self._fills_alone = {own.pop() for own in videos if len(own) == 1}
         self._queue: deque[tuple[Timeline, ...]] = deque((t,) for t in timelines if t.recording)

@@ -112,7 +112,8 @@ def places(timeline: Timeline, length: float) -> Iterator[Moment | None]:
             if action.places and (clip := _around(timeline, length, action)):
                 question = f"Where did I put {said.thing if name_it else 'something'}?"
                 place = place_in_words(said)
-                answer = Answer(place, meaning_key(place), action.places, action)
+                names = action.places if name_it else action.places | action.things
+                answer = Answer(place, meaning_key(place), names, action)
                 yield _moment(PLACE, question, timeline, clip, [answer])
 
 

@@ -7,7 +7,6 @@ from typing import ClassVar
 from firsthand.construct.dialogue_unmatched import SingleQuestions
 from firsthand.construct.drafting import Drafter
 from firsthand.construct.matched.matcher import OPTIONS
-from firsthand.construct.matched.moments import QUESTION_TYPES
 from firsthand.construct.matched.set_items import RECIPE
 from firsthand.construct.matched.steps import check_step
 from firsthand.construct.matched.supply import GUESSED, Supply
@@ -43,7 +42,7 @@ class _Run(Work):
         if not supply.timelines.all:
             causes = (SKIPPED[reason] for reason in self.skipped)
             raise nothing_to_build(causes, "timed narration, or footage")
-        self._matcher = supply.matcher(QUESTION_TYPES, supply.timelines.all)
+        self._matcher = supply.matcher(supply.timelines.all)
         self.total = sum(item.origin.recipe == RECIPE for item in supply.live.values())
 
     def _top_ups(self) -> TopUps:

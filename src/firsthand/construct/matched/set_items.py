@@ -9,6 +9,8 @@ from firsthand.construct.wording import alike_in_form
 from firsthand.schemas import Clip, Item, Origin, Turn, digest, options_of, question_id, scenarios
 
 RECIPE = "questions"
+OPENINGS = "I need to check", "I want to look at"
+"""How a need begins. The second is for a dialogue that is written again, so that it differs."""
 
 
 def sibling_id(set_name: str, clip: Clip, *more: object) -> str:
@@ -58,7 +60,7 @@ def items_of(
 
 
 def _with_need(item: Item, cue: str) -> Item:
-    need = f"I need to check {cue}."
+    need = f"{OPENINGS[0]} {cue}."
     return item.model_copy(
         update={
             "id": sibling_id(str(item.set), item.clip, cue),

@@ -3,12 +3,12 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from firsthand.construct.captions import caption_steps
 from firsthand.construct.drafting import Drafter, together
 from firsthand.construct.matched.matcher import Match, Matcher, uses_of
-from firsthand.construct.matched.moments import Finder, Moment
+from firsthand.construct.matched.moments import MULTIMODAL_TYPES, QUESTION_TYPES, Finder, Moment
 from firsthand.construct.matched.set_items import items_of
 from firsthand.construct.matched.steps import check_step, clip_fault, wording_step
 from firsthand.construct.matched.timelines import Timeline, Timelines
@@ -39,8 +39,12 @@ class Supply:
         self.unfit = {(video, task, (start, end)) for video, task, (start, end) in notes}
         self._matchers: list[Matcher] = []
 
-    def matcher(self, types: Mapping[str, Finder], among: Sequence[Timeline]) -> Matcher:
-        seconds = self.drafter.settings.construction.clip_seconds
+    def matcher(self, among: Sequence[Timeline], *, multimodal: bool = False) -> Matcher:
+        settings = self.drafter.settings.construction
+        wanted: dict[str, Finder] = {
+            name: find for name, find in QUESTION_TYPES.items() if name in settings.question_types
+        }
+        types, seconds = MULTIMODAL_TYPES if multimodal else wanted, settings.clip_seconds
         self._matchers.append(Matcher(among, types, self.stored.values(), seconds, self.pools))
         self._matchers[-1].used |= self.unfit
         return self._matchers[-1]

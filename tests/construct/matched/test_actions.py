@@ -1,0 +1,78 @@
+"""Lines of narration, read as actions."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from firsthand.construct.matched.actions import action_of
+from firsthand.schemas import NarrationLine
+
+
+def read(text, **classes):
+    return action_of(NarrationLine(1, text, 2, **classes))
+
+
+@pytest.mark.parametrize(
+    ("text", "verb", "thing", "place"),
+    [
+        ("take plate", "take", "the plate", None),
+        ("I took a plate.", "take", "the plate", None),
+        ("The camera wearer opens the door", "open", "the door", None),
+        ("The person is slicing some onions.", "slice", "the onions", None),
+        ("put the chopping board back", "put back", "the chopping board", None),
+        ("Picks up a blue mug from the shelf with her left hand", "pick up", "the blue mug", None),
+        ("turn tap off", "turn off", "the tap", None),
+        ("throw can into bin", "throw", "the can", "into the bin"),
+        ("place lid on top of pan", "place", "the lid", "on the pan"),
+        ("cut foil in half", "cut", "the foil", None),
+        ("take washing up liquid", "take", "the washing up liquid", None),
+        ("The wearer dries his hands.", "dry", "my hands", None),
+    ],
+)
+def test_a_plain_action_has_a_verb_a_thing_and_a_place(text, verb, thing, place):
+    said = read(text).wording
+    assert (said.verb, said.thing, said.place) == (verb, thing, place)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "continue washing plate",
+        "put it on the shelf",
+        "take cup and spoon",
+        "put in tupperware",
+        "move vegetables",
+        "A woman waves at the wearer.",
+        "Man X opens a door",
+        "The camera wearer picks something",
+        "",
+    ],
+)
+def test_other_lines_are_never_asked_about(text):
+    assert read(text).wording is None
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("open refrigerator", "close the fridge"),
+        ("wash knives", "take knife"),
+        ("take mug", "take cup and spoon"),
+        ("cut eggplant", "continue dicing aubergine"),
+        ("open door", "A man holds the door."),
+    ],
+)
+def test_a_thing_is_known_under_its_other_names(first, second):
+    assert read(first).things & read(second).mentions
+
+
+def test_classes_join_what_words_do_not_and_colours_join_nothing():
+    assert not read("take tahini").things & read("pour tabasco").mentions
+    assert read("take tahini", nouns=("47",)).things & read("pour tabasco", nouns=("47",)).mentions
+    assert not read("take the white mug").things & read("take the white towel").mentions
+
+
+@given(st.lists(st.sampled_from("put I the in on up off it and of , top a still 7 é".split())))  # noqa: SIM905
+def test_any_words_can_be_read(words):
+    said = read(" ".join(words)).wording
+    assert said is None or (said.verb and said.thing.split()[1:])
