@@ -27,6 +27,7 @@ def read(text, **classes):
         ("cut foil in half", "cut", "the foil", None),
         ("take washing up liquid", "take", "the washing up liquid", None),
         ("The wearer dries his hands.", "dry", "my hands", None),
+        ("The wearer reaches past a jug and takes out one egg.", "take out", "the egg", None),
     ],
 )
 def test_a_plain_action_has_a_verb_a_thing_and_a_place(text, verb, thing, place):
@@ -42,6 +43,7 @@ def test_a_plain_action_has_a_verb_a_thing_and_a_place(text, verb, thing, place)
         "take cup and spoon",
         "put in tupperware",
         "move vegetables",
+        "The wearer brings both hands together.",
         "A woman waves at the wearer.",
         "Man X opens a door",
         "The camera wearer picks something",
@@ -59,6 +61,7 @@ def test_other_lines_are_never_asked_about(text):
         ("wash knives", "take knife"),
         ("take mug", "take cup and spoon"),
         ("cut eggplant", "continue dicing aubergine"),
+        ("take jug", "The wearer reaches past a jug and takes out one egg."),
         ("open door", "A man holds the door."),
     ],
 )

@@ -1,7 +1,7 @@
 """The types of question, and the moments of a recording at which each can be asked.
 
-A moment is a clip with its answer. It also knows what is named in and around its clip, because an
-option is taken to be false there only if nothing by that name is.
+A moment is a clip with its answer. It also knows what happens in and around its clip, which says
+whether another moment's answer is false there.
 """
 
 import math
@@ -10,7 +10,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from firsthand.construct.matched import verbs
-from firsthand.construct.matched.actions import Action, Wording, place_in_words
+from firsthand.construct.matched.actions import Action
+from firsthand.construct.matched.sentences import Wording
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.schemas import digest
 from firsthand.schemas.synonyms import meaning_key
@@ -46,7 +47,7 @@ class Moment(NamedTuple):
     """Moments can be siblings if they have the same `task`, `question` and `cues`.
 
     A multimodal moment has two answers, each with the cue by which a dialogue points to it.
-    `named` is all that is named around the clip, and `vague` the verbs whose things are not.
+    `near` are the actions in and around the clip, and `named` the things that they may involve.
     """
 
     task: str
@@ -57,11 +58,14 @@ class Moment(NamedTuple):
     end: float
     answers: tuple[Answer, ...]
     named: frozenset[str]
-    vague: frozenset[str]
+    near: Sequence[Action]
 
     def rules_out(self, answer: Answer) -> bool:
         """Whether another moment's answer is false here, as far as the narration can tell."""
-        return self.named.isdisjoint(answer.names) and self.vague.isdisjoint(answer.action.verbs)
+        if not self.named.isdisjoint(answer.names):
+            return False
+        alike = (action for action in self.near if not action.verbs.isdisjoint(answer.action.verbs))
+        return not any(action.vague or action.mentions & answer.names for action in alike)
 
     def suits(self, other: "Moment") -> bool:
         """Whether each of the two makes the other's answers false."""
@@ -111,7 +115,7 @@ def places(timeline: Timeline, length: float) -> Iterator[Moment | None]:
         for action, said in _plain(timeline):
             if action.places and (clip := _around(timeline, length, action)):
                 question = f"Where did I put {said.thing if name_it else 'something'}?"
-                place = place_in_words(said)
+                place = said.where
                 names = action.places if name_it else action.places | action.things
                 answer = Answer(place, meaning_key(place), names, action)
                 yield _moment(PLACE, question, timeline, clip, [answer])
@@ -251,6 +255,7 @@ def _moment(
     if start < 0 or end > timeline.end or not timeline.covers(*reach):
         return None
     near = timeline.during(*reach)
-    named = frozenset[str]().union(*(action.mentions for action in near))
-    vague = frozenset[str]().union(*(action.verbs for action in near if action.vague))
-    return Moment(task, question, cues, timeline, start, end, tuple(answers), named, vague)
+    # Narration names only what is used. A caption also names furniture, to say where things are.
+    involved = (action.handled if timeline.raw else action.mentions for action in near)
+    named = frozenset[str]().union(*involved, *(answer.names for answer in answers))
+    return Moment(task, question, cues, timeline, start, end, tuple(answers), named, near)

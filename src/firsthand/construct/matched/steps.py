@@ -3,10 +3,10 @@
 from pydantic import BaseModel, Field
 
 from firsthand.construct.drafting import Drafter, Step
-from firsthand.construct.matched.actions import names_in
 from firsthand.construct.matched.matcher import Match
 from firsthand.construct.matched.moments import NEXT_ACTION
 from firsthand.construct.matched.set_items import items_of, option_texts
+from firsthand.construct.matched.things import names_in
 from firsthand.construct.wording import alike_in_form
 from firsthand.schemas import LETTERS, Fault, Item, form_faults
 from firsthand.schemas.synonyms import meaning_key

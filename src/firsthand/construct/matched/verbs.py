@@ -5,8 +5,8 @@ from functools import lru_cache
 from lemminflect import getAllLemmas, getInflection, getLemma
 
 _SAME = """
-    pick up, take, get, grab, pick, take up, fetch
-    put down, put, place, set down, lay, lay down, put away, put back, place back, return
+    pick up, take, get, grab, pick, take up, fetch, lift, lift up
+    put down, put, place, set, set down, lay, lay down, put away, put back, place back, return
     take out, get out, pull out
     wash, rinse, rinse off, wash up, rinse out, scrub
     wipe, wipe off, wipe down, wipe up

@@ -1,0 +1,56 @@
+"""What stands for the things that a text names, so that two names for one thing meet."""
+
+from functools import lru_cache
+
+from lemminflect import getAllLemmas
+
+from firsthand.schemas.synonyms import MAYBE_THE_SAME, meaning_key
+from firsthand.schemas.text import STOP_WORDS, words
+
+DETERMINERS = frozenset(
+    words(
+        "a an the some my his her their its another other more this these those both all first "
+        "second last"
+    )
+)
+LINKS = frozenset(
+    words(
+        "in into inside on onto under to from with at by for over off out near beside behind next "
+        "using towards toward across through along against between around above below past that "
+        "which"
+    )
+)
+PARTICLES = frozenset(words("up down out off away back on over in around"))
+_NO_THINGS = (STOP_WORDS | DETERMINERS | LINKS | PARTICLES) - {"can"}
+_MATERIALS = frozenset(words("steel metal plastic paper glass wood rubber ceramic"))
+# These could be anything. "In half" and "on top" are no places.
+_VAGUE = frozenset(
+    words(
+        "one ones things thing stuff item items object objects food ingredients contents content "
+        "mixture mix cutlery utensils utensil dishes vegetables vegetable veggies tool tools "
+        "everything rest piece pieces bit bits half place top side position two"
+    )
+)
+_FAMILIES = [frozenset(line.split()) for line in MAYBE_THE_SAME.strip().splitlines()]
+
+
+@lru_cache(maxsize=2**17)
+def names_in(text: str) -> frozenset[str]:
+    """Its nouns in their base forms, and their families. A colour or a material is no thing unless
+    it comes last, as in "the orange" and "the glass"."""
+    found: set[str] = set()
+    for said in words(text), words(meaning_key(text)):
+        for word, following in zip(said, [*said[1:], "the"], strict=False):
+            forms = getAllLemmas(word)
+            describes = ("ADJ" in forms or word in _MATERIALS) and following not in _NO_THINGS
+            if word not in _NO_THINGS and not describes:
+                found.update(forms.get("NOUN", ()), [word, word.removesuffix("s")])
+    families = (f"family {n}" for n, family in enumerate(_FAMILIES) if family & found)
+    return frozenset(found).union(families)
+
+
+def is_vague(phrase: str) -> bool:
+    """Whether it could be anything, as "it" and "the small pieces" could. "Onion pieces" cannot."""
+    said = words(phrase)
+    vague = frozenset[str]().union(*map(names_in, _VAGUE.intersection(said)))
+    return "something" in said or names_in(phrase) <= vague
