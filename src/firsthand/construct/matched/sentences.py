@@ -168,7 +168,7 @@ def _noun_phrase(tokens: list[str]) -> tuple[str, list[str]]:
         and tokens[max(0, n - 1) : n + 1] != ["washing", "up"]
     )
     ends = next(stops, len(tokens))
-    phrase = [word for word in tokens[:ends] if word != "again"]
+    phrase = [word for word in tokens[:ends] if word not in ("again", "together")]
     while phrase and (phrase[0] in DETERMINERS or phrase[0] in ("of", "one")):
         del phrase[0]
     return " ".join(phrase), tokens[ends:]
