@@ -28,7 +28,7 @@ docs: .venv/dev
 	$(BIN)/python scripts/write_reference.py
 
 # Each peer is installed in an environment of its own, once. `make bench ONLY=frames` runs one.
-# audit.py and label_model.py are run by hand, as they need data that is not in this repository.
+# audit.py, label_model.py and questions.py are run by hand: their data is not in this repository.
 ONLY ?= startup frames rendering screening calls scale agreement campaign kills
 bench: .venv/dev browser
 	@for name in $(ONLY); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; done

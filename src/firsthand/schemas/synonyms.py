@@ -62,6 +62,7 @@ MAYBE_THE_SAME = """
     spanner wrench
     phone mobile smartphone
     container tupperware tub jar tin package packaging wrapper
+    pack packet package packaging packing wrapper
     lid cover cap top
     spoon spatula ladle scoop
     colander sieve strainer
