@@ -55,7 +55,7 @@ def test_the_tutorial(footage, service, cli, monkeypatch):
             if words[1] == "verify":
                 meant["ID"] = next(e.item.id for e in judge(workspace) if e.verdict.answer)
 
-    assert "the workspace has 10" in said["construct"]
+    assert "the workspace has 19" in said["construct"]
     assert "near-duplicate" in said["audit"]
     assert "text only" in said["compare"]
     assert meant["ID"] in said["diff"]

@@ -3,21 +3,11 @@ import wave
 
 import numpy as np
 import pytest
-from PIL import Image
+from support.drawn import pixels_of
 
 from firsthand.demo.scenes import SCENES, draw_scenes
 from firsthand.media import frame_times, probe, read_frames, read_wav
 
-COLOURS = {
-    "apple": (220, 36, 40),
-    "banana": (255, 220, 56),
-    "mug": (31, 158, 154),
-    "book": (255, 250, 235),
-    "hammer": (174, 182, 191),
-    "scissors": (242, 102, 27),
-    "woman": (200, 56, 140),
-    "basketball": (244, 122, 32),
-}
 pytestmark = pytest.mark.xdist_group("scenes")  # so that they are drawn once
 every_scene = pytest.mark.parametrize("scene", SCENES, ids=lambda scene: scene.name)
 
@@ -27,11 +17,6 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo") / "footage"
     assert draw_scenes(folder) == [folder / scene.name for scene in SCENES]
     return folder
-
-
-def pixels_of(colour, jpeg: bytes) -> int:
-    middle = np.asarray(Image.open(io.BytesIO(jpeg)), int)[:, 200:440]
-    return int((np.abs(middle - colour).max(axis=2) < 16).sum())
 
 
 def loudness(path, start: float, end: float) -> float:
@@ -50,10 +35,9 @@ def test_a_clip_is_as_long_as_its_events(folder, scene):
 def test_each_object_is_in_view_in_its_own_half_only(folder, scene):
     first, second = read_frames(folder / scene.name, frame_times(0, 6, 2))
     for event, during, other in zip(scene.events, (first, second), (second, first), strict=True):
-        [colour] = [colour for word, colour in COLOURS.items() if word in event.text]
         assert event.start < during.time < event.end
-        assert pixels_of(colour, during.jpeg) > 500
-        assert pixels_of(colour, other.jpeg) < pixels_of(colour, during.jpeg) / 5
+        assert pixels_of(event.text, during.jpeg) > 500
+        assert pixels_of(event.text, other.jpeg) < pixels_of(event.text, during.jpeg) / 5
 
 
 @every_scene

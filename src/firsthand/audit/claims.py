@@ -82,12 +82,15 @@ def _bounds(groups: list[Group]) -> str:
 
     blind = span([group.ceiling for group in groups])
     deaf = span([group.ceiling_without_dialogue for group in groups])
-    said = [f"nothing that reads only the text can beat {' to '.join(blind)}"] if blind else []
+    said = []
+    if blind:
+        where = "where the video is needed, " * any(group.ceiling is None for group in groups)
+        said.append(f"{where}nothing that reads only the text can beat {' to '.join(blind)}")
     if deaf:
-        where = "where the dialogue is needed, " if len(groups) > 1 else ""
+        where = "where the dialogue is needed, " * (len(groups) > 1)
         said.append(f"{where}nothing that lacks the dialogue can beat {' to '.join(deaf)}")
     by_group = ", depending on the group" if max(len(blind), len(deaf)) > 1 else ""
-    return f"{', and '.join(said)}{by_group}."
+    return f"{'; '.join(said)}{by_group}."
 
 
 def _listed(names: list[str]) -> str:

@@ -77,6 +77,19 @@ def test_with_no_limit_every_set_serves_every_scenario(hosted):
     assert construct(workspace).made == {}
 
 
+def test_a_run_says_so_if_the_narration_has_no_multimodal_set(hosted, tmp_path):
+    workspace, things = hosted(), ("jug", "door", "book", "window")
+    rows = [
+        {"video": "a", "start": 60 * n, "end": 60 * n + 2, "text": f"open {thing}"}
+        for n, thing in enumerate(things, 1)
+    ]
+    add(workspace, [write_rows(tmp_path / "sparse.jsonl", rows)])
+    result = construct(workspace)
+    assert set(SCENARIOS) - set(result.made) == {MULTIMODAL}
+    assert any("No multimodal set" in note for note in result.notes)
+    assert not construct(workspace, scenarios=["contradictory"]).notes
+
+
 def test_where_answers_are_withheld_no_lure_is_another_items_answer(hosted):
     workspace = hosted()
     workspace.set("release", "withhold", value=["test"])

@@ -20,10 +20,16 @@ from firsthand.construct.matched.top_up import TopUps
 from firsthand.construct.material import TWINNED, Material, Unit
 from firsthand.construct.work import Plan, Planned, top_up_notes
 from firsthand.schemas import Item, video_of
+from firsthand.schemas.scenarios import MULTIMODAL
 
 _UNMATCHED = (
-    "Unmatched items: {count:,}. Their questions were imported without sets, or their footage is "
-    "too short to match. The audit cannot prove that they need the video."
+    "Unmatched items: {count:,}. Their questions were imported without sets, or their footage "
+    "gave no set: it is too short to match, or the watcher refused its clips. The audit cannot "
+    "prove that they need the video."
+)
+_NO_MULTIMODAL = (
+    "No multimodal set was found. One needs two clips of a recording that each show two different "
+    "things being handled. Longer recordings have more of them."
 )
 _NARRATION_UNUSED = (
     "The narration serves as notes on the imported questions. For matched sets from it, run "
@@ -43,6 +49,7 @@ class MatchedRun(UnmatchedRun):
         timelines = self._usable_timelines()
         self._sources = SourceSets(supply, material.units, self._usable)
         self._cells: deque[list[Item]] = deque()
+        self._none_multimodal = False
         self._matchers = {
             False: supply.matcher(timelines),
             True: supply.matcher(timelines, multimodal=True),
@@ -111,6 +118,8 @@ class MatchedRun(UnmatchedRun):
     async def finish(self) -> None:
         if count := sum(not item.set for item in self.made):
             self.notes.append(_UNMATCHED.format(count=count))
+        elif self._none_multimodal and self.made and not self._have[MULTIMODAL]:
+            self.notes.append(_NO_MULTIMODAL)
 
     def plan(self) -> Planned:
         """As `prepare` and `advance` go, with every check passed and every draft kept."""
@@ -182,6 +191,7 @@ class MatchedRun(UnmatchedRun):
                 return _Unfinished(crossed, matches)
             if short > 0 and may_caption:
                 return []
+            self._none_multimodal |= crossed and short > 0 and not self._cells
         jobs, units = list[Job](), list(self._material.units)
         have, room = self._have.copy(), self.room
         while units and room > 0 and len(jobs) < self.wave:
