@@ -49,6 +49,13 @@ def test_one_set_is_proven_and_a_set_column_alone_proves_nothing():
     assert (group.assurance, group.ceiling) == ("probed", 1)
 
 
+def test_four_answers_over_one_clip_are_a_fault():
+    items = matched(1)
+    found = audit(Benchmark(changed(items, clip=items[0].clip))).faults
+    assert [fault.code for fault in found] == ["conflicting-answers"] * 3
+    assert audit(Benchmark(items)).faults == []
+
+
 def test_siblings_shuffled_so_that_the_answer_is_always_first_can_all_be_guessed():
     shuffled = [
         each.model_copy(

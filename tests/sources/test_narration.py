@@ -110,6 +110,7 @@ def test_epic_kitchens_is_read_with_its_classes_in_order_of_time(workspace, tmp_
         ("a.csv", "video,start,end,text\na.mp4,1.5,62,take jug\n"),
         ("a.csv", "My notes\n\nVideo;Start Time;End Time;Caption\na.mp4;1,5;1:02;take  jug\n;;;\n"),
         ("a.tsv", "text\tlabel\tvideo_uid\tstart_sec\tend_sec\ntake jug\tx\ta.mp4\t1.5\t62\n"),
+        ("a.csv", "File,Start (s),Duration (s),Action\na.mp4,1.5,60.5,take jug\n"),
         ("a.jsonl", '{"video": "a.mp4", "start": 1.5, "end": 62, "narration": "take jug"}'),
     ],
 )

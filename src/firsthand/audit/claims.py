@@ -67,8 +67,11 @@ def headline(audit: Audit) -> list[str]:
         label = "Proven" if assurance == "proven" else f"{assurance.capitalize()}, not proven"
         which = "" if len(names) == 1 else f" ({_listed(names[assurance])})"
         meaning = _MEANING.get(assurance)
+        groups = [audit.groups[name] for name in names[assurance]]
         if assurance == "proven":
-            meaning = _bounds([audit.groups[name] for name in names[assurance]]).capitalize()
+            meaning = _bounds(groups).capitalize()
+        elif assurance == "probed" and all(group.blind.value is None for group in groups):
+            meaning = "There are too few items even for the word probes, so nothing is known."
         lines.append(f"{label}{which}. {meaning}")
     return lines
 

@@ -27,7 +27,7 @@ def faults(benchmark: Benchmark) -> list[Finding]:
         for item in items
         for fault in (*form_faults(item), *_own_faults(item, benchmark.durations))
     ]
-    found += [*_near_duplicates(benchmark), *_split_leaks(benchmark)]
+    found += [*_conflicts(benchmark), *_near_duplicates(benchmark), *_split_leaks(benchmark)]
     return benchmark.refused + [
         Finding(item=benchmark.name(item), code=code, detail=detail, scenario=item.scenario)
         for item, (code, detail) in found
@@ -96,6 +96,18 @@ def _gives_away(item: Item) -> str | None:
 def _claims(item: Item) -> list[str]:
     """A contradictory dialogue is meant to name the issue, and deny it."""
     return [] if item.scenario == scenarios.CONTRADICTORY else heard(item)
+
+
+def _conflicts(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
+    """Copies of an item with other answers would lower the ceiling, and no one can answer them."""
+    first: dict[object, Item] = {}
+    for item in (item for item in benchmark.items if item.kind in ("choice", "decision")):
+        options = frozenset(option.id for option in item.options)
+        clip = video_of(item), item.clip.start, item.clip.end, item.clip.edit
+        other = first.setdefault((clip, item.dialogue, item.question, options), item)
+        if other.answer != item.answer:
+            detail = f"{benchmark.name(other)} has the same clip and words, and another answer"
+            yield item, Fault("conflicting-answers", detail)
 
 
 def _near_duplicates(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:

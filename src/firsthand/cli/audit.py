@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from firsthand.cli.output import Json, command, finish, open_workspace, options, progress, some
+from firsthand.cli.output import (
+    Json,
+    command,
+    finish,
+    open_workspace,
+    options,
+    plural,
+    progress,
+    say,
+    some,
+)
 
 
 def audit(
@@ -112,6 +122,14 @@ def audit(
             more["mended"] = vars(mended) | {"items": len(mended.items), "applied": apply}
 
     show_audit(result)
+    in_the_way = (
+        auditing.remnants(benchmark.items, seed or 0) if result.assurance != "proven" else []
+    )
+    if in_the_way:
+        say(
+            f"Some matched sets have lost siblings. Without {plural(len(in_the_way), 'item')} of "
+            "theirs, which `release` leaves out, their groups are proven. `construct` tops sets up."
+        )
     show_faults(result)
     if tried:
         show_trials(result, tried)
@@ -136,7 +154,10 @@ def audit(
             then = (
                 "the same with --json lists every fault and probe" if sources else command("status")
             )
-            if any(g.assurance == "probed" and g.kind == "choice" for g in result.groups.values()):
+            probed = (
+                g.assurance == "probed" and g.kind == "choice" for g in result.groups.values()
+            )
+            if any(probed) and not in_the_way:
                 then = "the same with --model NAME has a large model try the items blind"
     finish(result, then, code=int(failing or bool(stopped)), **more)
 

@@ -83,6 +83,8 @@ class SingleQuestions(Work):
         self.total = sum(bool(question.origin.recipe) for question in material.questions)
         if not (self._windows or self.total):
             raise nothing_to_build((SKIPPED[reason] for reason in +self.skipped), "footage")
+        if not self._windows:
+            self.notes.append("Unmatched questions are drafted from footage, and none is left.")
 
     async def advance(self) -> bool:
         count = math.ceil(min(self.wave, self.room / 2, len(self._windows)))

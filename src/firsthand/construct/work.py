@@ -33,7 +33,9 @@ class Planned(NamedTuple):
 
 
 def top_up_notes(added: int, short: int) -> list[str]:
-    notes = [f"Topped up sets that had lost siblings, with {added:,} new items."] if added else []
+    notes = (
+        [f"Topped up sets that had lost siblings. New items in them: {added:,}."] if added else []
+    )
     if short:
         notes.append(
             f"Lost siblings for which there is no other clip: {short:,}. `release` leaves out as "

@@ -98,6 +98,10 @@ class NarrationLine(NamedTuple):
     verb: str | None = None
     nouns: tuple[str, ...] = ()
 
+    @property
+    def span(self) -> tuple[float, float]:
+        return self.start, self.start if self.end is None else self.end
+
 
 class Utterance(Record):
     """A line of speech with a known intent, from which a dialogue is grown."""

@@ -29,6 +29,8 @@ SAME_THING = """
     prawn, shrimp
     biscuit, cookie
     spanner, wrench
+    screwdriver, screw driver
+    hose, hosepipe, hose pipe
     torch, flashlight
     phone, mobile phone, cellphone, cell phone, smartphone
     television, tv
@@ -60,6 +62,23 @@ MAYBE_THE_SAME = """
     yellow gold
     cloth towel napkin rag tissue
     spanner wrench
+    hammer mallet
+    pliers pincers
+    scissors shears secateurs clippers
+    shovel spade trowel
+    plank board wood timber
+    rope string twine cord cable wire
+    brush paintbrush broom
+    light lamp torch lantern
+    soil dirt earth compost
+    beaker flask
+    tube vial
+    pipette dropper
+    laptop computer
+    pen pencil marker
+    book notebook notepad
+    coat jacket
+    shoe boot sneaker
     phone mobile smartphone
     container tupperware tub jar tin package packaging wrapper
     pack packet package packaging packing wrapper
@@ -83,6 +102,8 @@ _ALSO_THE_SAME = """
     on, onto, upon, on top of
     under, beneath, underneath
     beside, next to
+    turn on, switch on
+    turn off, switch off
     two, 2, twice, two times, 2 times
     three, 3, three times, 3 times
     four, 4

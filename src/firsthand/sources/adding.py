@@ -1,13 +1,13 @@
 """`add`: bring footage, items, utterances and narration into a workspace."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
 from firsthand.schemas import FirsthandError, Progress, quiet
-from firsthand.sources import mintrec, narration, narration_table
+from firsthand.sources import mintrec, narration
 from firsthand.sources.adding_footage import FootageAdder
 from firsthand.sources.adding_items import add_items
+from firsthand.sources.adding_narration import add_ego4d_narration, add_narration_table
 from firsthand.sources.formats import MINTREC, NARRATION, recognise
 from firsthand.sources.intake import Added, Intake
 from firsthand.sources.item_file import ITEM_FORMATS
@@ -65,7 +65,7 @@ def add(
 def _add_file(intake: Intake, footage: FootageAdder, path: Path, format: str | None) -> None:
     if format == narration.FORMAT or (format is None and narration.is_narration(path)):
         intake.result.formats[str(path)] = narration.FORMAT
-        _add_narration(intake, path)
+        add_ego4d_narration(intake, path)
         return
     found, table = recognise(path, format)
     intake.result.formats[str(path)] = found.name
@@ -73,7 +73,7 @@ def _add_file(intake: Intake, footage: FootageAdder, path: Path, format: str | N
     if found is MINTREC:
         _add_utterances(intake, path, table)
     elif found is NARRATION:
-        _add_narration_table(intake, path, table)
+        add_narration_table(intake, path, table)
     else:
         add_items(intake, footage, path, found, table)
 
@@ -88,37 +88,3 @@ def _add_utterances(intake: Intake, path: Path, table: Table) -> None:
                 intake.protect(utterance.source)
                 new = intake.workspace.items.put_utterance(utterance)
                 intake.count("added" if new else "unchanged", "utterances")
-
-
-def _add_narration_table(intake: Intake, path: Path, table: Table) -> None:
-    footage, names, lines = intake.workspace.footage, set(table.columns), defaultdict(list)
-    columns, spelled = narration_table.columns_in(names), dict[str, str]()
-    for place, fields, fault in table.rows:
-        with intake.refusing(path, place):
-            if fault:
-                raise ValueError(fault)
-            video, line = narration_table.read_line(fields, columns)
-            lines[spelled.setdefault(video.casefold(), video)].append(line)
-    usual = narration_table.usual_source(names) or path.stem
-    with intake.workspace.db.transaction():
-        for video in sorted(lines):
-            source = intake.source or footage.narrator(video) or usual
-            intake.protect(source)
-            own = sorted(set(lines[video]), key=lambda line: (line.start, line.text, repr(line)))
-            intake.count(footage.put_narration(video, source, own), "narrated_videos")
-
-
-def _add_narration(intake: Intake, path: Path) -> None:
-    footage, outcomes = intake.workspace.footage, []
-    with intake.workspace.db.transaction():
-        for number, (video, entry) in enumerate(narration.videos(path), 1):
-            intake.progress(f"Reading narration: {number:,} videos")
-            with intake.refusing(path, f"video {video[:60]}"):
-                if lines := narration.lines_of(entry):
-                    source = intake.source or footage.narrator(video) or narration.SOURCE
-                    intake.protect(source)
-                    outcomes.append(footage.put_narration(video, source, lines))
-    if not outcomes:
-        raise FirsthandError("no video in it has narration. Give Ego4D's narration.json.")
-    for outcome in outcomes:  # only now, as a file that breaks off is taken back whole
-        intake.count(outcome, "narrated_videos")

@@ -1,5 +1,6 @@
 """`edit` and `withdraw`: change an item without going back to its file."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -139,7 +140,10 @@ def edit(
         raise FirsthandError(f"Item {item.id} is unchanged: {cause}.") from None
     if changed.content() == item.content():
         raise FirsthandError(f"Item {item.id} is unchanged: give a new value, such as --question.")
-    if changed.answer != _same_place(item.answer, item, changed):
+    moved = item.clip.start >= (changed.clip.end or math.inf) or changed.clip.start >= (
+        item.clip.end or math.inf
+    )
+    if moved or changed.answer != _same_place(item.answer, item, changed):
         changed = changed.model_copy(update={"answer_span": None})
     siblings = [
         (other, _likewise(other, item, changed)) for other in workspace.items.siblings(item)

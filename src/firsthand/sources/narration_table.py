@@ -14,12 +14,13 @@ NAMES = {
     "video": ("video", "video_id", "video_uid", "video_name", "video_path", "file", "filename"),
     "start": (
         *("start", "start_timestamp", "start_time", "start_sec", "start_seconds", "start_s"),
-        *("begin", "timestamp_sec", "timestamp", "time"),
+        *("start_(s)", "begin", "timestamp_sec", "timestamp", "time"),
     ),
     "end": (
         *("end", "stop_timestamp", "end_timestamp", "end_time", "end_sec", "end_seconds", "end_s"),
-        *("stop", "stop_time", "stop_sec"),
+        *("end_(s)", "stop", "stop_time", "stop_sec"),
     ),
+    "duration": ("duration", "duration_sec", "duration_seconds", "duration_s", "duration_(s)"),
     "text": ("text", "narration", "narration_text", "caption", "description", "action"),
 }
 """What each column may be called, the most usual name first."""
@@ -42,6 +43,9 @@ def read_line(fields: dict[str, Any], columns: dict[str, str]) -> tuple[str, Nar
     video, text = (cells.text(fields[columns[role]], columns[role]) for role in ("video", "text"))
     start = cells.seconds(fields[columns["start"]], columns["start"])
     end = cells.time(fields, columns["end"]) if "end" in columns else None
+    if "duration" in columns and "end" not in columns:
+        lasts = cells.time(fields, columns["duration"])
+        end = None if lasts is None else round(start + lasts, 3)
     if end is not None and end < start:
         raise ValueError(f"it ends at {end:g} s, before its start at {start:g} s; correct one")
     if len(text) > MAX_TEXT:

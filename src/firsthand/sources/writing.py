@@ -15,6 +15,7 @@ from firsthand.sources.table import column_name
 from firsthand.workspace import write_whole
 
 _json = json.JSONEncoder(ensure_ascii=False).encode
+_ALWAYS = ("start", "edit")  # an edit that changes nothing is empty, and is still an edit
 _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -82,8 +83,7 @@ def _row(item: Item, id_: str) -> dict[str, Any]:
     }
     taken = [name for name in columns_of(item.kind) if name not in OF_SETS or row.get(name)]
     extra = {f"extra_{k}" if column_name(k) in taken else k: v for k, v in item.extra.items()}
-    # An edit that changes nothing is empty, and is still an edit.
-    return {name: value for name, value in row.items() if value or name == "edit"} | extra
+    return {name: value for name, value in row.items() if value or name in _ALWAYS} | extra
 
 
 def _asked(item: Item) -> dict[str, Any]:
@@ -94,7 +94,9 @@ def _asked(item: Item) -> dict[str, Any]:
             for turn in item.turns
         ]
         return {"goal": item.goal, "turns": turns}
+    span = {} if item.clip.end is None else {"start": item.clip.start}
     return {
+        **{"video": item.clip.video} | span,
         **item.clip.model_dump(mode="json", exclude={"recording"}, exclude_defaults=True),
         "question": item.question,
         **(_choice(item) if item.kind == "choice" else {"answer": item.answer}),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, get_args
 from firsthand.schemas import FirsthandError, Item, Verdict, Vote
 from firsthand.verify.labels import answers_offered
 from firsthand.verify.verdicts import adjudicated, decide, settled, stance, verdict_for
-from firsthand.workspace import Method, Workspace
+from firsthand.workspace import Method, Workspace, counts
 from firsthand.workspace.ballots import Revision
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def judge(
     only: Collection[str] | None = None,
 ) -> list[Judged]:
     """Each item at its present revision, but for the withdrawn. Source questions count once they
-    have been pushed, or if `questions` names them. `method` defaults to the settings'.
+    or a sibling have been pushed, or if `questions` names them. `method` defaults to the settings'.
 
     `only` names the items that are wanted. By majority, no others are then read.
     """
@@ -55,7 +55,7 @@ def judge(
     else:
         items, votes = workspace.items.all(), ballots.votes()
     unasked = {item.id for item in items if item.is_source_question}.difference(questions)
-    left_out = unasked - ballots.assigned_items() if unasked else unasked
+    left_out = unasked - counts.begun(workspace.db) if unasked else unasked
     left_out.update(workspace.items.withdrawn())
     judged = _judged(workspace, (i for i in items if i.id not in left_out), votes, method)
     return judged if only is None else [entry for entry in judged if entry.item.id in only]

@@ -9,9 +9,14 @@ from firsthand.schemas import RIGHT
 from firsthand.workspace.database import Database
 
 _LISTED = "(SELECT value FROM json_each(?))"
-_IN_PLAY = f"""
-    i.id NOT IN {_LISTED}
-    AND (NOT i.is_source_question OR i.id IN (SELECT item FROM assignments))"""
+_SET = "json_extract(body, '$.set')"
+_PUSHED = "is_source_question AND id IN (SELECT item FROM assignments)"
+_BEGUN = f"""
+    SELECT item FROM assignments
+    UNION ALL SELECT id FROM items WHERE EXISTS (SELECT 1 FROM items WHERE {_PUSHED})
+        AND is_source_question AND id NOT IN (SELECT item FROM assignments)
+        AND {_SET} IN (SELECT {_SET} FROM items WHERE {_PUSHED})"""
+_IN_PLAY = f"i.id NOT IN {_LISTED} AND (NOT i.is_source_question OR i.id IN ({_BEGUN}))"
 
 
 class Tally(NamedTuple):
@@ -36,6 +41,11 @@ def tallies(db: Database, withdrawn: Iterable[str], excluded: Iterable[str]) -> 
         WHERE {_IN_PLAY} GROUP BY i.id"""
     rows = db.run(sql, RIGHT, json.dumps(list(excluded)), json.dumps(list(withdrawn)))
     return list(map(Tally._make, rows))
+
+
+def begun(db: Database) -> set[str]:
+    """The items that have been pushed, and the source questions that are their siblings."""
+    return {item for (item,) in db.run(f"SELECT DISTINCT item FROM ({_BEGUN})")}
 
 
 def open_tasks(db: Database, withdrawn: Iterable[str]) -> list[tuple[str, str, str]]:

@@ -26,6 +26,15 @@ def read(text, **classes):
         ("place lid on top of pan", "place", "the lid", "on the pan"),
         ("cut foil in half", "cut", "the foil", None),
         ("take washing up liquid", "take", "the washing up liquid", None),
+        ("set timer", "set", "the timer", None),
+        ("The wearer sets the jug on the left.", "put down", "the jug", None),
+        ("Weigh 2.5 g of NaCl", "weigh", "2.5 g of NaCl", None),
+        ("cut a 3/4 inch pipe", "cut", "the 3/4 inch pipe", None),
+        ("Open the -80 freezer", "open", "the -80 freezer", None),
+        ("Put tube A in the PCR machine", "put", "tube A", "in the PCR machine"),
+        ("pick up Tom's drill", "pick up", "Tom's drill", None),
+        ("OPEN THE GATE", "open", "the gate", None),
+        ("put pan on oven too", "put", "the pan", "on the oven"),
         ("The wearer dries his hands.", "dry", "my hands", None),
         ("The wearer reaches past a jug and takes out one egg.", "take out", "the egg", None),
     ],
@@ -43,6 +52,14 @@ def test_a_plain_action_has_a_verb_a_thing_and_a_place(text, verb, thing, place)
         "take cup and spoon",
         "put in tupperware",
         "move vegetables",
+        "I didn't close the gate",
+        "try to open the jar",
+        "put soy sauce on food",
+        "take a photo",
+        "place an order",
+        "take a step back",
+        "turn left",
+        "ouvrir la porte",
         "The wearer brings both hands together.",
         "A woman waves at the wearer.",
         "Man X opens a door",
@@ -62,11 +79,22 @@ def test_other_lines_are_never_asked_about(text):
         ("take mug", "take cup and spoon"),
         ("cut eggplant", "continue dicing aubergine"),
         ("take jug", "The wearer reaches past a jug and takes out one egg."),
+        ("take the screwdriver", "pick up the screw driver and look at it"),
+        ("take the wheel barrow", "push the wheelbarrow"),
+        ("take the spade", "clean the shovel"),
         ("open door", "A man holds the door."),
     ],
 )
 def test_a_thing_is_known_under_its_other_names(first, second):
     assert read(first).things & read(second).mentions
+
+
+@pytest.mark.parametrize(
+    ("text", "usual"),
+    [("set the jug on the bench", "put down"), ("set timer", "set"), ("put cheese on pizza", None)],
+)
+def test_only_what_comes_to_rest_is_asked_about_as_put_down(text, usual):
+    assert read(text).wording.usual == usual
 
 
 def test_classes_join_what_words_do_not_and_colours_join_nothing():

@@ -19,7 +19,7 @@ from firsthand.construct import construct, preview
 from firsthand.construct.matched import Questions
 from firsthand.schemas import FirsthandError, sets_of
 from firsthand.sources import add, edit, withdraw
-from firsthand.verify import current_items
+from firsthand.verify import current_items, judge, status
 from firsthand.workspace import init
 
 
@@ -165,6 +165,48 @@ def test_a_set_that_lost_a_sibling_is_topped_up_and_the_rest_keep_their_votes(wo
     assert_whole([new, *others])
     assert_one_right_answer([new], lines)
     assert construct(workspace, "questions", limit=4).made == {}
+
+
+def test_a_top_up_never_undoes_an_edit(workspace):
+    narrate(workspace)
+    construct(workspace, "questions")
+    for item in workspace.items.all()[:40:4]:
+        edit(workspace, item.id, answer="AB"[item.position(item.answer) == 0])
+    before = workspace.items.all()
+    made = construct(workspace, "questions").made
+    assert workspace.items.all()[: len(before)] == before
+    assert len(workspace.items.all()) == len(before) + sum(made.values()) > len(before)
+
+
+def test_a_new_sibling_of_a_set_in_annotation_is_pending(workspace, cli):
+    narrate(workspace, count=200)
+    construct(workspace, "questions", limit=12)
+    withdraw(workspace, workspace.items.ids()[4:6])  # of a set that is not in annotation
+    first = workspace.items.all()[0]
+    for item in workspace.items.siblings(first):
+        cast(workspace, item, [item.answer] * 3)
+    withdraw(workspace, [first.id])
+    assert "matched sets have lost siblings" in cli("-C", workspace.root, "audit").out
+    construct(workspace, "questions", limit=4)
+    now = status(workspace)
+    assert (now.items, now.scenarios["none"]["pending"], now.unassigned) == (4, 1, 3)
+    assert [entry.verdict.name for entry in judge(workspace)] == [*["accepted"] * 3, "pending"]
+
+
+def test_adding_corrected_narration_names_the_items_that_rest_on_the_old(workspace, tmp_path):
+    rows = narrate(workspace)
+    construct(workspace, "questions")
+    item = workspace.items.all()[0]
+    (line,) = (
+        r for r in rows if (r["video"], r["start"]) == (item.clip.video, item.answer_span[0])
+    )
+    usual = add(workspace, [write_table(tmp_path / "again.csv", rows)]).warnings
+    assert not any("changed" in warning for warning in usual)
+    line["text"] = "wash the car"
+    (warning,) = {*add(workspace, [write_table(tmp_path / "again.csv", rows)]).warnings} - {*usual}
+    alike = (i for i in workspace.items.all() if i.clip.video == item.clip.video)
+    named = warning.rpartition(": ")[2].split()
+    assert named == [own.id for own in alike if own.answer_span == item.answer_span]
 
 
 def test_a_sibling_with_no_other_clip_is_counted(workspace, tmp_path):

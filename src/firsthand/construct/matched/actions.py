@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from firsthand.construct.matched.sentences import Wording, parse
+from firsthand.construct.matched.phrases import Wording
+from firsthand.construct.matched.sentences import parse
 from firsthand.schemas import NarrationLine
 
 _AROUND_A_POINT = 1.0
@@ -29,7 +30,7 @@ class Action(NamedTuple):
     @property
     def span(self) -> tuple[float, float]:
         """As its line gives it."""
-        return self.line.start, self.line.start if self.line.end is None else self.line.end
+        return self.line.span
 
     def is_like(self, other: "Action") -> bool:
         return bool(self.verbs & other.verbs and self.things & other.things)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from firsthand.construct.matched import verbs
 from firsthand.construct.matched.actions import Action
-from firsthand.construct.matched.sentences import Wording
+from firsthand.construct.matched.phrases import Wording
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.schemas import digest
 from firsthand.schemas.synonyms import meaning_key

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from lemminflect import getAllLemmas
 
 from firsthand.construct.matched import verbs
+from firsthand.construct.matched.phrases import PLACING, PUTTING, Clause, Wording, wording_of
 from firsthand.construct.matched.things import DETERMINERS, LINKS, PARTICLES, is_vague, names_in
 from firsthand.schemas.text import STOP_WORDS, words
 
@@ -19,34 +20,11 @@ _WEARER = re.compile(
 _GOING_ON = re.compile(
     r"(?:still|(?:continue|keep)(?:s|d|ing)?(?: to)?(?= \w+ing\b| to\b)|continues?) "
 )
-_TOKEN = re.compile(r"[^\W_]+(?:['-][^\W_]+)*|[,;:.!?](?= )")
+_TOKEN = re.compile(
+    r"(?:(?<!\S)-(?=\d))?[^\W_]+(?:(?:['-]|(?<=\d)[./,](?=\d))[^\W_]+)*%?|[,;:.!?](?= )"
+)
+_NOT_DONE = re.compile(r"n't\b|\b(?:not|never|almost|nearly|(?:tr(?:y|ies|ied|ying)|fail\w*) to)\b")
 _BREAKS = frozenset([*";:.!?", *words("then while before after but or")])
-_PLACING = {"in": "in", "into": "in", "inside": "in", "on": "on", "onto": "on", "under": "under"}
-_PUTTING = frozenset(words("put place set lay return insert drop throw"))
-_BODY = frozenset(words("hand hands finger fingers face mouth eyes hair"))
-_MOST_WORDS = 7
-
-
-class Wording(NamedTuple):
-    """A plain action, ready to be an option: "put", "the plate" and "on the shelf".
-
-    `usual` is the verb under which it is asked about, if there is one that needs no place.
-    """
-
-    verb: str
-    usual: str | None
-    thing: str
-    place: str | None
-
-    @property
-    def rest(self) -> str:
-        return " ".join(filter(None, [self.thing, self.place]))
-
-    @property
-    def where(self) -> str:
-        """The place as the answer to a question: "into the pan" is "in the pan"."""
-        link, _, place = str(self.place).partition(" ")
-        return f"{_PLACING[link]} {place}"
 
 
 class Parsed(NamedTuple):
@@ -66,16 +44,10 @@ class Parsed(NamedTuple):
     vague: bool
 
 
-class _Clause(NamedTuple):
-    verb: str
-    thing: str
-    link: str
-    place: str
-
-
 @lru_cache(maxsize=2**17)
 def parse(text: str) -> Parsed:
-    said = " ".join(text.casefold().replace("\u2019", "'").split())
+    text = " ".join(text.replace("\u2019", "'").split())
+    said = text.casefold()
     if wearer := _WEARER.match(said):
         said = said[wearer.end() :]
     if going_on := _GOING_ON.match(said):
@@ -90,7 +62,7 @@ def parse(text: str) -> Parsed:
 
     head, things, vague = first.verb.split()[0], names_in(first.thing), is_vague(first.thing)
     mentions = names_in(" and ".join(map(" ".join, [passed[1:], parts[0][1:], *parts[1:]])))
-    if head in _PUTTING and not first.place:  # onto some surface, which the narrator need not name
+    if head in PUTTING and not first.place:  # onto some surface, which the narrator need not name
         mentions |= names_in("table")
     acted_on = (
         own.thing if own else " ".join(part) for own, part in zip(clauses, parts, strict=True)
@@ -98,14 +70,16 @@ def parse(text: str) -> Parsed:
     handled = frozenset[str]().union(*map(names_in, acted_on))
     # In "take cup and spoon" there is no telling a second thing from a second action.
     unclear = len(parts) > 1 and parts[0][0] == head
-    plain = not (vague or going_on or unclear or len(first.thing.split()) > _MOST_WORDS)
-    # Every clip shows the hands being moved.
-    plain &= _the(first.thing).startswith("the") or not doing.isdisjoint(verbs.alike("wash"))
-    wording = _wording(first) if plain else None
-    places = (
-        names_in(first.place) if wording and wording.place and head in _PUTTING else frozenset()
-    )
+    plain = not (vague or going_on or unclear or _NOT_DONE.search(said))
+    wording = wording_of(first, _spellings(text)) if plain else None
+    places = names_in(first.place) if wording and wording.place and head in PUTTING else frozenset()
     return Parsed(wording, doing, things, places, handled, mentions, vague)
+
+
+def _spellings(text: str) -> dict[str, str]:
+    """How each word is written, unless its capitals are only those of a sentence or a title."""
+    tokens = [] if text.isupper() or text.istitle() else _TOKEN.findall(text)[1:]
+    return {token.casefold(): token for token in tokens}
 
 
 def _split(tokens: list[str]) -> list[list[str]]:
@@ -133,7 +107,7 @@ def _has_another_subject(clause: list[str]) -> bool:
     return named or clause[0] in ("man", "people", "dog", "baby", "boy") or "is" in clause[1:3]
 
 
-def _clause(tokens: list[str]) -> _Clause | None:
+def _clause(tokens: list[str]) -> Clause | None:
     """None unless it starts with a verb."""
     if tokens[0] in STOP_WORDS or not (head := verbs.base_form(tokens[0])):
         return None
@@ -146,7 +120,7 @@ def _clause(tokens: list[str]) -> _Clause | None:
     elif (
         rest
         and rest[0] in PARTICLES
-        and (rest[0] not in _PLACING or head in ("turn", "switch", "plug"))
+        and (rest[0] not in PLACING or head in ("turn", "switch", "plug"))
     ):
         verb, rest = f"{head} {rest[0]}", rest[1:]
     thing, rest = _noun_phrase(rest)
@@ -154,9 +128,9 @@ def _clause(tokens: list[str]) -> _Clause | None:
         verb, rest = f"{head} {rest[0]}", rest[1:]
     if rest[:3] == ["on", "top", "of"]:
         rest = ["on", *rest[3:]]
-    if rest and rest[0] in _PLACING:
-        return _Clause(verb, thing, rest[0], _noun_phrase(rest[1:])[0])
-    return _Clause(verb, thing, "", "")
+    if rest and rest[0] in PLACING:
+        return Clause(verb, thing, rest[0], _noun_phrase(rest[1:])[0])
+    return Clause(verb, thing, "", "")
 
 
 def _noun_phrase(tokens: list[str]) -> tuple[str, list[str]]:
@@ -168,24 +142,7 @@ def _noun_phrase(tokens: list[str]) -> tuple[str, list[str]]:
         and tokens[max(0, n - 1) : n + 1] != ["washing", "up"]
     )
     ends = next(stops, len(tokens))
-    phrase = [word for word in tokens[:ends] if word not in ("again", "together")]
+    phrase = [word for word in tokens[:ends] if word not in ("again", "together", "too")]
     while phrase and (phrase[0] in DETERMINERS or phrase[0] in ("of", "one")):
         del phrase[0]
     return " ".join(phrase), tokens[ends:]
-
-
-def _wording(clause: _Clause) -> Wording:
-    verb, head = clause.verb, clause.verb.split()[0]
-    known = not is_vague(clause.place) and len(clause.place.split()) <= _MOST_WORDS
-    # "In the left hand" says how a thing is held.
-    known &= clause.place.rpartition(" ")[2] not in ("hand", "hands", "left", "right", "front")
-    place = f"{clause.link} {_the(clause.place)}" if known else None
-    put_in = head in _PUTTING - {"throw"} and _PLACING.get(clause.link) == "in"
-    usual = None if put_in else verbs.usual(verb)
-    if verb in ("put", "place", "set", "lay") and not place:
-        verb = "put away" if put_in else "put down"
-    return Wording(verb, usual, _the(clause.thing), place)
-
-
-def _the(phrase: str) -> str:
-    return f"{'my' if phrase.rpartition(' ')[2] in _BODY else 'the'} {phrase}"

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 from firsthand.construct.captions import caption_steps
 from firsthand.construct.drafting import Drafter, together
-from firsthand.construct.matched.matcher import Match, Matcher, uses_of
+from firsthand.construct.matched.matcher import Match, Matcher, use_of, uses_of
 from firsthand.construct.matched.moments import MULTIMODAL_TYPES, QUESTION_TYPES, Finder, Moment
 from firsthand.construct.matched.set_items import items_of
 from firsthand.construct.matched.steps import check_step, clip_fault, wording_step
 from firsthand.construct.matched.timelines import Timeline, Timelines
 from firsthand.construct.split_pools import SplitPools
 from firsthand.construct.work import Plan
-from firsthand.schemas import Item, digest
+from firsthand.schemas import Item, digest, video_of
 from firsthand.verify import current_items
 
 GUESSED = "The footage has no captions yet, so the number of sets that it gives is a guess."
@@ -37,6 +37,11 @@ class Supply:
         self.timelines, self.pools = Timelines(drafter, skipped, asked), SplitPools(workspace)
         notes = map(json.loads, workspace.db.notes(_UNFIT))
         self.unfit = {(video, task, (start, end)) for video, task, (start, end) in notes}
+        # An edit that gives an item another answer or clip says that its line would not do.
+        edited = (i for i in self.stored.values() if i.set and i.revision > 1 and not i.answer_span)
+        for item in edited:
+            if span := workspace.items.revision(item.id, 1).answer_span:
+                self.unfit.add(use_of(video_of(item), item.task, span))
         self._matchers: list[Matcher] = []
 
     def matcher(self, among: Sequence[Timeline], *, multimodal: bool = False) -> Matcher:

@@ -28,7 +28,7 @@ _VAGUE = frozenset(
     words(
         "one ones things thing stuff item items object objects food ingredients contents content "
         "mixture mix cutlery utensils utensil dishes vegetables vegetable veggies tool tools "
-        "everything rest piece pieces bit bits half place top side position two"
+        "everything rest piece pieces bit bits half place top side position two left right"
     )
 )
 _FAMILIES = [frozenset(line.split()) for line in MAYBE_THE_SAME.strip().splitlines()]
@@ -45,6 +45,7 @@ def names_in(text: str) -> frozenset[str]:
             describes = ("ADJ" in forms or word in _MATERIALS) and following not in _NO_THINGS
             if word not in _NO_THINGS and not describes:
                 found.update(forms.get("NOUN", ()), [word, word.removesuffix("s")])
+            found.update(getAllLemmas(word + following).get("NOUN", ()))  # as in "paint brush"
     families = (f"family {n}" for n, family in enumerate(_FAMILIES) if family & found)
     return frozenset(found).union(families)
 

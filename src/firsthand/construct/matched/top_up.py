@@ -67,11 +67,12 @@ class TopUps:
         for option in missing:
             lost, others = known[option], [own for id_, own in known.items() if id_ != option]
             spare = self._spare(lost, members, others) if lost and all(others) else None
-            if not spare:
+            item = spare and _sibling(live[0], option, spare)
+            if not (spare and item) or item.id in self._supply.stored:
                 self.short += 1
                 continue
             self._used.update(uses_of(spare))
-            yield TopUp(_sibling(live[0], option, spare), spare)
+            yield TopUp(item, spare)
 
     def _moment_of(self, member: Item, option: str) -> Moment | None:
         """The moment that an option was made from, by any item whose answer it is or was."""

@@ -6,7 +6,7 @@ from lemminflect import getAllLemmas, getInflection, getLemma
 
 _SAME = """
     pick up, take, get, grab, pick, take up, fetch, lift, lift up
-    put down, put, place, set, set down, lay, lay down, put away, put back, place back, return
+    put down, put, place, set down, lay, lay down, put away, put back, place back, return
     take out, get out, pull out
     wash, rinse, rinse off, wash up, rinse out, scrub
     wipe, wipe off, wipe down, wipe up
