@@ -101,7 +101,8 @@ def test_epic_kitchens_is_read_with_its_classes_in_order_of_time(workspace, tmp_
         (62.5, "put jug in sink", 64, "5", ("31", "9")),
     ]
     assert workspace.footage.narration("k1.mp4", 60, None) == ["put jug in sink"]
-    assert add(workspace, [tmp_path / "epic.csv"]).unchanged == 1
+    (tmp_path / "floats.csv").write_text(EPIC.replace(",31,", ",31.0,"))
+    assert add(workspace, [tmp_path / "epic.csv", tmp_path / "floats.csv"]).unchanged == 2
 
 
 @pytest.mark.parametrize(

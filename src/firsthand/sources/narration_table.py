@@ -51,8 +51,13 @@ def read_line(fields: dict[str, Any], columns: dict[str, str]) -> tuple[str, Nar
     if len(text) > MAX_TEXT:
         raise ValueError(f"the text is over the limit of {MAX_TEXT:,} characters")
     (video + text).encode()  # text that cannot be stored, such as half a surrogate pair, ends here
-    verb = cells.text(fields["verb_class"], "verb_class") if "verb_class" in fields else None
-    nouns = [cells.text(fields["noun_class"], "noun_class")] if "noun_class" in fields else []
+    verb, noun = _class(fields, "verb_class"), _class(fields, "noun_class")
+    nouns = [noun] if noun else []
     nouns += re.findall(r"\w+", str(fields.get("all_noun_classes", "")))
     text = spelled_out(text) if text.startswith("#") else " ".join(text.split())
     return video, NarrationLine(start, text, end, verb, tuple(dict.fromkeys(nouns)))
+
+
+def _class(fields: dict[str, Any], column: str) -> str | None:
+    """A table with gaps in it often has its whole numbers saved as "2.0"."""
+    return cells.text(fields[column], column).removesuffix(".0") if column in fields else None
