@@ -26,6 +26,7 @@ _MEANING: dict[Assurance, str] = {
     "probed": "Only word probes ran. A language model may do far better than they did.",
 }
 _NAMED = 6
+_IN_A_SENTENCE = {"none": "the items with no scenario", "all": "the items as a whole"}
 
 
 def finding(result: Result, assurance: Assurance) -> str:
@@ -98,4 +99,4 @@ def _bounds(groups: list[Group]) -> str:
 
 def _listed(names: list[str]) -> str:
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
-    return ", ".join(names[:_NAMED]) + more
+    return ", ".join(_IN_A_SENTENCE.get(name, name) for name in names[:_NAMED]) + more
