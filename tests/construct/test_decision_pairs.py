@@ -12,7 +12,7 @@ from firsthand.audit import audit, from_workspace
 from firsthand.construct import construct, preview
 from firsthand.construct.decision import Decision
 from firsthand.schemas import sets_of
-from firsthand.sources import add
+from firsthand.sources import add, edit
 from firsthand.verify import current_items
 
 
@@ -86,6 +86,18 @@ def test_a_rejected_sibling_gets_another_clip(filmed, lost):
     )
     result = construct(filmed, "decision", limit=1)
     assert (result.total, result.spent.calls, len(assert_paired(filmed))) == (16, 0, 16)
+
+
+def test_a_top_up_takes_the_edited_question_and_overwrites_nothing(filmed):
+    construct(filmed, "decision")
+    speaking = next(i for i in filmed.items.all() if i.scenario == "video_grounded_off_topic")
+    edit(filmed, speaking.id, question="Speak up now?")
+    cast(filmed, filmed.items.siblings(filmed.items.find(speaking.id))[0], fits=False)
+    before = filmed.items.all()
+    for _ in range(2):
+        construct(filmed, "decision", limit=1)
+    *same, new = filmed.items.all()
+    assert (same, new.question) == (before, "Speak up now?")
 
 
 def test_a_video_that_is_made_again_takes_its_place_in_its_sets(filmed, tmp_path):

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 Limit = Annotated[
-    int | None, typer.Option(metavar="N", help="Stop at N good items, rounded up to whole sets.")
+    int | None, typer.Option(metavar="N", help="Stop at N good items. Matched sets are made whole.")
 ]
 Matched = Annotated[
     bool | None,

@@ -76,12 +76,13 @@ class Material:
     def release_held(self, matched: Collection[str]) -> bool:
         """Offer what was held back of recordings other than these. False if that is nothing."""
         held = [(unit, q) for unit, q in self._held if video_of(q) not in matched]
-        self.windows += [w for w in self._held_windows if w.recording.id not in matched]
+        windows = [w for w in self._held_windows if w.recording.id not in matched]
+        self.windows += windows
         self.questions += {question.id: question for _, question in held}.values()
         for unit, question in held:
             self._open[unit][question.id] = question
         self._held, self._held_windows = [], []
-        return bool(held or self.windows)
+        return bool(held or windows)
 
     def offer(self, question: Item, *, hold: bool = False) -> None:
         """Open a question to each unit that has not been built from its present content."""

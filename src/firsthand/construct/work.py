@@ -73,6 +73,10 @@ class Work(ABC):
         self.total += len(fresh)
         self.grow()
 
+    def keep_new(self, items: Sequence[Item]) -> None:
+        """As `keep`, but a stored item stays as it is: people may have edited it or voted on it."""
+        self.keep([item for item in items if not self.workspace.items.get(item.id)])
+
     def grow(self) -> None:
         self.wave = max(self.wave, min(2 * self.wave, _LARGEST_WAVE))
 

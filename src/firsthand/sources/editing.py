@@ -145,9 +145,7 @@ def edit(
     )
     if moved or changed.answer != _same_place(item.answer, item, changed):
         changed = changed.model_copy(update={"answer_span": None})
-    siblings = [
-        (other, _likewise(other, item, changed)) for other in workspace.items.siblings(item)
-    ]
+    siblings = [(other, _likewise(other, item, changed)) for other in _followers(workspace, item)]
     with workspace.db.transaction():
         workspace.items.put(changed)
         workspace.db.log("edited", item.id, detail=f"the builder made revision {item.revision + 1}")
@@ -157,6 +155,17 @@ def edit(
                 detail = f"revision {before.revision + 1} follows the builder's edit of {item.id}"
                 workspace.db.log("edited", before.id, detail=detail)
     return workspace.items.find(item.id)
+
+
+def _followers(workspace: Workspace, item: Item) -> list[Item]:
+    """Its siblings, but for those whose place a top-up has taken. A new revision would undo the
+    votes against these."""
+    members = workspace.items.some([item.id, *(own.id for own in workspace.items.siblings(item))])
+    founders = max(2, len(item.options) - bool(item.lure))
+    newest = {own.answer: own.id for own in members[founders:]}
+    return [
+        own for own in members if own.id != item.id and newest.get(own.answer, own.id) == own.id
+    ]
 
 
 def _same_place(option_id: str, old: Item, new: Item) -> str:

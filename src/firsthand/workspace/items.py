@@ -48,7 +48,7 @@ class ItemStore:
         return [Item.model_validate_json(body) for (body,) in rows]
 
     def siblings(self, item: Item) -> list[Item]:
-        """The other items of its matched set, whatever has become of them."""
+        """The other items of its matched set, oldest first, whatever has become of them."""
         sql = "SELECT body FROM items WHERE json_extract(body, '$.set') = ? ORDER BY rowid"
         rows = self._db.run(sql, item.set) if item.set else ()
         named = (Item.model_validate_json(body) for (body,) in rows)

@@ -14,7 +14,7 @@ from firsthand.release import export
 from firsthand.release.withholding import shown_by_lure
 from firsthand.schemas import SCENARIOS, scenario_faults, sets_of
 from firsthand.schemas.scenarios import CONTRADICTORY, MULTIMODAL, ON_TOPIC, TEXT_GROUNDED
-from firsthand.sources import add, edit
+from firsthand.sources import add, edit, withdraw
 from firsthand.verify import current_items
 from firsthand.workspace import Workspace
 
@@ -88,6 +88,33 @@ def test_a_run_says_so_if_the_narration_has_no_multimodal_set(hosted, tmp_path):
     assert set(SCENARIOS) - set(result.made) == {MULTIMODAL}
     assert any("No multimodal set" in note for note in result.notes)
     assert not construct(workspace, scenarios=["contradictory"]).notes
+
+
+def test_a_run_ends_when_a_pair_of_unmatched_items_would_pass_the_limit(hosted, footage):
+    workspace = hosted()
+    add(workspace, sorted(footage.iterdir())[:3])
+    assert construct(workspace, scenarios=["on-topic"], limit=3).total == 2
+
+
+def test_a_clip_that_lost_both_its_multimodal_items_does_not_come_back(bench):
+    construct(bench, scenarios=["multimodal"], limit=4)
+    lost = built(bench)[0]
+    withdraw(bench, [lost.id, lost.twin], reason="a face is visible")
+    construct(bench, scenarios=["multimodal"], limit=2)
+    assert lost.clip not in {item.clip for item in built(bench)}
+
+
+def test_a_sibling_with_a_dialogue_of_its_own_is_replaced(hosted):
+    workspace = hosted()
+    narrate(workspace, "a", count=200)
+    workspace.set("construct", "question_types", value=["object"])
+    construct(workspace, scenarios=["contradictory"], limit=3)
+    rewritten, *others = built(workspace)
+    workspace.items.put(rewritten.model_copy(update={"dialogue": rewritten.dialogue[:-1]}))
+    construct(workspace, scenarios=["contradictory"], limit=3)
+    new = workspace.items.all()[-1]
+    assert (new.answer, new.dialogue) == (rewritten.answer, others[0].dialogue)
+    assert new.clip != rewritten.clip
 
 
 def test_where_answers_are_withheld_no_lure_is_another_items_answer(hosted):

@@ -178,6 +178,34 @@ def test_a_top_up_never_undoes_an_edit(workspace):
     assert len(workspace.items.all()) == len(before) + sum(made.values()) > len(before)
 
 
+def test_narration_with_other_times_overwrites_no_item(hosted, tmp_path):
+    workspace = hosted()
+    rows = narrate(workspace, "a")
+    workspace.set("construct", "question_types", value=["next-action"])
+    construct(workspace, "questions")
+    edit(workspace, workspace.items.ids()[0], question="What comes next?")
+    before = workspace.items.all()
+    add(workspace, [write_table(tmp_path / "b.csv", [r | {"end": r["end"] + 0.05} for r in rows])])
+    for recipe in ("dialogue", "questions"):
+        construct(workspace, recipe, limit=len(before) + 8)
+        assert workspace.items.all()[: len(before)] == before
+
+
+def test_an_edit_leaves_out_the_siblings_that_were_replaced(workspace):
+    narrate(workspace, "a", count=200)
+    workspace.set("construct", "question_types", value=["object"])
+    construct(workspace, "questions", limit=4)
+    rejected, corrected, third, fourth = workspace.items.all()
+    cast(workspace, rejected, fits=False)
+    cast(workspace, corrected, [third.answer] * 3)
+    construct(workspace, "questions", limit=4)
+    edit(workspace, fourth.id, question="Which was it?")
+    assert workspace.items.all()[:2] == [rejected, corrected]
+    assert_whole(reworded := workspace.items.all()[2:])
+    assert [item.question for item in reworded] == ["Which was it?"] * 4
+    assert construct(workspace, "questions", limit=4).made == {}
+
+
 def test_a_new_sibling_of_a_set_in_annotation_is_pending(workspace, cli):
     narrate(workspace, count=200)
     construct(workspace, "questions", limit=12)

@@ -59,9 +59,8 @@ def sibling(like: Item, case: Case) -> Item:
     """The same dialogue over this case's clip, with the answer that the clip gives."""
     style: Any = like.extra["talk"]
     slot = Slot(case, style, case.seen.need != "none")
-    return _in_set(
-        slot.item(like.dialogue, case.seen, case.origin.then(like.origin)), str(like.set)
-    )
+    item = slot.item(like.dialogue, case.seen, case.origin.then(like.origin))
+    return _in_set(item.model_copy(update={"question": like.question}), str(like.set))
 
 
 def _in_set(item: Item, name: str) -> Item:

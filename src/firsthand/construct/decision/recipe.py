@@ -130,7 +130,7 @@ class _MatchedRun(_Run):
             ]
             filmed = [seed for seed in supply.seeds if self._takes.has_footage(seed)]
             self._pairs.offer(await self._cases([*filmed, *seen]))
-            self.keep(items := [item for item in map(self._pairs.top_up, broken) if item])
+            self.keep_new(items := [item for item in map(self._pairs.top_up, broken) if item])
             self.notes += top_up_notes(len(items), len(broken) - len(items))
 
     async def advance(self) -> bool:
@@ -147,7 +147,7 @@ class _MatchedRun(_Run):
             # If two clips each came to need help after the same talk, the first set stands.
             for items in (items for items in written if items and items[0].id not in self._known):
                 self._known.update(item.id for item in items)
-                self.keep(items)
+                self.keep_new(items)
             self._any_set = True
         elif pairs.waiting and not (self._any_set or self._takes.waiting()):
             self._unmatched = True

@@ -12,7 +12,7 @@ from firsthand.construct.drafting import Drafter
 from firsthand.construct.matched import dialogues, intents
 from firsthand.construct.matched.matcher import OPTIONS
 from firsthand.construct.matched.supply import Supply
-from firsthand.construct.matched.top_up import lacking
+from firsthand.construct.matched.top_up import lacking, main_sets
 from firsthand.construct.material import TWINNED, Unit
 from firsthand.construct.work import Plan
 from firsthand.schemas import Item, sets_of
@@ -140,10 +140,10 @@ def rewrites(supply: Supply, units: Sequence[Unit]) -> Iterator[tuple[Write, Job
     anew over both clips, as a dialogue that stood over one alone could be guessed.
     """
     own = (i for i in supply.stored.values() if i.origin.recipe and (i.scenario,) in units)
-    for members in sets_of(i for i in own if (i.scenario,) in (TWINNED, _TEXT)).values():
+    for members in main_sets(i for i in own if (i.scenario,) in (TWINNED, _TEXT)):
         live, missing = lacking(members, supply)
         drafts = Counter(item.answer for item in members)
-        if len(members) == 1 or any(supply.drafter.barred & {item.source} for item in members):
+        if any(supply.drafter.barred & {item.source} for item in members):
             continue
         if members[0].scenario == TEXT_GROUNDED:
             for option in (option for option in missing if drafts[option] <= _MOST_TOP_UPS):
@@ -154,8 +154,10 @@ def rewrites(supply: Supply, units: Sequence[Unit]) -> Iterator[tuple[Write, Job
 
 
 def _said_anew(supply: Supply, members: Sequence[Item]) -> Iterator[tuple[Write, Job]]:
-    rows, gone = dialogues.rows_of(members), supply.drafter.workspace.footage.withdrawn()
-    if len(rows) != 2 or any(item.clip.recording in gone for item in members):
+    rows = dialogues.rows_of(members)
+    # Where all the items over a clip are gone, the clip itself may be the reason.
+    in_use = {item.clip for item in members if item.id in supply.live}
+    if len(rows) != 2 or any(item.clip not in in_use for item in members):
         return
     for row, other in (rows, rows[::-1]):
         standing = {supply.live[i.id].answer for i in row if i.id in supply.live}

@@ -94,10 +94,9 @@ class MatchedRun(UnmatchedRun):
         items = await top_ups.checked()
         self._matchers[False].count_as_used(items)
         for written in await together(write(self._context) for write, _ in said):
-            items += [item for item in written if item.id not in self._supply.stored]
-        self._store(items)
-        self.notes += top_up_notes(len(items), top_ups.short)
-        await self._write(self._sources.stale)
+            items += written
+        self.notes += top_up_notes(self._store(items), top_ups.short)
+        await self._write(self._sources.stale, replace=True)
 
     async def advance(self) -> bool:
         """Write for the sets at hand. For more, match the timelines, and then caption footage."""
@@ -106,6 +105,7 @@ class MatchedRun(UnmatchedRun):
         match self._next():
             case _Unfinished(crossed, matches):
                 sets = await self._supply.finished(self._matchers[crossed], matches)
+                sets = [own for own in sets if own[0].id not in self._supply.stored]
                 self._store([item for items in sets for item in items if not crossed])
                 self._offer(sets, crossed)
             case []:
@@ -224,11 +224,13 @@ class MatchedRun(UnmatchedRun):
         for items in sets:
             (self._cells.append if crossed else self._sources.offer)(items)
 
-    async def _write(self, jobs: Sequence[Job]) -> None:
+    async def _write(self, jobs: Sequence[Job], *, replace: bool = False) -> None:
         written = await together(job.write(self._context) for job in jobs)
-        self._store([item for items in written for item in items])
+        self._store([item for items in written for item in items], replace=replace)
 
-    def _store(self, items: Sequence[Item]) -> None:
+    def _store(self, items: Sequence[Item], *, replace: bool = False) -> int:
+        """Gives the number stored. Without `replace`, known items stay as they are."""
+        items = [item for item in items if replace or item.id not in self._supply.stored]
         with self.workspace.db.transaction():
             changed = [item for item in items if self.workspace.items.put(item) != "unchanged"]
         own = [item for item in changed if item.scenario]
@@ -236,6 +238,7 @@ class MatchedRun(UnmatchedRun):
         self._supply.add(changed)
         self.made += own
         self._count()
+        return len(changed)
 
     def _release_held(self) -> bool:
         """Open the footage that is in no set to single questions. False if there is none."""

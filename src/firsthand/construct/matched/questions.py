@@ -50,7 +50,7 @@ class _Run(Work):
 
     async def prepare(self) -> None:
         top_ups = self._top_ups()
-        self.keep(items := await top_ups.checked())
+        self.keep_new(items := await top_ups.checked())
         self._matcher.count_as_used(items)
         self.notes += top_up_notes(len(items), top_ups.short)
 
@@ -59,7 +59,7 @@ class _Run(Work):
         sets = math.ceil(min(self.wave, self.room / OPTIONS))
         if matches := self._matcher.take(sets):
             finished = await self._supply.finished(self._matcher, matches)
-            self.keep([item for items in finished for item in items])
+            self.keep_new([item for items in finished for item in items])
         elif not await self._supply.caption(sets):
             self.notes += [f"There is no more to ask. {_TOO_LITTLE}"] * bool(
                 self.limit or not self.total

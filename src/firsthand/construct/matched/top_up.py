@@ -3,8 +3,8 @@
 The words stay, so the siblings that people have accepted keep their votes.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,6 +22,14 @@ _OTHER_RECORDINGS = 60
 class TopUp(NamedTuple):
     item: Item
     moment: Moment
+
+
+def main_sets(items: Iterable[Item]) -> list[list[Item]]:
+    """The largest set of each name. Siblings that were reworded without the rest, or left out of a
+    rewording, are no set to top up."""
+    by_size = sorted(sets_of(items).values(), key=len)
+    largest = {(own[0].set, own[0].scenario): own for own in by_size}
+    return [own for own in largest.values() if len(own) > 1]
 
 
 def lacking(members: Sequence[Item], supply: Supply) -> tuple[list[Item], list[str]]:
@@ -50,7 +58,7 @@ class TopUps:
         self._unfit = supply.unfit | {use for item in fallen if (use := use_by(item))}
         self.found = [
             top_up
-            for members in sets_of(item for item in own if wanted(item)).values()
+            for members in main_sets(item for item in own if wanted(item))
             for top_up in self._for(members)
         ]
 
@@ -60,8 +68,10 @@ class TopUps:
         return [item for item in items if item]
 
     def _for(self, members: Sequence[Item]) -> Iterator[TopUp]:
-        live, missing = lacking(members, self._supply)
-        if not missing or len(members) == 1:  # one that was reworded alone is no set any more
+        # An adjudicator rewrites the dialogue of one sibling alone.
+        ((said, _),) = Counter(item.dialogue for item in members).most_common(1)
+        live, missing = lacking([item for item in members if item.dialogue == said], self._supply)
+        if not missing:
             return
         known = {option.id: self._moment_of(members[0], option.id) for option in members[0].options}
         for option in missing:
@@ -114,7 +124,8 @@ class TopUps:
             and (timeline.sources, bool(timeline.recording)) == (home.sources, bool(home.recording))
             and supply.pools.costs_nothing(home.key, timeline.key)
         )
-        shown = {use_by(item) for item in members}
+        family = self._families[str(members[0].set).partition(".")[0]]
+        shown = {use_by(item) for item in family if item.set == members[0].set}
         again = not supply.drafter.settings.release.withhold
         for timelines in (
             filter(None, map(self._timelines.get, own)),

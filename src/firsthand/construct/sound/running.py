@@ -93,7 +93,7 @@ class _Run(Work):
 
     async def prepare(self) -> None:
         if self._sets.tasks:
-            self.keep(self._first_sets())
+            self.keep_new(self._first_sets())
 
     async def advance(self) -> bool:
         size = min(self.wave, self.room)
@@ -104,7 +104,7 @@ class _Run(Work):
             for notes in await together(captioned(self.drafter, clip) for clip in clips):
                 self.skipped.update(self._balance.offer(notes) if notes else ())
         elif sets := self._more_sets(self.room):
-            self.keep(sets)
+            self.keep_new(sets)
         else:
             self._explain()
             return False
