@@ -50,10 +50,12 @@ def until(condition, seconds=120):
 
 
 def encoders(pid):
+    """Not the `ffmpeg -version` with which imageio tries the program first."""
     found = []
     for child in psutil.Process(pid).children(recursive=True):
         with suppress(psutil.Error):
-            found += [child] if child.name().startswith("ffmpeg") else []
+            encoding = child.name().startswith("ffmpeg") and "pipe:0" in child.cmdline()
+            found += [child] if encoding else []
     return found
 
 
