@@ -19,7 +19,7 @@ def band_of(items: Sequence[Item]) -> Band:
 def is_proven(items: Sequence[Item]) -> bool:
     """Whether every ceiling that applies to this group is within five points of a fair guess."""
     readers = blind_readers(items[0]) if items else ()
-    return bool(readers) and all(band_of(items).allows(ceiling(items, own)) for own in readers)
+    return bool(readers) and band_of(items).allows(max(ceiling(items, own) for own in readers))
 
 
 def assured(group: Group, items: Sequence[Item]) -> Group:

@@ -10,6 +10,8 @@ from firsthand.audit.episodes import spoken_turns
 from firsthand.audit.features import heard
 from firsthand.audit.findings import Finding
 from firsthand.schemas import Fault, Item, form_faults, scenarios, video_of
+from firsthand.schemas.ceiling import footage_key
+from firsthand.schemas.footage import overlap
 from firsthand.schemas.rules import names_option
 from firsthand.schemas.synonyms import meaning_key
 from firsthand.schemas.text import mentions, plain, stems, words
@@ -103,8 +105,7 @@ def _conflicts(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
     first: dict[object, Item] = {}
     for item in (item for item in benchmark.items if item.kind in ("choice", "decision")):
         options = frozenset(option.id for option in item.options)
-        clip = video_of(item), item.clip.start, item.clip.end, item.clip.edit
-        other = first.setdefault((clip, item.dialogue, item.question, options), item)
+        other = first.setdefault((footage_key(item), item.dialogue, item.question, options), item)
         if other.answer != item.answer:
             detail = f"{benchmark.name(other)} has the same clip and words, and another answer"
             yield item, Fault("conflicting-answers", detail)
@@ -129,16 +130,13 @@ def _near_duplicates(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
         for key in zip(lowest, [*lowest[1:], 0], strict=False):
             other, theirs = first.get((kind, key), (item, own))
             alike = other is not item and len(own & theirs) >= _ALIKE * len(own | theirs)
-            like = like or (other if alike and (not where or _meet(item, other)) else None)
+            like = like or (
+                other if alike and (not where or overlap(item.clip, other.clip)) else None
+            )
             if not alike:
                 first.setdefault((kind, key), (item, own))
         if like:
             yield item, Fault("near-duplicate", f"it is almost the same as {benchmark.name(like)}")
-
-
-def _meet(first: Item, second: Item) -> bool:
-    ends = (item.clip.end or float("inf") for item in (first, second))
-    return max(first.clip.start, second.clip.start) < min(ends)
 
 
 def _split_leaks(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:

@@ -1,7 +1,7 @@
 """`audit --model`: what a model can answer when part of an item is withheld."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +14,7 @@ from firsthand.evaluate.poser import Locate, Span
 from firsthand.models import Model
 from firsthand.schemas import Clip, FirsthandError, Item, Progress, digest, quiet, scenarios
 from firsthand.schemas.ceiling import matched_classes
-from firsthand.schemas.sets import whole_sets
+from firsthand.schemas.sets import first_of_each_group
 from firsthand.stats import clustered_mean
 from firsthand.workspace import Spending, Workspace
 
@@ -64,12 +64,9 @@ def try_model(
     """
     if limit is not None and limit < 1:
         raise FirsthandError("--limit must be 1 or more.")
-    taken, sample = Counter[str](), dict[str, Item]()
     seed, choices = workspace.settings.seed, (i for i in benchmark.items if i.kind == "choice")
-    for unit in whole_sets(sorted(choices, key=lambda item: digest(seed, "try", item.id))):
-        if limit is None or taken[unit[0].group] < limit:
-            taken[unit[0].group] += len(unit)
-            sample |= {item.id: item for item in unit}
+    order = sorted(choices, key=lambda item: digest(seed, "try", item.id))
+    sample = {item.id: item for item in first_of_each_group(order, limit or len(order))}
     if not sample:
         raise FirsthandError("--model poses choice items, and there are none. Leave it out.")
     posed = pose_items(
@@ -139,7 +136,6 @@ def _allowed(items: Sequence[Item], view: str) -> float | None:
     if view == "video-only" and scenario == scenarios.TEXT_GROUNDED:
         return band.chance
     if view == "video-only" and scenario == scenarios.MULTIMODAL:
-        return max(
-            band.chance, ONE_OF_TWO
-        )  # of crossed options, the video leaves one for each need
+        # Of crossed options, the video leaves one for each need.
+        return max(band.chance, ONE_OF_TWO)
     return None

@@ -75,11 +75,7 @@ class SingleQuestions(Work):
     def __init__(self, drafter: Drafter, limit: int | None) -> None:
         super().__init__(drafter, limit)
         material = Material(drafter, (), None, twins=False)
-        self._windows, self._known, self.skipped = (
-            material.windows,
-            material.items,
-            material.skipped,
-        )
+        self._windows, self.skipped = material.windows, material.skipped
         self.total = sum(bool(question.origin.recipe) for question in material.questions)
         if not (self._windows or self.total):
             raise nothing_to_build((SKIPPED[reason] for reason in +self.skipped), "footage")
@@ -90,7 +86,7 @@ class SingleQuestions(Work):
         count = math.ceil(min(self.wave, self.room / 2, len(self._windows)))
         batch = [self._windows.popleft() for _ in range(count)]
         drafted = await together(questions_from(self.drafter, window) for window in batch)
-        self.keep([q for questions in drafted for q in questions if q.id not in self._known])
+        self.keep_new([question for questions in drafted for question in questions])
         return bool(batch)
 
     def plan(self) -> Planned:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from firsthand.schemas import QUIET, Clip, FirsthandError, Item, digest
+from firsthand.schemas import Clip, FirsthandError, Item, digest
 from firsthand.schemas.item import Kind
-from firsthand.schemas.sets import whole_sets
+from firsthand.schemas.sets import first_of_each_group
 from firsthand.sources import read_items
 
 
@@ -111,16 +111,12 @@ def _balanced(items: list[Item], size: int, seed: int) -> list[Item]:
     """It depends on the ids and the seed alone, so every model gets the same. Matched sets are
     drawn whole, which rounds the number up. Twins are drawn together, and parted only to make up
     the number."""
-    twins, taken, drawn = twins_of(items), Counter[str](), set[str]()
+    twins = twins_of(items)
 
     def rank(item: Item) -> tuple[str, str]:
         return digest(seed, "sample", min(item.id, twins.get(item.id, item.id))), item.id
 
-    for unit in whole_sets(sorted(items, key=rank)):
-        # A decision set's quiet item comes with the one that speaks, whose scenario counts.
-        if taken[min(unit, key=lambda item: item.answer == QUIET).group] < size:
-            taken.update(item.group for item in unit)
-            drawn.update(item.id for item in unit)
+    drawn = {item.id for item in first_of_each_group(sorted(items, key=rank), size)}
     return [item for item in items if item.id in drawn]
 
 

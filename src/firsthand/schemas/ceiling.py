@@ -20,9 +20,13 @@ def without_video(item: Item) -> Hashable:
     return lines, item.question, tuple(option.text for option in item.options)
 
 
+def footage_key(item: Item) -> Hashable:
+    """Equal for items that show the same footage, under whatever name."""
+    return video_of(item), item.clip.start, item.clip.end, item.clip.edit
+
+
 def without_dialogue(item: Item) -> Hashable:
-    clip = video_of(item), item.clip.start, item.clip.end, item.clip.edit
-    return clip, item.question, tuple(option.text for option in item.options)
+    return footage_key(item), item.question, tuple(option.text for option in item.options)
 
 
 def blind_readers(item: Item) -> tuple[Shown, ...]:

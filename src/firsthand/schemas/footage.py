@@ -1,5 +1,6 @@
 """Footage, and what is said about it."""
 
+import math
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StringConstraints
@@ -75,6 +76,11 @@ class Clip(Record):
         """The ids of all the linked footage that it shows."""
         inset = self.edit.inset if self.edit else None
         return tuple(filter(None, (self.recording, inset.recording if inset else None)))
+
+
+def overlap(first: Clip, second: Clip) -> bool:
+    """Whether their spans share some time, whatever their recordings."""
+    return max(first.start, second.start) < min(first.end or math.inf, second.end or math.inf)
 
 
 class Caption(Record):

@@ -1,11 +1,11 @@
 """Matched sets: siblings show the same words over different clips, each with another answer."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from firsthand.schemas.base import digest
 from firsthand.schemas.ceiling import blind_readers, look_alikes, right_guesses
-from firsthand.schemas.item import Item
+from firsthand.schemas.item import QUIET, Item
 
 
 def set_key(item: Item) -> str | None:
@@ -59,3 +59,14 @@ def whole_sets(items: Iterable[Item]) -> list[list[Item]]:
     for item in items:
         units[item.id in keys, keys.get(item.id, item.id)].append(item)
     return list(units.values())
+
+
+def first_of_each_group(items: Iterable[Item], size: float) -> list[Item]:
+    """The first `size` items of each scenario or task, rounded up to whole sets."""
+    taken, drawn = Counter[str](), list[Item]()
+    for unit in whole_sets(items):
+        # A decision set's quiet item comes with the one that speaks, whose scenario counts.
+        if taken[min(unit, key=lambda item: item.answer == QUIET).group] < size:
+            taken.update(item.group for item in unit)
+            drawn += unit
+    return drawn

@@ -109,12 +109,15 @@ _ALSO_THE_SAME = """
     four, 4
     five, 5
 """
-_USUAL = {
-    name.strip(): line.split(",")[0].strip()
-    for line in (SAME_THING + _ALSO_THE_SAME).splitlines()
-    for name in line.split(",")
-    if name.strip()
-}
+
+
+def usual_names(table: str) -> dict[str, str]:
+    """Each name of a table that has one thing to a line, with the first name of its line."""
+    lines = ([name.strip() for name in line.split(",")] for line in table.splitlines())
+    return {name: names[0] for names in lines for name in names if name}
+
+
+_USUAL = usual_names(SAME_THING + _ALSO_THE_SAME)
 _NAMES = re.compile(rf"(?<!\S)({'|'.join(sorted(_USUAL, key=len, reverse=True))})(s?)(?!\S)")
 _ARTICLE = re.compile(r"(?<!\S)(?:an?|the) ")
 _BIN = re.compile(r"\btrash (?:bin|can)\b")

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from firsthand.schemas import FirsthandError, Item, NarrationLine
 from firsthand.sources import narration, narration_table
 from firsthand.sources.intake import Intake
 from firsthand.sources.table import Table
+from firsthand.workspace.footage import narrated_as
 
 _MOST_NAMED = 100
 
@@ -71,8 +72,7 @@ class _Store:
         withdrawn = items.withdrawn()
         for item in items.all("choice"):
             if item.answer_span and item.origin.recipe and item.id not in withdrawn:
-                path = PureWindowsPath(item.clip.video.casefold())
-                for name in {item.clip.video.casefold(), path.name, path.stem}:
+                for name in set(narrated_as(item.clip.video)):
                     asked[name].append(item)
         return asked
 

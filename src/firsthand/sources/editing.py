@@ -1,6 +1,5 @@
 """`edit` and `withdraw`: change an item without going back to its file."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -18,6 +17,7 @@ from firsthand.schemas import (
     explain,
     form_faults,
 )
+from firsthand.schemas.footage import overlap
 from firsthand.sources import cells
 from firsthand.sources.linking import linked
 from firsthand.workspace import Workspace
@@ -140,9 +140,7 @@ def edit(
         raise FirsthandError(f"Item {item.id} is unchanged: {cause}.") from None
     if changed.content() == item.content():
         raise FirsthandError(f"Item {item.id} is unchanged: give a new value, such as --question.")
-    moved = item.clip.start >= (changed.clip.end or math.inf) or changed.clip.start >= (
-        item.clip.end or math.inf
-    )
+    moved = not overlap(item.clip, changed.clip)
     if moved or changed.answer != _same_place(item.answer, item, changed):
         changed = changed.model_copy(update={"answer_span": None})
     siblings = [(other, _likewise(other, item, changed)) for other in _followers(workspace, item)]

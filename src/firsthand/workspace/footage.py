@@ -22,6 +22,12 @@ def _stamp(path: Path) -> str:
     return f"{stat.st_size}:{stat.st_mtime_ns}"
 
 
+def narrated_as(video_name: str) -> tuple[str, str, str]:
+    """The names under which a video's narration may be kept: whole, its file's, and its stem."""
+    path = PureWindowsPath(video_name.casefold())  # which takes either kind of slash
+    return video_name.casefold(), path.name, path.stem
+
+
 class FootageStore:
     """A file is kept by its full path, and by the way to it from the workspace. So it is found
     after the workspace has moved, whether it went along or stayed."""
@@ -167,10 +173,8 @@ class FootageStore:
 
         The name may have folders and a suffix. With no `end`, the lines run to the video's.
         """
-        path = PureWindowsPath(video_name.casefold())  # which takes either kind of slash
         sql = "SELECT source, lines FROM narration WHERE video IN (?, ?, ?) ORDER BY video DESC"
-        names = video_name.casefold(), path.name, path.stem
-        source, body = self._db.run(sql, *names).fetchone() or (None, "[]")
+        source, body = self._db.run(sql, *narrated_as(video_name)).fetchone() or (None, "[]")
         lines = [] if source in without else json.loads(body)
         said = [text for at, text, *_ in lines if start <= at and (end is None or at < end)]
         return [text for text, _ in groupby(said)]  # two narrators often write the same line

@@ -49,9 +49,9 @@ class TopUps:
         self._timelines = {timeline.key: timeline for timeline in supply.timelines.all}
         self._moments: dict[tuple[str, str, float], dict[Use, list[Moment]]] = {}
         own = [i for i in supply.stored.values() if i.task in QUESTION_TYPES and i.origin.recipe]
-        self._families = defaultdict(list)  # a source set, with the sets that were built from it
+        self._families: defaultdict[str, list[Item]] = defaultdict(list)
         for item in own:
-            self._families[str(item.set).partition(".")[0]].append(item)
+            self._family(item).append(item)
         self._used = {use for item in own if (use := use_by(item))}
         # Voters found fault with these, or the watcher did.
         fallen = (i for i in own if i.id not in supply.live or supply.live[i.id].answer != i.answer)
@@ -66,6 +66,10 @@ class TopUps:
         items = await together(self._supply.checked(*top_up) for top_up in self.found)
         self.short += items.count(None)
         return [item for item in items if item]
+
+    def _family(self, item: Item) -> list[Item]:
+        """Its source set, with the sets that were built from that."""
+        return self._families[str(item.set).partition(".")[0]]
 
     def _for(self, members: Sequence[Item]) -> Iterator[TopUp]:
         # An adjudicator rewrites the dialogue of one sibling alone.
@@ -86,7 +90,7 @@ class TopUps:
 
     def _moment_of(self, member: Item, option: str) -> Moment | None:
         """The moment that an option was made from, by any item whose answer it is or was."""
-        family = self._families[str(member.set).partition(".")[0]]
+        family = self._family(member)
         store = self._supply.drafter.workspace.items
         firsts = (store.revision(item.id, 1) for item in family if item.revision > 1)
         by_id = {item.id: item for item in family}
@@ -124,8 +128,7 @@ class TopUps:
             and (timeline.sources, bool(timeline.recording)) == (home.sources, bool(home.recording))
             and supply.pools.costs_nothing(home.key, timeline.key)
         )
-        family = self._families[str(members[0].set).partition(".")[0]]
-        shown = {use_by(item) for item in family if item.set == members[0].set}
+        shown = {use_by(item) for item in self._family(members[0]) if item.set == members[0].set}
         again = not supply.drafter.settings.release.withhold
         for timelines in (
             filter(None, map(self._timelines.get, own)),

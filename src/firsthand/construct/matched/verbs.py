@@ -4,6 +4,8 @@ from functools import lru_cache
 
 from lemminflect import getAllLemmas, getInflection, getLemma
 
+from firsthand.schemas.synonyms import usual_names
+
 _SAME = """
     pick up, take, get, grab, pick, take up, fetch, lift, lift up
     put down, put, place, set down, lay, lay down, put away, put back, place back, return
@@ -30,11 +32,7 @@ _ALIKE = """
 """
 """One narrator might use any verb of a line for what another describes with the next."""
 
-_USUAL = {
-    verb.strip(): line.split(",")[0].strip()
-    for line in _SAME.splitlines()
-    for verb in line.split(",")
-}
+_USUAL = usual_names(_SAME)
 _FAMILIES = [frozenset(line.split()) for line in _ALIKE.strip().splitlines()]
 
 

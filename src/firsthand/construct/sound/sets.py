@@ -16,6 +16,7 @@ from firsthand.construct.sound.leads import COUNTING, SPATIAL, untimed_leads
 from firsthand.construct.sound.questions import RECIPE
 from firsthand.construct.split_pools import SplitPools
 from firsthand.schemas import Clip, Item, Origin, digest, question_id, sets_of
+from firsthand.schemas.footage import overlap
 from firsthand.schemas.short_answers import short_answer
 from firsthand.verify import current_items
 
@@ -173,13 +174,13 @@ class SoundSets:
         whole = offer.clip.footage
         asked = [*self._asked[whole.recording.id, offer.item.task]]
         asked += [own.item.clip for own in beside if own.item.clip.recording == whole.recording.id]
-        uses = sum(_meet(clip, whole.clip) for clip in asked)
+        uses = sum(overlap(clip, whole.clip) for clip in asked)
         allowed = self._settings.sound.per_task * math.ceil(whole.seconds / 60)
-        return uses < allowed and not any(_meet(clip, offer.item.clip) for clip in asked)
+        return uses < allowed and not any(overlap(clip, offer.item.clip) for clip in asked)
 
     def _overlaps(self, offer: _Offer) -> bool:
         asked = self._asked[offer.item.clip.recording, offer.item.task]
-        return any(_meet(clip, offer.item.clip) for clip in asked)
+        return any(overlap(clip, offer.item.clip) for clip in asked)
 
     def _as_set(self, offers: Sequence[_Offer]) -> list[Item]:
         items = sorted((offer.item for offer in offers), key=lambda item: item.id)
@@ -200,7 +201,3 @@ def _answer(item: Item) -> str:
 
 def _seconds(item: Item) -> float:
     return round((item.clip.end or 0) - item.clip.start, 2)
-
-
-def _meet(first: Clip, second: Clip) -> bool:
-    return max(first.start, second.start) < min(first.end or math.inf, second.end or math.inf)
