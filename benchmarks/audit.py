@@ -17,8 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from threadpoolctl import threadpool_limits
 
-from firsthand.audit import audit, from_files, mend
-from firsthand.audit.auditing import grouped
+from firsthand.audit import audit, from_files, repair_and_prune
+from firsthand.audit.audit_run import grouped
 from firsthand.audit.features import Options
 from firsthand.audit.folds import clusters_of, deal, estimate
 from firsthand.audit.probes import probe
@@ -70,7 +70,7 @@ def mended(path, **how):
         )
     for seed in SEEDS:
         start = time.perf_counter()
-        result = mend(benchmark, seed=seed, **how)
+        result = repair_and_prune(benchmark, seed=seed, **how)
         print(f"  {next(iter(how))}, seed {seed}: {time.perf_counter() - start:.0f} s")
         for name, items in grouped(result.items).items():
             after = result.groups[name]

@@ -73,9 +73,9 @@ def make_source(path):
 
 
 def main(folder, video, rounds):
-    from firsthand.media import CLIP_FPS, lettering, probe
+    from firsthand.media import CLIP_FPS, probe, text_images
+    from firsthand.media.edited_clips import render
     from firsthand.media.environments import own_environment
-    from firsthand.media.rendering import render
     from firsthand.media.timeline import reading_frames
     from firsthand.schemas import Clip, Edit
 
@@ -86,7 +86,7 @@ def main(folder, video, rounds):
     edit = Edit(card=CARD, cuts=(CUT,), prompt=PROMPT)
     clip = Clip(video=source.name, recording="source", start=START, end=END, edit=edit)
     outs = {name: folder / f"{name}.mp4" for name in ("firsthand", "moviepy", "moviepy, tuned")}
-    font = Path(lettering.__file__).with_name("fonts") / "DejaVuSans.ttf"
+    font = Path(text_images.__file__).with_name("fonts") / "DejaVuSans.ttf"
     lengths = [reading_frames(text) / CLIP_FPS for text in (CARD, PROMPT)]
     same_ffmpeg = os.environ | {"IMAGEIO_FFMPEG_EXE": imageio_ffmpeg.get_ffmpeg_exe()}
 

@@ -20,7 +20,7 @@ CASES = [(2, 1, True), (10, 1, True), (2, 10, False), (2, 30, False)]
 SCREEN = """
 import sys
 from pathlib import Path
-from firsthand.construct.sound import screen
+from firsthand.recipes.sound import screen
 from firsthand.workspace.sound_settings import SoundSettings
 found = screen(Path(sys.argv[1]), SoundSettings())
 assert abs(len(found.signal.onsets) - found.signal.duration) <= 1 and not found.rejected

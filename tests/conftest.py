@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,7 +10,9 @@ import pytest
 from hypothesis import settings
 from support.service import Service
 from support.videos import make_video
+from uv import find_uv_bin
 
+from firsthand import plugins
 from firsthand.cli import run
 from firsthand.workspace import init
 
@@ -88,6 +93,66 @@ def hosted(service, tmp_path, monkeypatch):
     yield make
     for made in opened:
         made.close()
+
+
+@pytest.fixture
+def on_path(monkeypatch):
+    """Puts a folder of installed packages on the path, here and in child processes. With
+    `installed=False`, takes it off again."""
+
+    def put(folder, installed=True):
+        def changed(path):
+            return [str(folder)] * installed + [entry for entry in path if entry != str(folder)]
+
+        monkeypatch.setattr(sys, "path", changed(sys.path))
+        inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+        monkeypatch.setenv("PYTHONPATH", os.pathsep.join(changed(inherited)))
+        plugins.refresh()
+
+    yield put
+    plugins.refresh()
+
+
+@pytest.fixture
+def plugin(on_path, tmp_path):
+    """Installs a package with one entry point: plugin("probes", "odd", "odd:PROBE", odd="...").
+    The keywords are its modules' names and sources."""
+    modules = []
+
+    def install(group, name, target, package="lab-tools", **sources):
+        folder = tmp_path / "site" / f"{package}-{group}-{name}"
+        info = folder / f"{package.replace('-', '_')}-1.0.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 1.0\n")
+        (info / "entry_points.txt").write_text(f"[firsthand.{group}]\n{name} = {target}\n")
+        for module, source in sources.items():
+            (folder / module).parent.mkdir(parents=True, exist_ok=True)
+            (folder / f"{module}.py").write_text(source)
+            modules.append(module.removesuffix("/__init__").replace("/", "."))
+        on_path(folder)
+        return folder
+
+    yield install
+    for module in modules:
+        sys.modules.pop(module, None)
+
+
+@pytest.fixture(scope="session")
+def example_site(tmp_path_factory):
+    """examples/, built and installed into a folder of its own."""
+    folder, examples = tmp_path_factory.mktemp("site"), Path(__file__).parents[1] / "examples"
+    install = [find_uv_bin(), "pip", "install", "--quiet", "--python", sys.executable, "--no-deps"]
+    subprocess.run(
+        [*install, "--no-cache", "--no-build-isolation", "--target", folder, examples], check=True
+    )
+    return folder
+
+
+@pytest.fixture
+def example_plugins(example_site, on_path):
+    """The example package is installed. `on_path(example_plugins, installed=False)` removes it."""
+    on_path(example_site)
+    return example_site
 
 
 @pytest.fixture

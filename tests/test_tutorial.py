@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from firsthand.annotate import invite
-from firsthand.demo.simulation import simulate
+from firsthand.demo.simulated_annotators import simulate
 from firsthand.verify import judge
 from firsthand.workspace import Workspace
 

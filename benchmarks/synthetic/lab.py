@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import imageio_ffmpeg
 
-from firsthand.annotate.planning import assignment
+from firsthand.annotate.assignments import assignment
 from firsthand.construct import construct
 from firsthand.schemas import Annotator, Ruling, Vote
 from firsthand.sources import add, write_items

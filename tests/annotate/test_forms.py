@@ -4,10 +4,10 @@ import pytest
 from support.records import item, vote
 from support.studio import result
 
-from firsthand.annotate.controls import Controls
+from firsthand.annotate.assignments import assignment
 from firsthand.annotate.form import Task
+from firsthand.annotate.form_values import Controls
 from firsthand.annotate.kinds import form_for
-from firsthand.annotate.planning import assignment
 from firsthand.schemas import balance_positions
 
 ASKED = assignment(item(), "ann")

@@ -11,11 +11,11 @@ from support.records import TEAM, cast, decision_item, enrol, episode_item, item
 from support.studio import result
 
 from firsthand.annotate import set_state, vouch
-from firsthand.annotate.baseline import draw
-from firsthand.annotate.controls import Controls
+from firsthand.annotate.assignments import Round, assignment
 from firsthand.annotate.form import Task
+from firsthand.annotate.form_values import Controls
+from firsthand.annotate.human_baseline import draw
 from firsthand.annotate.kinds import form_for
-from firsthand.annotate.planning import Round, assignment
 from firsthand.annotate.team import known_answers
 from firsthand.schemas import BUILDER, FirsthandError, TurnVote, digest
 from firsthand.sources import edit

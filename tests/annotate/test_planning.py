@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.records import TEAM, cast, enrol, item, vote
 
 from firsthand.annotate import set_state, vouch
-from firsthand.annotate.planning import Round, spread
+from firsthand.annotate.assignments import Round, spread
 from firsthand.annotate.team import end_practice, known_answers
 from firsthand.schemas import BUILDER, Annotator, Verdict
 from firsthand.verify import Judged, judge, status

@@ -9,7 +9,7 @@ from support.studio import api, project_of, result, session_of, submit, tasks_of
 
 from firsthand.annotate import invite, pull, push
 from firsthand.annotate.accounts import signed_in
-from firsthand.annotate.studio import Studio
+from firsthand.annotate.api_client import Studio
 from firsthand.schemas import FirsthandError
 from firsthand.sources import add
 

@@ -13,7 +13,7 @@ from support.studio import api, labelling, project_of, session_of, submit, tasks
 
 from firsthand.annotate import invite, pull, push, serve
 from firsthand.annotate.accounts import signed_in
-from firsthand.annotate.studio import TOKEN_VARIABLE
+from firsthand.annotate.api_client import TOKEN_VARIABLE
 from firsthand.sources import add
 
 pytestmark = pytest.mark.slow

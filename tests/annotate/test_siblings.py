@@ -10,7 +10,7 @@ from support.shortcuts import matched
 from support.studio import project_of, session_of, submit, tasks_of
 
 from firsthand.annotate import push, set_state, vouch
-from firsthand.annotate.planning import Round, spread
+from firsthand.annotate.assignments import Round, spread
 from firsthand.annotate.task_order import apart, in_a_row
 from firsthand.schemas import Annotator, Verdict, set_key, sets_of
 from firsthand.verify import Judged

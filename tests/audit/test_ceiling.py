@@ -10,7 +10,7 @@ from support.records import decision_item, episode_item, item, open_item, row, w
 from support.service import Outcome
 from support.shortcuts import drawn, favourites, matched
 
-from firsthand.audit import Benchmark, audit, from_files, mend, remnants
+from firsthand.audit import AuditInput, audit, from_files, remnants, repair_and_prune
 from firsthand.audit.assurance import is_proven
 from firsthand.schemas import Clip, Turn, seeded
 from firsthand.schemas.ceiling import ceiling
@@ -19,7 +19,7 @@ from firsthand.sources import write_items
 
 
 def group_of(items):
-    (group,) = audit(Benchmark(list(items))).groups.values()
+    (group,) = audit(AuditInput(list(items))).groups.values()
     return group
 
 
@@ -51,9 +51,9 @@ def test_one_set_is_proven_and_a_set_column_alone_proves_nothing():
 
 def test_four_answers_over_one_clip_are_a_fault():
     items = matched(1)
-    found = audit(Benchmark(changed(items, clip=items[0].clip))).faults
+    found = audit(AuditInput(changed(items, clip=items[0].clip))).faults
     assert [fault.code for fault in found] == ["conflicting-answers"] * 3
-    assert audit(Benchmark(items)).faults == []
+    assert audit(AuditInput(items)).faults == []
 
 
 def test_siblings_shuffled_so_that_the_answer_is_always_first_can_all_be_guessed():
@@ -64,7 +64,7 @@ def test_siblings_shuffled_so_that_the_answer_is_always_first_can_all_be_guessed
         for each in matched(30)
     ]
     assert (group_of(shuffled).ceiling, group_of(shuffled).result) == (1, "fail")
-    assert group_of(mend(Benchmark(shuffled), prune=True).items).ceiling == 0.25
+    assert group_of(repair_and_prune(AuditInput(shuffled), prune=True).items).ceiling == 0.25
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=9))
@@ -179,7 +179,7 @@ def test_a_bare_file_is_shown_with_its_footage(hosted, service, cli, footage, tm
     ],
 )
 def test_options_that_mean_the_same_are_named(options, same):
-    faults = audit(Benchmark([item(options=options, question="Well?")])).faults
+    faults = audit(AuditInput([item(options=options, question="Well?")])).faults
     expected = [("options-mean-the-same", f"{same} mean the same")] if same else []
     assert [(fault.code, fault.detail) for fault in faults] == expected
 

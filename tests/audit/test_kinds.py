@@ -5,7 +5,7 @@ import random
 import pytest
 from support.records import decision_item, episode_item, item, open_item
 
-from firsthand.audit import Benchmark, audit, mend
+from firsthand.audit import AuditInput, audit, repair_and_prune
 from firsthand.schemas import Clip, Turn
 from firsthand.schemas.item import SILENCE
 from firsthand.sources import write_items
@@ -30,7 +30,7 @@ def decisions(count, tell=lambda needed: "", time=lambda rng: rng.uniform(0, 20)
 
 
 def test_mostly_needing_help_is_no_shortcut():
-    found = audit(Benchmark(decisions(200, tell=lambda _: " Speak up, be quiet.")))
+    found = audit(AuditInput(decisions(200, tell=lambda _: " Speak up, be quiet.")))
     (group,) = found.groups.values()
     assert (found.failed, found.faults, group.giveaways) == ([], [], [])
     assert group.blind.value < 0.6  # always speaking is right in 80%
@@ -48,13 +48,13 @@ def test_a_telling_dialogue_fails_unless_it_is_meant_to_tell(cli, tmp_path):
     assert (result.code, group["result"]) == (1, "fail")
     assert group["baselines"]["dialogue-only"]["value"] > 0.95
     assert "always-speak 89%" in cli("audit", tmp_path / "d.jsonl").out
-    assert audit(Benchmark(decisions(100, tell, scenario="text_grounded"))).failed == []
+    assert audit(AuditInput(decisions(100, tell, scenario="text_grounded"))).failed == []
 
 
 def test_a_usual_time_and_a_told_issue_are_named():
     items = decisions(40, time=lambda rng: rng.uniform(9, 11))
     items[1] = decision_item("d1", dialogue=(Turn(speaker="A", text="My pan is boiling over!"),))
-    found = audit(Benchmark(items))
+    found = audit(AuditInput(items))
     assert "one fixed time" in found.groups["all"].giveaways[0].feature
     assert [(fault.item, fault.code) for fault in found.faults] == [("d1", "answer-given-away")]
 
@@ -76,18 +76,18 @@ def episodes(answers):
 
 
 def test_every_spoken_turn_is_probed_and_silence_is_counted_apart():
-    fair = audit(Benchmark(episodes(lambda n: (SILENCE, f"Take {WORDS[n]}.")))).groups["all"]
+    fair = audit(AuditInput(episodes(lambda n: (SILENCE, f"Take {WORDS[n]}.")))).groups["all"]
     assert (fair.blind.value, fair.baselines["always-quiet"].value) == (0, 0.5)
-    samey = audit(Benchmark(episodes(lambda n: (f"Take {WORDS[n]}.", "Stir it."))))
+    samey = audit(AuditInput(episodes(lambda n: (f"Take {WORDS[n]}.", "Stir it."))))
     assert (samey.failed, samey.groups["all"].blind.value) == (["all"], 0.5)
 
 
 def test_kinds_are_kept_apart_and_pruning_leaves_decisions_and_episodes():
     items = [*decisions(30), *episodes(lambda n: ("Stir.", "Stir.")), open_item(), item()]
-    names = {name: group.kind for name, group in audit(Benchmark(items)).groups.items()}
+    names = {name: group.kind for name, group in audit(AuditInput(items)).groups.items()}
     assert {
         "all": "choice",
         "all (open)": "open",
         "all (decision)": "decision",
     }.items() < names.items()
-    assert mend(Benchmark(items), prune=True).dropped == []
+    assert repair_and_prune(AuditInput(items), prune=True).dropped == []

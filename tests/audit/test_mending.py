@@ -7,7 +7,7 @@ import pytest
 from support.records import cast, item
 from support.shortcuts import drawn, favourites
 
-from firsthand.audit import Benchmark, audit, from_files, mend
+from firsthand.audit import AuditInput, audit, from_files, repair_and_prune
 from firsthand.audit.distractors import replaced
 from firsthand.data_cards import report
 from firsthand.release import check
@@ -18,7 +18,7 @@ from firsthand.verify import judge
 
 def test_a_skew_of_position_costs_no_item_and_a_fair_benchmark_loses_none():
     for items in (drawn(200, lambda *_: {"answer": 0}), drawn(60, seed=3)):
-        mended = mend(Benchmark(items), repair=True, prune=True)
+        mended = repair_and_prune(AuditInput(items), repair=True, prune=True)
         assert [i.content() for i in mended.items] == [i.content() for i in items]
         assert len(set(Counter(i.letter(i.answer) for i in mended.items).values())) == 1
 
@@ -37,7 +37,7 @@ def test_where_no_part_is_fair_pruning_says_so_and_drops_nothing():
     def longest(_, options, answer):
         return {"options": [o + " over there" * (n == answer) for n, o in enumerate(options)]}
 
-    mended = mend(Benchmark(drawn(40, longest)), prune=True)
+    mended = repair_and_prune(AuditInput(drawn(40, longest)), prune=True)
     assert (mended.dropped, mended.groups["all"].result) == ([], "fail")
 
 
@@ -47,14 +47,14 @@ def test_open_answers_are_thinned():
         i.model_copy(update=fields | {"answer": "Two" if n < 100 else str(n % 5 + 3)})
         for n, i in enumerate(drawn(200))
     ]
-    counts = Counter(i.answer for i in mend(Benchmark(items), prune=True).items)
+    counts = Counter(i.answer for i in repair_and_prune(AuditInput(items), prune=True).items)
     assert (counts["Two"], counts.total()) == (38, 138)
 
 
 def test_repair_changes_only_distractors_and_keeps_a_pair_alike():
     on = drawn(400, favourites(0.3), "on")
     off = [i.model_copy(update={"id": f"off {i.id}", "scenario": "off"}) for i in on]
-    mended = mend(Benchmark(on + off), repair=True)
+    mended = repair_and_prune(AuditInput(on + off), repair=True)
     assert (mended.dropped, 0 < len(mended.changes) < 500) == ([], True)
     assert all(0.2 < group.confirmed.value < 0.31 for group in mended.groups.values())
     assert [i.answer for i in mended.items] == [i.answer for i in on + off]

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from support.records import item
 from support.shortcuts import drawn, favourites
 
-from firsthand.audit import Benchmark, audit
+from firsthand.audit import AuditInput, audit
 from firsthand.audit.findings import Band
 from firsthand.schemas import Clip, Estimate, balance_positions, seeded
 from firsthand.stats import clustered_mean, proportion
 
 
 def only_group(items):
-    (group,) = audit(Benchmark(items)).groups.values()
+    (group,) = audit(AuditInput(items)).groups.values()
     return group
 
 
@@ -94,7 +94,7 @@ def test_each_scenario_has_its_own_expectation():
 
     items = drawn(1500, lured, "contradictory")
     items += drawn(200, lambda _, o, a: {"lines": ["Hm.", f"It is {o[a]}."]}, "text_grounded")
-    groups = audit(Benchmark(items)).groups
+    groups = audit(AuditInput(items)).groups
     lure, text = groups["contradictory"], groups["text_grounded"]
     assert (lure.expected, lure.result, lure.giveaways) == (pytest.approx(1 / 3), "pass", [])
     assert lure.blind.low > 0.28
@@ -125,7 +125,7 @@ def test_an_open_question_type_with_one_usual_answer_fails():
     counts = ["Two.", "Twice, softly.", "2 knocks", "Three: one by one."]
     items = [asked(n, "counting", "How many knocks?", counts[n % 4]) for n in range(100)]
     items += [asked(n, "cause", "Why?", f"Because of thing {n}.") for n in range(300)]
-    result = audit(Benchmark(items))
+    result = audit(AuditInput(items))
     assert (result.failed, result.groups["counting"].blind.value) == (["counting"], 0.75)
     assert '"two"' in result.groups["counting"].giveaways[0].feature
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from firsthand.audit import Benchmark, audit, from_files, mend
+from firsthand.audit import AuditInput, audit, from_files, repair_and_prune
 from firsthand.schemas import seeded
 
 
@@ -24,7 +24,7 @@ def test_egoargus_can_be_solved_without_watching(egoargus):
 def test_with_answers_drawn_at_random_it_is_chance(egoargus):
     rng = seeded("at random")
     items = [i.model_copy(update={"answer": rng.choice(i.options).id}) for i in egoargus.items]
-    for group in audit(Benchmark(items)).groups.values():
+    for group in audit(AuditInput(items)).groups.values():
         assert (0.2 < group.blind.value < 0.3, group.giveaways) == (True, [])
 
 
@@ -36,7 +36,7 @@ def test_egosound_counts_are_mostly_two(shared):
 
 def test_egoargus_after_pruning_is_probed_and_no_more(egoargus):
     items = [item for item in egoargus.items if item.scenario == "contradictory"]
-    (outcome,) = mend(Benchmark(items), prune=True).groups.values()
+    (outcome,) = repair_and_prune(AuditInput(items), prune=True).groups.values()
     assert (outcome.assurance, outcome.blind.value < 0.4, outcome.ceiling > 0.99) == (
         "probed",
         True,

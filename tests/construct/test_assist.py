@@ -10,9 +10,9 @@ from support.service import Outcome, refused_with
 from support.videos import frame_numbers, make_video
 
 from firsthand.construct import construct, preview
-from firsthand.construct.assist import Assist, EditedPlans, FurtherReferences, clips
-from firsthand.construct.assist.plans import NO_QUESTION
 from firsthand.media import shown_clip
+from firsthand.recipes.assist import Assist, EditedPlans, FurtherReferences, clips
+from firsthand.recipes.assist.plans import NO_QUESTION
 from firsthand.schemas import ASSIST_SUBTASKS, FirsthandError
 from firsthand.schemas.item import SILENCE
 from firsthand.sources import add

@@ -6,7 +6,7 @@ import pytest
 from support.service import Outcome
 
 from firsthand.construct import construct
-from firsthand.construct.lines import turns
+from firsthand.construct.dialogue_lines import turns
 from firsthand.sources import add
 
 GOOD = {"question": "What did I fill?", "answer": "a kettle", "wrong": ["a jug", "a pan", "a vase"]}

@@ -10,12 +10,12 @@ from support.records import TEAM, cast
 from support.service import Outcome
 
 from firsthand.construct import construct, preview
-from firsthand.construct.decision import Decision
-from firsthand.construct.decision.cases import Slot
-from firsthand.construct.decision.points import Point
-from firsthand.construct.decision.talk import TwoLines, talk_step
-from firsthand.construct.decision.watching import window_case
 from firsthand.models import Footage
+from firsthand.recipes.decision import Decision
+from firsthand.recipes.decision.cases import Slot
+from firsthand.recipes.decision.points import Point
+from firsthand.recipes.decision.talk import TwoLines, talk_step
+from firsthand.recipes.decision.watching import window_case
 from firsthand.release.splits import assign_splits
 from firsthand.schemas import DECISION_SCENARIOS, FirsthandError, Oracle
 from firsthand.sources import add

@@ -10,7 +10,7 @@ from support.videos import make_video
 
 from firsthand.audit import audit, from_workspace
 from firsthand.construct import construct, preview
-from firsthand.construct.decision import Decision
+from firsthand.recipes.decision import Decision
 from firsthand.schemas import sets_of
 from firsthand.sources import add, edit
 from firsthand.verify import current_items

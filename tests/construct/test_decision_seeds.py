@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from support.decisions import SEEDS, answer
 
 from firsthand.construct import construct
-from firsthand.construct.decision import Decision
-from firsthand.construct.decision.points import thing_named
-from firsthand.construct.decision.proposing import wanted
-from firsthand.construct.decision.seeds import Seed, in_pairs, read_seeds, stored_seeds
+from firsthand.recipes.decision import Decision
+from firsthand.recipes.decision.points import thing_named
+from firsthand.recipes.decision.proposing import wanted
+from firsthand.recipes.decision.seeds import Seed, in_pairs, read_seeds, stored_seeds
 
 NEEDS = ["safety", "non-safety", "none"]
 some_seeds = st.lists(

@@ -13,7 +13,7 @@ from support.service import Outcome, refused_with
 from support.veo import FAILED, FILTERED, VideoService, video_of
 
 from firsthand.construct import construct, preview
-from firsthand.construct.decision import Decision
+from firsthand.recipes.decision import Decision
 from firsthand.schemas import FirsthandError
 from firsthand.workspace.attempts import video_attempts
 

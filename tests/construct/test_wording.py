@@ -3,7 +3,7 @@
 import pytest
 from support.records import item
 
-from firsthand.construct.wording import echo, wording_fault
+from firsthand.construct.wording_checks import echo, wording_fault
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@ import base64
 
 import pytest
 
-from firsthand.data_cards import embedding
+from firsthand.data_cards import embedded_clips
 from firsthand.media import CLIPS
-from firsthand.media.shown import shown_name
+from firsthand.media.item_clips import shown_name
 from firsthand.schemas import FirsthandError
 
 
@@ -18,7 +18,7 @@ def cuts(monkeypatch):
         (media / CLIPS).mkdir(exist_ok=True)
         (media / CLIPS / shown_name(clip)).write_bytes(bytes(75_000))
 
-    monkeypatch.setattr(embedding, "shown_clip", cut)
+    monkeypatch.setattr(embedded_clips, "shown_clip", cut)
     return starts
 
 
@@ -91,6 +91,6 @@ def test_a_failed_cut_does_not_fail_the_report(put, written, monkeypatch):
     def fail(*_):
         raise FirsthandError("damaged")
 
-    monkeypatch.setattr(embedding, "shown_clip", fail)
+    monkeypatch.setattr(embedded_clips, "shown_clip", fail)
     put("one")
     assert written(clip_mb=1).result.without_clip == {"unreadable": 1}

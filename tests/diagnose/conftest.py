@@ -39,7 +39,7 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def network(tiny):
-    from firsthand.models.network import Network
+    from firsthand.models.transformers_model import Network
 
     return Network(Model(tiny, ModelSettings()))
 

@@ -10,15 +10,15 @@ import torch
 from PIL import Image
 
 from firsthand.data_cards.diagnosis_charts import diagnosis_cards
-from firsthand.diagnose import Training, align, training
-from firsthand.diagnose.pairs import log_probabilities
-from firsthand.diagnose.preferences import read_preferences
-from firsthand.diagnose.reading import added_tokens, next_logits, reweighted, visual_tokens
-from firsthand.diagnose.subject import Subject
-from firsthand.evaluate import Sampling, read_exam
+from firsthand.diagnose import Training, align, lora_trainer
+from firsthand.diagnose.diagnosed_model import Subject
+from firsthand.diagnose.forward_pass import added_tokens, next_logits, reweighted, visual_tokens
+from firsthand.diagnose.preference_files import read_preferences
+from firsthand.diagnose.preference_pairs import log_probabilities
+from firsthand.evaluate import Sampling, read_benchmark
 from firsthand.models import Model
 from firsthand.models.adapters import adapter_name, base_of
-from firsthand.models.network import Network
+from firsthand.models.transformers_model import Network
 from firsthand.schemas import FirsthandError, quiet
 from firsthand.workspace import ModelSettings
 
@@ -28,7 +28,7 @@ slow = pytest.mark.slow
 @pytest.fixture
 def posed(workspace, items, tiny, network):
     """An item's inputs with its dialogue, and without."""
-    exam = read_exam(items(1))
+    exam = read_benchmark(items(1))
     subject = Subject(workspace, exam, tiny, Sampling(frames=2), None, None, quiet)
     return [network.encode([subject.request(exam.items[0], v)]) for v in ("full", "video-only")]
 
@@ -108,7 +108,7 @@ def test_a_sweep_computes_only_what_is_new_or_damaged(workspace, items, tiny, cl
 def test_training_lowers_the_loss_goes_on_after_a_stop_and_its_adapter_is_evaluated(
     workspace, items, tiny, network, preferences, cli, monkeypatch
 ):
-    monkeypatch.setattr(training, "_CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(lora_trainer, "_CHECKPOINT_SECONDS", 0)
     source, lines = items(1), []
 
     def stopping(line):
@@ -118,7 +118,9 @@ def test_training_lowers_the_loss_goes_on_after_a_stop_and_its_adapter_is_evalua
     def run(progress):
         how = {"training": Training(epochs=5, learning_rate=0.01), "progress": progress}
         sampling = Sampling(frames=1, max_tokens=3)
-        return align(workspace, read_exam(source), tiny, [preferences], sampling=sampling, **how)
+        return align(
+            workspace, read_benchmark(source), tiny, [preferences], sampling=sampling, **how
+        )
 
     with pytest.raises(KeyboardInterrupt):
         run(stopping)

@@ -3,7 +3,7 @@ import json
 import pytest
 from PIL import Image
 
-from firsthand.diagnose.preferences import read_preferences
+from firsthand.diagnose.preference_files import read_preferences
 from firsthand.schemas import FirsthandError
 
 GOOD = {"image": "a.png", "question": "Which?", "chosen": "This", "rejected": "That"}

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.records import item
 
-from firsthand.diagnose.probes import fit_probes
-from firsthand.diagnose.probing import findings, jump_of, project, split
-from firsthand.diagnose.reading import added_tokens
+from firsthand.diagnose.forward_pass import added_tokens
+from firsthand.diagnose.layer_probes import findings, jump_of, project, split
+from firsthand.diagnose.linear_probes import fit_probes
 
 
 def test_a_planted_signal_is_found_at_its_layer_and_shuffled_targets_score_chance():

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from support.records import row, write_rows
 
 from firsthand.data_cards import report
-from firsthand.evaluate import compare, latex, markdown, read_exam, score_predictions
+from firsthand.evaluate import compare, latex, markdown, read_benchmark, score_predictions
 from firsthand.stats import paired_difference
 
 ODD = r"<b>a|b</b> *c* [d](e) 5% $f_g$ & \input{h} ~#^"
@@ -20,7 +20,7 @@ def made(workspace):
         folder = workspace.root
         rows = [row(f"q{n}", video=f"{n}.mp4", scenario="xy"[n % 2], **fields) for n in among]
         replies = [{"id": f"q{n}", "reply": "A" if n in right else "C"} for n in among]
-        exam = read_exam(write_rows(folder / "items.jsonl", rows))
+        exam = read_benchmark(write_rows(folder / "items.jsonl", rows))
         file = write_rows(folder / "replies.jsonl", replies)
         return score_predictions(exam, file, name=name, folder=folder).path
 

@@ -8,7 +8,7 @@ from support.records import cast, episode_item
 from support.service import Outcome, refused_with
 from support.videos import frame_number
 
-from firsthand.evaluate import Sampling, compare, evaluate, load_run, read_exam
+from firsthand.evaluate import Sampling, compare, evaluate, load_run, read_benchmark
 from firsthand.release import release
 from firsthand.schemas import RIGHT, Clip, Edit, EpisodeTurn
 from firsthand.schemas.item import SILENCE
@@ -40,7 +40,7 @@ def sit(hosted, service, footage):
         workspace = hosted(provider, name=f"w{len(service.calls)}")
         write_items(footage / "e.jsonl", [made])
         scripted(service, lambda call: f"Mine {len(turns_of(call)) // 2}.", lambda _: {"score": 4})
-        exam, model = read_exam(footage / "e.jsonl"), workspace.settings.models.writer
+        exam, model = read_benchmark(footage / "e.jsonl"), workspace.settings.models.writer
         (result,) = evaluate(workspace, exam, model, sampling=Sampling(frames), **options)
         return load_run(result.path)
 

@@ -15,8 +15,8 @@ from support.service import Outcome, refused_with
 from support.videos import ffmpeg
 
 from firsthand.data_cards.leaderboards import boards
-from firsthand.evaluate import load_run, read_exam, score_humans, score_predictions
-from firsthand.evaluate.judging import quoted
+from firsthand.evaluate import load_run, read_benchmark, score_humans, score_predictions
+from firsthand.evaluate.judge import quoted
 from firsthand.evaluate.word_match import word_match
 from firsthand.release import release
 from firsthand.schemas import RIGHT, Clip, Origin
@@ -226,7 +226,7 @@ def test_human_answers_are_a_row_beside_the_models(workspace, footage, cli, tmp_
     answers = [("s0", "Three", "person"), ("s0", "Two", "person"), ("s1", "3", "simulation")]
     rows = [dict(zip(("id", "reply", "cast_by"), answer, strict=True)) for answer in answers]
     write_rows(folder / "human_answers.jsonl", rows)
-    people = score_humans(exam := read_exam(folder), folder=workspace.root).run
+    people = score_humans(exam := read_benchmark(folder), folder=workspace.root).run
     assert (people.name, people.accuracy.value) == ("Human baseline (partly simulated)", 0.75)
     assert (people.items, people.replies, people.skipped) == (2, 3, {"no person answered it": 1})
     replies = write_rows(tmp_path / "m.jsonl", [{"id": f"s{n}", "reply": "Two"} for n in range(3)])

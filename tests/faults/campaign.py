@@ -11,7 +11,7 @@ from support.studio import api, session_of, submit
 from support.videos import make_video
 
 from firsthand.annotate import Login
-from firsthand.annotate.keyring import load_keyring
+from firsthand.annotate.credentials import load_keyring
 from firsthand.workspace import Workspace
 
 MODEL = "openai:gpt-6.2-sol"

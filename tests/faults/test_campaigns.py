@@ -10,7 +10,7 @@ from faults.harness import contents
 from support.studio import session_of
 
 from firsthand.annotate import pull, push, serve
-from firsthand.annotate.studio import Studio
+from firsthand.annotate.api_client import Studio
 from firsthand.release import release
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Workspace, backup

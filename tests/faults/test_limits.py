@@ -10,11 +10,11 @@ import pytest
 from support.records import row, write_rows
 
 from firsthand.annotate import import_votes
-from firsthand.construct.assist.plan_file import read_plan
-from firsthand.construct.decision.seeds import read_seeds
 from firsthand.evaluate.runs import load_run
+from firsthand.recipes.assist.plan_file import read_plan
+from firsthand.recipes.decision.seeds import read_seeds
 from firsthand.schemas import FirsthandError
-from firsthand.sources import add, inflation, narration, read_items, table
+from firsthand.sources import add, narration, parquet_size, read_items, table
 from firsthand.sources.predictions import read_predictions
 from firsthand.sources.releases import read_manifest, read_rows
 from firsthand.sources.votes import read_votes
@@ -74,13 +74,13 @@ def test_every_reader_of_tables_refuses(workspace, tmp_path, name):
 
 
 def test_a_parquet_file_of_deltas_is_measured_too(tmp_path, monkeypatch):
-    monkeypatch.setattr(inflation, "GIB", 2**23)
+    monkeypatch.setattr(parquet_size, "GIB", 2**23)
     deltas = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
     parquet(tmp_path / "few.parquet", [MEGABYTE] * 2, **deltas)
-    inflation.check_parquet(tmp_path / "few.parquet")
+    parquet_size.check_parquet(tmp_path / "few.parquet")
     parquet(tmp_path / "many.parquet", [MEGABYTE] * 20, **deltas)
     with pytest.raises(FirsthandError, match="unpacked"):
-        inflation.check_parquet(tmp_path / "many.parquet")
+        parquet_size.check_parquet(tmp_path / "many.parquet")
 
 
 @pytest.mark.parametrize(

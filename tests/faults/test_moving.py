@@ -11,10 +11,10 @@ from support.records import item
 
 from firsthand.annotate.environment import DATABASE
 from firsthand.construct import construct
-from firsthand.construct.assist.plan_file import PLANS
-from firsthand.construct.assist.plots import PLOTS
-from firsthand.construct.decision import takes
 from firsthand.evaluate.runs import RUNS
+from firsthand.recipes.assist.plan_file import PLANS
+from firsthand.recipes.assist.plots import PLOTS
+from firsthand.recipes.decision import takes
 from firsthand.schemas import FirsthandError, file_digest
 from firsthand.sources import add
 from firsthand.workspace import Workspace, backup, backups, init

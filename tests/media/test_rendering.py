@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 from support.videos import BEEP, FPS, frame_number, frame_numbers, make_turned, make_video
 
-from firsthand.media import CLIP_FPS, probe, read_wav, rendering, shown_name, voice
-from firsthand.media.lettering import lettered, unwritable
-from firsthand.media.rendering import render
+from firsthand.media import CLIP_FPS, edited_clips, probe, read_wav, shown_name, text_to_speech
+from firsthand.media.edited_clips import render
+from firsthand.media.text_images import lettered, unwritable
 from firsthand.media.timeline import Timeline, kept
-from firsthand.media.voices import voiced_passages
+from firsthand.media.voice_activity import voiced_passages
 from firsthand.media.whisper import by_whisper, weights
 from firsthand.schemas import Clip, Edit, FirsthandError, Inset, quiet
 from firsthand.schemas.text import words
@@ -152,7 +152,7 @@ def test_the_same_edit_gives_the_same_bytes_and_name(plain, tmp_path):
 @pytest.mark.parametrize("audio", [True, False])
 def test_a_voice_is_mixed_over_the_sound(tmp_path, monkeypatch, audio):
     tone = (8000 * np.sin(2 * np.pi * 300 * np.arange(48_000) / 48_000)).astype(np.int16)
-    monkeypatch.setattr(rendering, "speak", lambda *_: tone)
+    monkeypatch.setattr(edited_clips, "speak", lambda *_: tone)
     source, out = make_video(tmp_path / "a.mp4", 3, audio=audio), tmp_path / "out.mp4"
     rendered(source, out, start=1, prompt="Hello", mode="speech")
     assert loud_times(out)[[0, -1]] == pytest.approx([0.8, 1.8], abs=0.01)
@@ -168,7 +168,7 @@ def test_whisper_hears_the_question_at_the_planned_time(tmp_path, monkeypatch):
     edit = {"card": "Make tea", "cuts": ((3, 6),), "prompt": question, "mode": "speech"}
     outs = [tmp_path / "first.mp4", tmp_path / "second.mp4"]
     for out in outs:
-        monkeypatch.setattr(voice, "cache_folder", lambda out=out: out.with_suffix(""))
+        monkeypatch.setattr(text_to_speech, "cache_folder", lambda out=out: out.with_suffix(""))
         timeline = rendered(source, out, **edit)
     assert outs[0].read_bytes() == outs[1].read_bytes()  # though Piper ran for each
 

@@ -13,11 +13,11 @@ import pytest
 from support import jobs
 from support.sounds import LEFT, Track
 
-from firsthand.construct.sound.listening import Listening, listen
-from firsthand.media.cutting import shown_clips
-from firsthand.media.encoding import sweep
+from firsthand.media.clip_jobs import shown_clips
+from firsthand.media.encoder import sweep
 from firsthand.media.workers import Interrupted, run_jobs
 from firsthand.media.workers.ray_session import LOOPBACK, on_loopback, session
+from firsthand.recipes.sound.listening import Listening, listen
 from firsthand.schemas import Clip, Edit, FirsthandError
 from firsthand.workspace.sound_settings import SoundSettings
 from firsthand.workspace.worker_settings import WorkerSettings

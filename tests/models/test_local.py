@@ -9,7 +9,7 @@ import transformers
 from pydantic import BaseModel, Field
 
 from firsthand.models import Caller, Model, Request, ask
-from firsthand.models.decoding import Decoder
+from firsthand.models.constrained_generation import Decoder
 from firsthand.models.pictures import remember_pictures
 from firsthand.prompts import Message, Prompt
 from firsthand.schemas import FirsthandError

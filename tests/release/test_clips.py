@@ -4,7 +4,7 @@ import pytest
 from support.releases import stocked
 from support.videos import ffmpeg, frame_numbers
 
-from firsthand.media import cut_clip, shown
+from firsthand.media import cut_clip, item_clips
 from firsthand.release import check, clips, cut_clips, release
 from firsthand.sources import add
 from firsthand.sources.releases import clips_of, read_rows
@@ -48,7 +48,9 @@ def test_a_missing_or_re_encoded_recording_is_named(folder, footage, tmp_path, c
 
 
 def test_a_clip_of_the_wrong_length_is_not_kept(folder, footage, monkeypatch):
-    monkeypatch.setattr(shown, "cut_clip", lambda path, a, b, out: cut_clip(path, a, b - 0.5, out))
+    monkeypatch.setattr(
+        item_clips, "cut_clip", lambda path, a, b, out: cut_clip(path, a, b - 0.5, out)
+    )
     result = cut_clips(folder, footage, workers=WorkerSettings(jobs=1))
     assert [fault.code for fault in result.faults] == ["bad-clip"] * 6
     assert list(folder.rglob("*.mp4")) == []

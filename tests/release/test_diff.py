@@ -4,7 +4,7 @@ from support.published import files_of, rows_of, verified
 from support.records import OPTIONS, cast
 
 from firsthand.release import diff, release
-from firsthand.release.comparing import compare, contents_of
+from firsthand.release.version_diff import compare, contents_of
 from firsthand.sources import edit, withdraw
 
 

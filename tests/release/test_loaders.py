@@ -11,7 +11,7 @@ from support.kinds import KINDS, stock_with
 from support.releases import stocked
 from support.videos import frame_numbers
 
-from firsthand.evaluate import Poser, parse_answer
+from firsthand.evaluate import ItemPrompter, parse_answer
 from firsthand.models import Model
 from firsthand.release import check, cut_clips, release
 from firsthand.sources import add
@@ -147,7 +147,7 @@ def test_responsible_ai_fields_are_stated_or_said_not_to_be(workspace, footage):
 def test_harnesses_get_our_prompt_and_only_the_span(workspace, footage):
     folder = release(stocked(workspace, footage, "a"), "1").path
     cut_clips(folder, footage)
-    poser = Poser(workspace, None, Model.named(workspace.settings, "openai:large"))
+    poser = ItemPrompter(workspace, None, Model.named(workspace.settings, "openai:large"))
     posed = list(map(json.loads, (folder / "harness/test.jsonl").read_text().splitlines()))
     for row, item in zip(read_rows(folder / "choice_test.parquet"), posed, strict=True):
         ours = poser.request(from_row(row), "full", 0).prompt.messages

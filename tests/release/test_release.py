@@ -9,7 +9,7 @@ from support.published import all_text
 from support.records import TEAM, cast, item, row, write_rows
 
 from firsthand.media import probe
-from firsthand.release import check, release, writing
+from firsthand.release import check, release, writer
 from firsthand.release.rows import write_rows as write_table
 from firsthand.release.splits import assign_splits, ties
 from firsthand.schemas import Clip, FirsthandError
@@ -103,7 +103,7 @@ def test_a_malformed_item_is_refused(workspace, footage):
 def test_a_failure_midway_leaves_no_release(workspace, footage, monkeypatch):
     voted(workspace, footage, "a")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(writing, "render_card", lambda *_: 1 / 0)
+        patch.setattr(writer, "render_card", lambda *_: 1 / 0)
         release(workspace, "1")
     assert list(workspace.releases.iterdir()) == []
     assert release(workspace, "1").items == 4

@@ -12,7 +12,7 @@ from support.shortcuts import matched
 
 from firsthand.audit import audit, from_files
 from firsthand.construct import construct
-from firsthand.evaluate import read_exam
+from firsthand.evaluate import read_benchmark
 from firsthand.release import check, diff, export, release
 from firsthand.schemas import FirsthandError, seeded, sets_of
 from firsthand.sources import add, edit, read_items, withdraw, write_items
@@ -47,7 +47,9 @@ def test_remnants_are_listed_and_every_split_stays_proven(asked, cli):
     assert check(result["path"]).ok and not set(result["remnants"]) & set(file.splits)
     assert all(len({file.splits[i.id] for i in own}) == 1 for own in sets_of(file.items).values())
     for split in ("train", "test"):
-        write_items(path := asked.root / "one.jsonl", read_exam(result["path"], split=split).items)
+        write_items(
+            path := asked.root / "one.jsonl", read_benchmark(result["path"], split=split).items
+        )
         assert audit(from_files([path])).assurance == "proven"
     card = (asked.releases / "1" / "README.md").read_text()
     assert "**Proven. Nothing that reads only the text" in card.partition("## ")[0]
@@ -143,5 +145,5 @@ def test_set_accuracy_and_the_same_reply_throughout(cli, tmp_path, monkeypatch):
 
 def test_a_sample_is_drawn_in_whole_sets(tmp_path):
     write_items(tmp_path / "sets.jsonl", [*matched(6, "x"), *matched(6, "y")])
-    sample = read_exam(tmp_path / "sets.jsonl", per_scenario=5).items
+    sample = read_benchmark(tmp_path / "sets.jsonl", per_scenario=5).items
     assert [len(own) for own in sets_of(sample).values()] == [4] * 4

@@ -2,7 +2,7 @@
 
 from support.records import TEAM, cast, enrol, row, vote, write_rows
 
-from firsthand.annotate.planning import assignment
+from firsthand.annotate.assignments import assignment
 from firsthand.schemas import RIGHT
 from firsthand.schemas.vote import TurnVote
 from firsthand.sources import add

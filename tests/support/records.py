@@ -2,7 +2,7 @@
 
 import json
 
-from firsthand.annotate.planning import assignment
+from firsthand.annotate.assignments import assignment
 from firsthand.schemas import Annotator, Clip, EpisodeTurn, Item, Oracle, Turn, Vote, options_of
 
 OPTIONS = ["a kettle", "a jug", "a pan", "a vase"]

@@ -7,7 +7,7 @@ from statistics import median
 import pytest
 from support.records import decision_item, enrol, item, open_item, vote
 
-from firsthand.annotate.planning import assignment
+from firsthand.annotate.assignments import assignment
 from firsthand.schemas import QUIET, RIGHT, SPEAK, WRONG, Ruling
 from firsthand.verify import judge, status
 from firsthand.verify.verdicts import draft_stance, votes_needed

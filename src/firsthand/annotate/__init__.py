@@ -1,14 +1,14 @@
 """Label Studio: its server, annotators' accounts, their tasks and their votes."""
 
 from firsthand.annotate.accounts import Login, invite
-from firsthand.annotate.baseline import Baseline, baseline
-from firsthand.annotate.importing import import_votes
-from firsthand.annotate.pulling import pull
-from firsthand.annotate.pushing import Pushed, push
-from firsthand.annotate.recording import Problem, Pulled
-from firsthand.annotate.sending import Queue
+from firsthand.annotate.export_import import import_votes
+from firsthand.annotate.human_baseline import Baseline, baseline
+from firsthand.annotate.project_sync import Queue
+from firsthand.annotate.pull_votes import pull
+from firsthand.annotate.push_tasks import Pushed, push
 from firsthand.annotate.server import Server, serve
 from firsthand.annotate.team import set_state, vouch
+from firsthand.annotate.vote_recorder import Problem, Pulled
 
 __all__ = [
     "Baseline",

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from firsthand.media import CLIPS, shown_name
-from firsthand.media.cutting import shown_clips
+from firsthand.media.clip_jobs import shown_clips
 from firsthand.schemas import Clip, FirsthandError, Item, Progress
-from firsthand.sources.linking import unlinked
+from firsthand.sources.video_lookup import unlinked
 from firsthand.workspace import Workspace
 
 

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from firsthand.annotate.controls import Controls
+from firsthand.annotate.form_values import Controls
 from firsthand.media import CLIP_FPS
 from firsthand.schemas import Assignment, Item, Vote
 

@@ -12,8 +12,8 @@ from http.client import HTTPConnection, HTTPException
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from firsthand.annotate.credentials import ADMIN, load_keyring, save_keyring, server_folder
 from firsthand.annotate.environment import DATABASE, install, launch
-from firsthand.annotate.keyring import ADMIN, load_keyring, save_keyring, server_folder
 from firsthand.media import CLIPS
 from firsthand.media.environments import cache_folder, last_words
 from firsthand.schemas import FirsthandError, Progress, quiet

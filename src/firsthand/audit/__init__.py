@@ -1,25 +1,32 @@
-"""Find what can be solved without watching, and mend it."""
+"""Find what can be solved without watching, and repair it."""
 
-from firsthand.audit.auditing import audit
-from firsthand.audit.benchmark import Benchmark, from_files, from_workspace
+from firsthand.audit.audit_run import audit
 from firsthand.audit.findings import Audit, Finding, Giveaway, Group, Part, Trial
-from firsthand.audit.mending import PRUNED, Change, Mended, Outcome, apply, mend
+from firsthand.audit.inputs import AuditInput, from_files, from_workspace
+from firsthand.audit.model_trials import Tried, footage_of, try_model
 from firsthand.audit.probes import PROBES
 from firsthand.audit.remnants import remnants
-from firsthand.audit.trials import Tried, footage_of, try_model
+from firsthand.audit.repair_loop import (
+    PRUNED,
+    Change,
+    Outcome,
+    RepairResult,
+    apply,
+    repair_and_prune,
+)
 
 __all__ = [
     "PROBES",
     "PRUNED",
     "Audit",
-    "Benchmark",
+    "AuditInput",
     "Change",
     "Finding",
     "Giveaway",
     "Group",
-    "Mended",
     "Outcome",
     "Part",
+    "RepairResult",
     "Trial",
     "Tried",
     "apply",
@@ -27,7 +34,7 @@ __all__ = [
     "footage_of",
     "from_files",
     "from_workspace",
-    "mend",
     "remnants",
+    "repair_and_prune",
     "try_model",
 ]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from firsthand.audit.benchmark import Benchmark
 from firsthand.audit.findings import FEWEST_ITEMS, INFLATION, TOO_FEW, Band, Giveaway, Group, Part
 from firsthand.audit.folds import clusters_of, deal, estimate, held_out
+from firsthand.audit.inputs import AuditInput
 from firsthand.evaluate.baselines import baseline_calls, dialogue_only
 from firsthand.schemas import SPEAK, Estimate, Item, scenarios, video_of
 from firsthand.stats import balanced_accuracy, f1
@@ -23,7 +23,7 @@ _CLOCKS: dict[str, Callable[[Item], float]] = {
 }
 
 
-def examine_decisions(benchmark: Benchmark, items: Sequence[Item], seed: int) -> Group:
+def examine_decisions(benchmark: AuditInput, items: Sequence[Item], seed: int) -> Group:
     """`blind` is balanced accuracy, since most items may need help by design. Text-grounded items
     are left out of it: they are meant to be solved by their dialogue."""
     truth, videos = [item.answer == SPEAK for item in items], list(map(video_of, items))

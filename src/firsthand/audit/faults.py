@@ -5,10 +5,10 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from firsthand.audit.benchmark import Benchmark
 from firsthand.audit.episodes import spoken_turns
 from firsthand.audit.features import heard
 from firsthand.audit.findings import Finding
+from firsthand.audit.inputs import AuditInput
 from firsthand.schemas import Fault, Item, form_faults, scenarios, video_of
 from firsthand.schemas.ceiling import footage_key
 from firsthand.schemas.footage import overlap
@@ -22,7 +22,7 @@ _ALIKE = 0.8
 _LONG_DIALOGUE = 12
 
 
-def faults(benchmark: Benchmark) -> list[Finding]:
+def faults(benchmark: AuditInput) -> list[Finding]:
     items = benchmark.items
     found = [
         (item, fault)
@@ -100,7 +100,7 @@ def _claims(item: Item) -> list[str]:
     return [] if item.scenario == scenarios.CONTRADICTORY else heard(item)
 
 
-def _conflicts(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
+def _conflicts(benchmark: AuditInput) -> Iterator[tuple[Item, Fault]]:
     """Copies of an item with other answers would lower the ceiling, and no one can answer them."""
     first: dict[object, Item] = {}
     for item in (item for item in benchmark.items if item.kind in ("choice", "decision")):
@@ -111,7 +111,7 @@ def _conflicts(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
             yield item, Fault("conflicting-answers", detail)
 
 
-def _near_duplicates(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
+def _near_duplicates(benchmark: AuditInput) -> Iterator[tuple[Item, Fault]]:
     """Items of one scenario and answer that share most of their words, and either footage or a
     long dialogue. Min-hashes find the pairs, so the time is linear."""
     first: dict[object, tuple[Item, set[str]]] = {}
@@ -139,7 +139,7 @@ def _near_duplicates(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
             yield item, Fault("near-duplicate", f"it is almost the same as {benchmark.name(like)}")
 
 
-def _split_leaks(benchmark: Benchmark) -> Iterator[tuple[Item, Fault]]:
+def _split_leaks(benchmark: AuditInput) -> Iterator[tuple[Item, Fault]]:
     """The items of a video that are outside the split that has most of them."""
     sharing: defaultdict[str, list[Item]] = defaultdict(list)
     for item in benchmark.items:

@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from firsthand.audit.assurance import band_of, is_proven
-from firsthand.audit.auditing import grouped
+from firsthand.audit.audit_run import grouped
 from firsthand.audit.findings import MARGIN, ONE_OF_TWO
 from firsthand.schemas import Item, digest, scenarios, sets_of
 from firsthand.schemas.ceiling import blind_readers, right_guesses

@@ -26,7 +26,8 @@ from firsthand.cli import (
     diagnose,
     evaluate,
     items,
-    maintaining,
+    maintenance,
+    plugins,
     recipes,
     release,
     report,
@@ -73,13 +74,14 @@ app.command()(release.export)
 app.command()(release.release)
 app.command()(release.check)
 app.command()(clips.clips)
-app.command()(maintaining.diff)
-app.command()(maintaining.upload)
+app.command()(maintenance.diff)
+app.command()(maintenance.upload)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.add_typer(diagnose.app, name="diagnose")
 app.command()(agreement.agreement)
 app.command()(backup.backup)
+app.command()(plugins.plugins)
 
 
 def _version(wanted: bool) -> None:

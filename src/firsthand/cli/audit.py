@@ -58,7 +58,7 @@ def audit(
 ) -> None:
     """Find faults, and how far the items can be solved without watching."""
     from firsthand import audit as auditing
-    from firsthand.cli.audit_result import show_audit, show_faults, show_mended, show_trials
+    from firsthand.cli.audit_result import show_audit, show_faults, show_repairs, show_trials
     from firsthand.evaluate import reply_store
     from firsthand.schemas import FirsthandError
     from firsthand.sources import write_items
@@ -106,7 +106,7 @@ def audit(
             budget = budget and max(0.0, budget - tried.spent.cost)
         result = auditing.audit(benchmark, seed=seed or 0, progress=report)
         if repair or prune:
-            mended = auditing.mend(
+            mended = auditing.repair_and_prune(
                 benchmark,
                 repair=bool(repair),
                 prune=bool(prune),
@@ -136,7 +136,7 @@ def audit(
     stopped = (tried and tried.stopped) or (mended and mended.stopped)
     some([stopped] if stopped else [])
     if mended:
-        show_mended(mended, prune or repair)
+        show_repairs(mended, prune or repair)
         failing = any(group.result == "fail" for group in mended.groups.values())
         then = command("annotate push") if apply else f"firsthand audit {prune or repair}"
         then = then if apply or sources else "the same with --apply, to change the workspace"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from firsthand.audit import Audit, Group, Mended, Part, Tried
+from firsthand.audit import Audit, Group, Part, RepairResult, Tried
 from firsthand.audit.claims import (
     TRIAL_FINDINGS,
     WORD_CUES_ONLY,
@@ -103,7 +103,7 @@ def show_trials(result: Audit, tried: Tried) -> None:
     say(f"Used: {spending(tried.spent)}")
 
 
-def show_mended(mended: Mended, out: Path | None) -> None:
+def show_repairs(mended: RepairResult, out: Path | None) -> None:
     rows = [
         (name, g.before, g.items, g.repaired, _percent(g.blind), _percent(g.confirmed), found)
         for name, g in mended.groups.items()

@@ -76,7 +76,7 @@ def compare(
 
 
 def show_leaderboard(board: "Leaderboard", *, groups: bool = True) -> None:
-    from firsthand.evaluate.tables import caption, grid, group_name, percent
+    from firsthand.evaluate.leaderboard_tables import caption, grid, group_name, percent
 
     table(*grid(board, groups=False))
     if groups and len(board.groups) > 1:

@@ -53,7 +53,7 @@ def probes(
     """Find the layer at which the model makes its choice."""
     from firsthand.diagnose import probe_layers
     from firsthand.evaluate import Sampling
-    from firsthand.evaluate.tables import group_name, percent
+    from firsthand.evaluate.leaderboard_tables import group_name, percent
 
     sampling = Sampling(frames, resolution=resolution)
     with _opened(source, model, format, split, per_scenario, seed) as given:
@@ -101,9 +101,9 @@ def attention(
     json: Json = False,
 ) -> None:
     """Score it with more attention on the video, and with less."""
-    from firsthand.diagnose.sweeping import EPSILONS, sweep_attention
+    from firsthand.diagnose.attention_sweep import EPSILONS, sweep_attention
     from firsthand.evaluate import Sampling
-    from firsthand.evaluate.tables import group_name, percent
+    from firsthand.evaluate.leaderboard_tables import group_name, percent
 
     sampling, epsilons = Sampling(frames, resolution=resolution), epsilon or EPSILONS
     with _opened(source, model, format, split, per_scenario, seed) as given:
@@ -159,7 +159,7 @@ def align(
     from firsthand import diagnose
     from firsthand.diagnose.results import training_of
     from firsthand.evaluate import Sampling
-    from firsthand.evaluate.tables import group_name, percent
+    from firsthand.evaluate.leaderboard_tables import group_name, percent
 
     sampling = Sampling(frames, resolution=resolution, max_tokens=max_tokens)
     training = training_of(
@@ -197,12 +197,12 @@ def _opened(
     seed: int,
 ) -> Iterator[dict[str, Any]]:
     """The arguments that every diagnosis takes."""
-    from firsthand.evaluate import read_exam, reply_store
+    from firsthand.evaluate import read_benchmark, reply_store
     from firsthand.schemas import FirsthandError
 
     if not options.folder.is_dir():
         raise FirsthandError(f"{options.folder}: no such folder. Check -C.")
-    exam = read_exam(
+    exam = read_benchmark(
         find_source(source),
         format=format,
         kind="choice",

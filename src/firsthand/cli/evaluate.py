@@ -12,7 +12,7 @@ from firsthand.cli.construct import Batch, leaving_jobs, spending
 from firsthand.cli.output import Json, counted, finish, options, plural, progress, say, some
 
 if TYPE_CHECKING:
-    from firsthand.evaluate import Evaluated, Rehearsed
+    from firsthand.evaluate import DryRun, Evaluated
 
 
 def evaluate(
@@ -90,7 +90,7 @@ def evaluate(
     """Score a model, or replies that were made elsewhere."""
     from firsthand import evaluate as evaluating
     from firsthand.cli.scores import show_run
-    from firsthand.evaluate.store import usual_judge
+    from firsthand.evaluate.reply_cache import usual_judge
     from firsthand.schemas import FirsthandError
 
     ablations = {
@@ -126,7 +126,7 @@ def evaluate(
 
     more: dict[str, object] = {}
     with leaving_jobs(batch), progress() as report, ExitStack() as stack:
-        exam = evaluating.read_exam(
+        exam = evaluating.read_benchmark(
             find_source(source),
             format=format,
             kind=kind,
@@ -156,9 +156,9 @@ def evaluate(
             "out": out,
         }
         condition = conditions[0] if conditions else "full"
-        result: Evaluated | Rehearsed
+        result: Evaluated | DryRun
         if workspace and model and dry_run:
-            result = evaluating.rehearse(
+            result = evaluating.dry_run(
                 workspace, exam, model, condition=condition, **asking, **judging
             )
         elif workspace and model:
@@ -172,7 +172,7 @@ def evaluate(
         else:
             result = evaluating.score_humans(exam, workspace=workspace, **judging, **saving)
 
-    if isinstance(result, evaluating.Rehearsed):
+    if isinstance(result, evaluating.DryRun):
         _show_rehearsal(result)
         finish(result, "the same without --dry-run" + ", and with --budget USD" * bool(result.cost))
         return
@@ -213,7 +213,7 @@ def _next(result: "Evaluated") -> str:
     return f"firsthand compare {shlex.quote(str(result.path.parent))}"
 
 
-def _show_rehearsal(plan: "Rehearsed") -> None:
+def _show_rehearsal(plan: "DryRun") -> None:
     for message in plan.prompt:
         say(message["role"], style="bold")
         say(message["text"] + "\n")

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from firsthand.cli.maintaining import withdraw_recording
+from firsthand.cli.item_history import show_item, tell
+from firsthand.cli.maintenance import withdraw_recording
 from firsthand.cli.output import Json, command, finish, open_workspace, plural, say, some, table
-from firsthand.cli.story import show_item, tell
 
 if TYPE_CHECKING:
     from firsthand.workspace import Workspace
@@ -61,7 +61,7 @@ def _list_malformed(workspace: "Workspace") -> None:
 
 def _list_items(workspace: "Workspace") -> None:
     from firsthand.verify import judge
-    from firsthand.verify.wording import gist
+    from firsthand.verify.vote_text import gist
 
     verdicts: dict[str, str] = {entry.item.id: entry.verdict.name for entry in judge(workspace)}
     verdicts |= dict.fromkeys(workspace.items.withdrawn(), "withdrawn")

@@ -20,7 +20,7 @@ def report(
 ) -> None:
     """Write one HTML page: funnel, cost, agreement and items."""
     from firsthand.data_cards import report
-    from firsthand.data_cards.embedding import ABSENCES, MEGABYTE
+    from firsthand.data_cards.embedded_clips import ABSENCES, MEGABYTE
 
     with open_workspace() as workspace, progress() as show:
         result = report(workspace, out, clip_mb=clip_mb, progress=show)

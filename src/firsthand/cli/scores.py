@@ -4,8 +4,8 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from firsthand.cli.output import counted, plural, say, some, table
+from firsthand.evaluate.leaderboard_tables import figure, judge_name, percent
 from firsthand.evaluate.marks import ChoiceMetrics, DecisionMetrics, EpisodeMetrics, Rate, Score
-from firsthand.evaluate.tables import figure, judge_name, percent
 
 if TYPE_CHECKING:
     from firsthand.evaluate import Run

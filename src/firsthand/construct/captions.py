@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from firsthand.construct.drafting import Drafter, Step, together
+from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.models import Footage
 from firsthand.schemas import Caption, Fault, Origin
 

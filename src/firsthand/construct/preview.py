@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from firsthand.construct.drafting import Step
+from firsthand.construct.blind_trials import Trial
+from firsthand.construct.drafter import Step
 from firsthand.construct.recipes import begin
-from firsthand.construct.screening import Trial
 from firsthand.construct.work import Recipe
 from firsthand.models import Caller, input_tokens, price
 from firsthand.schemas import Progress, quiet

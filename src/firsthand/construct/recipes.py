@@ -1,17 +1,15 @@
 """The recipes by name."""
 
 from collections.abc import Sequence
-from importlib import import_module
 
-from firsthand.construct.dialogue_work import Dialogue
-from firsthand.construct.drafting import Drafter
+from firsthand import plugins
+from firsthand.construct.drafter import Drafter
 from firsthand.construct.work import Recipe, Work
 from firsthand.models import Caller
 from firsthand.schemas import FirsthandError, Progress
 from firsthand.workspace import Workspace
 
 RECIPES = ("dialogue", "sound", "decision", "assist", "questions")
-_MODULES = {"questions": "matched"}
 
 
 def begin(
@@ -30,12 +28,11 @@ def begin(
         raise FirsthandError("--limit must be 1 or more.")
     chosen: Recipe
     if recipe == "dialogue":
-        chosen = Dialogue(scenarios, twins)
+        chosen = plugins.load("recipes", recipe)(scenarios, twins)
     elif scenarios or twins:
         raise FirsthandError("`scenarios` and `twins` go with the name 'dialogue' alone.")
     elif isinstance(recipe, str):
-        module = import_module(f"firsthand.construct.{_MODULES.get(recipe, recipe)}")
-        chosen = getattr(module, recipe.title())()
+        chosen = plugins.load("recipes", recipe)()
     else:
         chosen = recipe
     return chosen.start(Drafter(workspace, caller, chosen.name, chosen.roles), limit, progress)

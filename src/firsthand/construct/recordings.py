@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from firsthand.construct.captions import windows
-from firsthand.construct.drafting import Drafter
+from firsthand.construct.drafter import Drafter
 from firsthand.models import Footage
 from firsthand.schemas import FirsthandError, Recording
 from firsthand.workspace import Workspace

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
 
-from firsthand.construct.drafting import Drafter, Step
-from firsthand.construct.screening import Trial
+from firsthand.construct.blind_trials import Trial
+from firsthand.construct.drafter import Drafter, Step
 from firsthand.schemas import Item, Progress
 from firsthand.workspace import Role
 

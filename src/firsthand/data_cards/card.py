@@ -10,8 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from firsthand import __version__
 from firsthand.audit import PROBES, PRUNED, Audit, claims
+from firsthand.data_cards.card_tables import sections, trail
 from firsthand.data_cards.contents import WITHHELD, Contents, by_caster, counted
-from firsthand.data_cards.sections import sections, trail
 from firsthand.schemas import sets_of
 from firsthand.schemas.changes import Changes
 from firsthand.schemas.manifest import Split

@@ -6,8 +6,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from firsthand.data_cards.charts import Axis
-from firsthand.data_cards.figures import IntervalTable, Row, spoken
 from firsthand.data_cards.plots import Plot, Series
+from firsthand.data_cards.report_tables import IntervalTable, Row, spoken
 from firsthand.diagnose import Alignment, Diagnosis, Probes, Sweep, saved_diagnoses
 from firsthand.diagnose.results import PAIR_KINDS
 from firsthand.schemas import Estimate

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firsthand.data_cards.charts import Axis
-from firsthand.data_cards.figures import Row, spoken
-from firsthand.evaluate.comparing import Leaderboard, leaderboard, named
+from firsthand.data_cards.report_tables import Row, spoken
+from firsthand.evaluate.leaderboard import Leaderboard, leaderboard, named
 from firsthand.evaluate.runs import RUNS, Run, load_run, runs_in
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Workspace

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from firsthand.data_cards import charts
 from firsthand.data_cards.contents import counted
-from firsthand.data_cards.figures import spoken
+from firsthand.data_cards.report_tables import spoken
 from firsthand.schemas import FirsthandError
 
 

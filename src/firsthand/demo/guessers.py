@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from firsthand.evaluate import Evaluated, Exam, score_predictions
+from firsthand.evaluate import Benchmark, Evaluated, score_predictions
 from firsthand.schemas import Item, Option
 from firsthand.sources import Prediction
 from firsthand.sources.predictions import write_predictions
@@ -14,7 +14,7 @@ _GUESSERS: dict[str, Callable[[Item], Option]] = {
 }
 
 
-def score_guessers(workspace: Workspace, exam: Exam) -> list[Evaluated]:
+def score_guessers(workspace: Workspace, exam: Benchmark) -> list[Evaluated]:
     results = []
     for number, (name, guess) in enumerate(_GUESSERS.items(), 1):
         path = workspace.root / f"guesses-{number}.jsonl"

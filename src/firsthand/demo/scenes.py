@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from firsthand.demo import drawing
-from firsthand.demo.drawing import Canvas
+from firsthand.demo import painter
+from firsthand.demo.painter import Canvas
 from firsthand.media import SOUND_RATE, write_video
 
 SECONDS = 6.0
@@ -148,8 +148,8 @@ SCENES = (
     Scene(
         "kitchen.mp4",
         (
-            Event(0.0, 3.0, "The wearer holds up a red apple.", drawing.apple),
-            Event(3.0, 6.0, "The wearer holds up a banana.", drawing.banana),
+            Event(0.0, 3.0, "The wearer holds up a red apple.", painter.apple),
+            Event(3.0, 6.0, "The wearer holds up a banana.", painter.banana),
         ),
         Line(0.3, "I could do with a snack before we leave."),
         kitchen,
@@ -159,8 +159,8 @@ SCENES = (
     Scene(
         "study.mp4",
         (
-            Event(0.0, 3.0, "The wearer lifts a mug of coffee.", drawing.mug),
-            Event(3.0, 6.0, "The wearer reads an open book.", drawing.book),
+            Event(0.0, 3.0, "The wearer lifts a mug of coffee.", painter.mug),
+            Event(3.0, 6.0, "The wearer reads an open book.", painter.book),
         ),
         Line(0.3, "At last, a quiet hour to myself."),
         study,
@@ -170,8 +170,8 @@ SCENES = (
     Scene(
         "workshop.mp4",
         (
-            Event(0.0, 3.0, "The wearer picks up a hammer.", drawing.hammer),
-            Event(3.0, 6.0, "The wearer picks up a pair of scissors.", drawing.scissors),
+            Event(0.0, 3.0, "The wearer picks up a hammer.", painter.hammer),
+            Event(3.0, 6.0, "The wearer picks up a pair of scissors.", painter.scissors),
         ),
         Line(0.3, "This should only take a minute to fix."),
         workshop,
@@ -182,7 +182,7 @@ SCENES = (
         "park.mp4",
         (
             Event(0.0, 3.0, "A woman waves at the wearer.", None),
-            Event(3.0, 6.0, "The wearer holds a basketball in both hands.", drawing.ball),
+            Event(3.0, 6.0, "The wearer holds a basketball in both hands.", painter.ball),
         ),
         Line(0.3, "There you are! Ready to start?", pan=-0.6),
         park,
@@ -231,8 +231,8 @@ def _pictures(paint_setting: Painter, events: Sequence[Event]) -> Iterator[bytes
     paint_setting(canvas)
     setting = canvas.finish().convert("RGB")
     for event in events:
-        figure = _Sprite(event.held, pivot=(60, 220)) if event.held else _Sprite(drawing.friend)
-        arm = None if event.held else _Sprite(drawing.waving_arm)
+        figure = _Sprite(event.held, pivot=(60, 220)) if event.held else _Sprite(painter.friend)
+        arm = None if event.held else _Sprite(painter.waving_arm)
         for number in range(round(event.start * _FPS), round(event.end * _FPS)):
             time = number / _FPS
             x = round(_SWAY * (1 + 0.8 * math.sin(1.3 * time)))

@@ -3,8 +3,9 @@
 Importing this package loads no torch, so the report reads saved results without it.
 """
 
-from firsthand.diagnose.aligning import align
-from firsthand.diagnose.probing import probe_layers
+from firsthand.diagnose.alignment import align
+from firsthand.diagnose.attention_sweep import sweep_attention
+from firsthand.diagnose.layer_probes import probe_layers
 from firsthand.diagnose.results import (
     Alignment,
     Diagnosed,
@@ -14,7 +15,6 @@ from firsthand.diagnose.results import (
     Training,
     saved_diagnoses,
 )
-from firsthand.diagnose.sweeping import sweep_attention
 
 __all__ = [
     "Alignment",

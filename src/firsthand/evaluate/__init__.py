@@ -1,20 +1,20 @@
 """Pose items to a model, read what it answers, score it, and compare runs."""
 
-from firsthand.evaluate.comparing import Leaderboard, compare
+from firsthand.evaluate.benchmark import Benchmark, read_benchmark
 from firsthand.evaluate.conditions import CONDITIONS, Sampling
+from firsthand.evaluate.cost_estimate import DryRun, dry_run
 from firsthand.evaluate.deciding import parse_decision
-from firsthand.evaluate.evaluating import evaluate
-from firsthand.evaluate.exam import Exam, read_exam
-from firsthand.evaluate.grading import score_humans, score_predictions
-from firsthand.evaluate.judging import WORDS
+from firsthand.evaluate.evaluation import evaluate
+from firsthand.evaluate.judge import WORDS
+from firsthand.evaluate.leaderboard import Leaderboard, compare
+from firsthand.evaluate.leaderboard_tables import latex, markdown
 from firsthand.evaluate.parsing import parse_answer
-from firsthand.evaluate.poser import Answer, Poser, rotated
-from firsthand.evaluate.posing import Posed, pose_items
-from firsthand.evaluate.rehearsal import Rehearsed, rehearse
+from firsthand.evaluate.posed_items import Posed, pose_items
+from firsthand.evaluate.prompter import Answer, ItemPrompter, rotated
+from firsthand.evaluate.reply_cache import reply_store
 from firsthand.evaluate.results import Evaluated
 from firsthand.evaluate.runs import Run, load_run
-from firsthand.evaluate.store import reply_store
-from firsthand.evaluate.tables import latex, markdown
+from firsthand.evaluate.saved_replies import score_humans, score_predictions
 from firsthand.evaluate.views import VIEWS
 
 __all__ = [
@@ -22,15 +22,16 @@ __all__ = [
     "VIEWS",
     "WORDS",
     "Answer",
+    "Benchmark",
+    "DryRun",
     "Evaluated",
-    "Exam",
+    "ItemPrompter",
     "Leaderboard",
     "Posed",
-    "Poser",
-    "Rehearsed",
     "Run",
     "Sampling",
     "compare",
+    "dry_run",
     "evaluate",
     "latex",
     "load_run",
@@ -38,8 +39,7 @@ __all__ = [
     "parse_answer",
     "parse_decision",
     "pose_items",
-    "read_exam",
-    "rehearse",
+    "read_benchmark",
     "reply_store",
     "rotated",
     "score_humans",

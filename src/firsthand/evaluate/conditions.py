@@ -35,7 +35,7 @@ def view_for(item: Item, condition: str) -> str:
 
 
 @dataclass(frozen=True)
-class Manner:
+class RunOptions:
     """How items are asked. `circular` asks every rotation of a choice item's options. In an
     episode, `teacher_forced` puts references in place of earlier replies, and `context` is the
     number of tokens that a call may hold."""

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from firsthand.evaluate.judging import Judgement, Key
+from firsthand.evaluate.judge import Judgement, Key
 from firsthand.evaluate.runs import JudgePair
 from firsthand.schemas import Estimate
 from firsthand.stats import clustered_mean, pairwise_cohen

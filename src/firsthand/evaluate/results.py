@@ -6,11 +6,11 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from firsthand.evaluate.exam import Exam
-from firsthand.evaluate.judging import WORDS, Judged, Panel
-from firsthand.evaluate.kinds import KINDS, Sheet
+from firsthand.evaluate.benchmark import Benchmark
+from firsthand.evaluate.judge import WORDS, Judged, Panel
+from firsthand.evaluate.kinds import KINDS, JudgedReplies
 from firsthand.evaluate.runs import RUN_FORMAT, ReplyFault, Run
-from firsthand.evaluate.scoring import score
+from firsthand.evaluate.scores import score
 from firsthand.models import Model
 from firsthand.schemas import FirsthandError, Item
 from firsthand.workspace import Spending, Workspace
@@ -34,7 +34,7 @@ class Evaluated:
     cached: int = 0
 
 
-def panel_for(workspace: Workspace | None, exam: Exam, judges: Sequence[str] | None) -> Panel:
+def panel_for(workspace: Workspace | None, exam: Benchmark, judges: Sequence[str] | None) -> Panel:
     """By default the workspace's judge, or with no workspace `WORDS`."""
     if judges and not KINDS[exam.kind].judged:
         raise FirsthandError(f"{exam.kind.capitalize()} items need no judge. Leave out --judge.")
@@ -47,8 +47,8 @@ def panel_for(workspace: Workspace | None, exam: Exam, judges: Sequence[str] | N
 
 
 def run_of(
-    exam: Exam,
-    sheet: Sheet,
+    exam: Benchmark,
+    sheet: JudgedReplies,
     panel: Panel,
     judged: Judged,
     *,

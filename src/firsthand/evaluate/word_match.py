@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from firsthand.evaluate.judging import Judgement
+from firsthand.evaluate.judge import Judgement
 from firsthand.evaluate.marks import TOP_SCORE
 from firsthand.schemas import RIGHT
 from firsthand.schemas.text import plain, stems, words

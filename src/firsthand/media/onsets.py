@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from firsthand.media.levels import TICKS, Second, decibels
+from firsthand.media.sound_levels import TICKS, Second, decibels
 from firsthand.schemas import Record
 
 # A sound has ended once it is this far under its own peak, or back near the background, for this

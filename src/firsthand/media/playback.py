@@ -13,7 +13,7 @@ from av.stream import Disposition
 
 from firsthand.media.container import open_container
 from firsthand.media.geometry import Geometry
-from firsthand.media.sparing import Step, needed
+from firsthand.media.packet_selection import Step, needed
 from firsthand.schemas import FirsthandError
 
 MAX_HOURS = 48

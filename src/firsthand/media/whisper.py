@@ -16,7 +16,7 @@ import numpy as np
 
 from firsthand.media.environments import NotSetUp, cache_folder, last_words, own_environment
 from firsthand.media.spans import merged
-from firsthand.media.voices import Passage
+from firsthand.media.voice_activity import Passage
 from firsthand.schemas import Progress, digest
 
 Heard = tuple[float, float, str, float]

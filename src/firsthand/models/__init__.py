@@ -1,7 +1,7 @@
 """Gemini, OpenAI-compatible and local models, behind one caller."""
 
+from firsthand.models.batch.pending_jobs import Waiting
 from firsthand.models.batch.service import check_batchable
-from firsthand.models.batch.waiting import Waiting
 from firsthand.models.caller import Caller
 from firsthand.models.cost import input_tokens, price
 from firsthand.models.privacy import barred_sources

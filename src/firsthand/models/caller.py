@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 from firsthand.models.batch.rounds import Rounds
 from firsthand.models.cost import input_tokens, price, price_of
 from firsthand.models.hosted import Hosted
-from firsthand.models.landing import Landing
 from firsthand.models.limits import Budget, Gate, Pace
+from firsthand.models.reply_writer import ReplyWriter
 from firsthand.models.request import CallFailed, Model, Provider, Request, Stopped, StopReason
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Reply, Spending, Workspace
@@ -52,7 +52,7 @@ class Caller:
         self._admitted = {False: asyncio.Semaphore(most), True: asyncio.Semaphore(2 * most - 1)}
         self._gates: defaultdict[str, Gate] = defaultdict(lambda: Gate(most))
         self._paces: defaultdict[str, Pace] = defaultdict(lambda: Pace(self._settings))
-        self._landing = Landing(workspace)
+        self._reply_writer = ReplyWriter(workspace)
         self._providers: dict[str, Provider] = {}
         self._under_way: dict[str, asyncio.Task[Reply]] = {}
         self._stopping = asyncio.Event()
@@ -109,7 +109,7 @@ class Caller:
             self._abandoned = error
             self._work.cancel()
 
-    async def lull(self, seconds: float) -> None:
+    async def wait_until_idle(self, seconds: float) -> None:
         """Wait until nothing new has been asked for `seconds`, and all that is asked waits for a
         batch job."""
         seen = -1
@@ -157,7 +157,7 @@ class Caller:
         if self.rounds.takes(request) and (reply := await self.rounds.reply(request)):
             return reply
         async with self._admitted[bool(request.footage)]:
-            return await self.persist(request.model.name, partial(self._call, request))
+            return await self.with_retries(request.model.name, partial(self._call, request))
 
     @property
     def left(self) -> float:
@@ -171,9 +171,9 @@ class Caller:
         if known := self._workspace.replies.get(key):
             return known
         pay = partial(self._pay, key, name, send, tokens=0, worst=cost, priced=lambda _: cost)
-        return await self.persist(name, pay)
+        return await self.with_retries(name, pay)
 
-    async def persist(self, name: str, call: Callable[[], Awaitable[T]]) -> T:
+    async def with_retries(self, name: str, call: Callable[[], Awaitable[T]]) -> T:
         """Make a call to the model `name`, with retries."""
         tries = 0
         while not self.stopped:
@@ -271,7 +271,7 @@ class Caller:
 
     async def _store(self, key: str, name: str, reply: Reply, cost: float | None) -> None:
         try:
-            await self._landing.store(key, name, reply, cost)
+            await self._reply_writer.store(key, name, reply, cost)
         except sqlite3.Error as error:
             # At once, or the calls that wait for this one's place would be paid for and lost too.
             self.stop("set-up", f"A reply could not be stored: {error}. Check the free space.")

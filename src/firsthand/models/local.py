@@ -13,7 +13,7 @@ from firsthand.schemas import FirsthandError
 from firsthand.workspace import Reply, Workspace
 
 if TYPE_CHECKING:
-    from firsthand.models.decoding import Decoder
+    from firsthand.models.constrained_generation import Decoder
 
 _GATHER_SECONDS = 0.05
 
@@ -80,7 +80,7 @@ class LocalProvider:
 
     def _generate(self, requests: Sequence[Request]) -> list[Reply]:
         with local_extra(self._model):
-            from firsthand.models.decoding import Decoder
+            from firsthand.models.constrained_generation import Decoder
 
             self._decoder = self._decoder or Decoder(self._model)
         try:

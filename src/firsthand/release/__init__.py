@@ -1,14 +1,14 @@
 """Versioned releases: writing, checking, comparing and uploading them."""
 
-from firsthand.release.checking import Checked, Finding, check
+from firsthand.release.audit_files import AuditFailed
 from firsthand.release.clips import Clips, cut_clips
-from firsthand.release.comparing import diff
-from firsthand.release.evidence import AuditFailed
 from firsthand.release.export import Exported, export
-from firsthand.release.uploading import Uploaded, upload
+from firsthand.release.hub_upload import Uploaded, upload
+from firsthand.release.integrity_check import Checked, Finding, check
+from firsthand.release.recording_withdrawal import Withdrawn, withdraw_recording
+from firsthand.release.version_diff import diff
 from firsthand.release.versions import find_release
-from firsthand.release.withdrawing import Withdrawn, withdraw_recording
-from firsthand.release.writing import Released, release
+from firsthand.release.writer import Released, release
 
 __all__ = [
     "AuditFailed",

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firsthand.media import CLIP_FPS, probe
+from firsthand.media.clip_jobs import Cut, cut_each, shown_clips
 from firsthand.media.container import open_container
-from firsthand.media.cutting import Cut, cut_each, shown_clips
-from firsthand.media.shown import shown_name, write_clip
+from firsthand.media.item_clips import shown_name, write_clip
 from firsthand.media.timeline import Timeline, kept, reading_frames
-from firsthand.release.checking import Finding, check
+from firsthand.release.integrity_check import Finding, check
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, file_digest, quiet
 from firsthand.schemas.manifest import OWN_CLIPS
-from firsthand.sources.linking import spans_of, videos_under
 from firsthand.sources.releases import clips_of, release_rows
+from firsthand.sources.video_lookup import spans_of, videos_under
 from firsthand.workspace import Workspace
 from firsthand.workspace.worker_settings import WorkerSettings
 

@@ -1,12 +1,10 @@
-"""The error that users see."""
+"""Validation errors in words that users can act on."""
 
 from pydantic import ValidationError
 
+from firsthand.errors import FirsthandError
 
-class FirsthandError(Exception):
-    """Bad input or set-up. The message names the place, the cause and the remedy."""
-
-    exit_status = 2
+__all__ = ["FirsthandError", "explain"]
 
 
 def explain(error: ValidationError) -> str:

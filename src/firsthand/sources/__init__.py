@@ -1,11 +1,11 @@
 """Readers for the files that users bring."""
 
-from firsthand.sources.adding import FORMATS, add
-from firsthand.sources.editing import edit, withdraw
-from firsthand.sources.intake import Added, Refusal
+from firsthand.sources.add_files import FORMATS, add
+from firsthand.sources.add_result import Added, Refusal
+from firsthand.sources.item_edits import edit, withdraw
 from firsthand.sources.item_file import ITEM_FORMATS, ItemFile, Malformed, read_items
+from firsthand.sources.item_writer import write_items
 from firsthand.sources.predictions import Prediction, read_predictions
-from firsthand.sources.writing import write_items
 
 __all__ = [
     "FORMATS",

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from firsthand.schemas import LETTERS, Clip, FirsthandError, Item, Option, Origin, explain
 from firsthand.schemas.item import QUIET
 from firsthand.schemas.manifest import MANIFEST, RELEASE_FORMAT, Manifest
-from firsthand.sources.inflation import check_parquet
+from firsthand.sources.parquet_size import check_parquet
 from firsthand.sources.parts import ORACLE
 from firsthand.sources.release_columns import OPTIONAL, SAME, SCHEMAS, kind_of
 from firsthand.workspace.limits import MIB, TooLarge, read_at_most

@@ -165,7 +165,7 @@ def _parquet(path: Path) -> Iterator[tuple[str, Any]]:
     import pyarrow
     import pyarrow.parquet
 
-    from firsthand.sources.inflation import check_parquet
+    from firsthand.sources.parquet_size import check_parquet
 
     try:
         check_parquet(path)

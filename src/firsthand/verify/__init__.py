@@ -3,19 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from firsthand.verify.judging import Judged, current_items, judge
-from firsthand.verify.standing import Status, status
-from firsthand.verify.story import Story, show
+from firsthand.verify.item_history import Story, show
+from firsthand.verify.item_verdicts import Judged, current_items, judge
 from firsthand.verify.verdicts import VERDICTS, decide, settled
+from firsthand.verify.workspace_status import Status, status
 
 # These load NumPy, for which `status` has no time, so they are imported on first use.
 _LAZY = {
-    **dict.fromkeys(["Quality", "quality"], "annotators"),
+    **dict.fromkeys(["Quality", "quality"], "annotator_quality"),
     **dict.fromkeys(["Group", "Suspect", "Times", "Verified", "summarise", "verify"], "tally"),
     "measure_votes": "vote_file",
 }
 if TYPE_CHECKING:
-    from firsthand.verify.annotators import Quality, quality
+    from firsthand.verify.annotator_quality import Quality, quality
     from firsthand.verify.tally import Group, Suspect, Times, Verified, summarise, verify
     from firsthand.verify.vote_file import measure_votes
 else:

@@ -8,7 +8,7 @@ from statistics import median
 from firsthand.schemas import NONE_OF_THESE, VIDEO_FAULTS, Estimate
 from firsthand.schemas.scenarios import in_order
 from firsthand.stats import Agreement, PairAgreement, agreement, pairwise_cohen
-from firsthand.verify.judging import Judged, judge, weigh
+from firsthand.verify.item_verdicts import Judged, judge, weigh
 from firsthand.verify.labels import answers_offered, labels
 from firsthand.verify.verdicts import UNFIT, VERDICTS, draft_stance
 from firsthand.workspace import Settings, Workspace

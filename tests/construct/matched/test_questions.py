@@ -16,7 +16,7 @@ from support.videos import frame_number, make_video
 
 from firsthand.audit import audit, from_workspace
 from firsthand.construct import construct, preview
-from firsthand.construct.matched import Questions
+from firsthand.recipes.questions import Questions
 from firsthand.schemas import FirsthandError, sets_of
 from firsthand.sources import add, edit, withdraw
 from firsthand.verify import current_items, judge, status

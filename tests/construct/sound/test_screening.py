@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.sounds import LEFT, MIDDLE, RIGHT, Track
 
-from firsthand.construct.sound import Screening, Transcript, screen
-from firsthand.construct.sound.facts import facts_of
-from firsthand.construct.sound.screening import Rejected
-from firsthand.construct.sound.transcribing import Word
-from firsthand.construct.sound.trimming import trim
-from firsthand.media.measuring import Signal
+from firsthand.media.measurements import Signal
 from firsthand.media.onsets import Onset
+from firsthand.recipes.sound import Screening, Transcript, screen
+from firsthand.recipes.sound.facts import facts_of
+from firsthand.recipes.sound.screening import Rejected
+from firsthand.recipes.sound.transcribing import Word
+from firsthand.recipes.sound.trimming import trim
 from firsthand.workspace.sound_settings import SoundSettings
 
 DEFAULTS = SoundSettings()

@@ -10,7 +10,7 @@ from support.sounds import LEFT, RIGHT, Track
 from support.videos import make_video
 
 from firsthand.construct import construct, preview
-from firsthand.construct.sound import Sound, claims, listening
+from firsthand.recipes.sound import Sound, claims, listening
 from firsthand.release import withdraw_recording
 from firsthand.schemas import SOUND_TASKS, FirsthandError, form_faults
 from firsthand.sources import add

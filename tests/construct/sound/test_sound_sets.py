@@ -6,7 +6,7 @@ from support.sounds import LEFT, RIGHT, Track
 
 from firsthand.audit import audit, from_workspace
 from firsthand.construct import construct, preview
-from firsthand.construct.sound import Sound
+from firsthand.recipes.sound import Sound
 from firsthand.schemas import sets_of
 from firsthand.sources import add
 from firsthand.verify import current_items

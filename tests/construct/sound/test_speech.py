@@ -3,11 +3,11 @@ import pickle
 import pytest
 from support.sounds import LEFT, RIGHT, Track
 
-from firsthand.construct.sound import Transcript, screen, transcribe
-from firsthand.construct.sound.facts import facts_of
-from firsthand.construct.sound.transcribing import placed
 from firsthand.demo.scenes import SCENES, _voice
-from firsthand.media import voices
+from firsthand.media import voice_activity
+from firsthand.recipes.sound import Transcript, screen, transcribe
+from firsthand.recipes.sound.facts import facts_of
+from firsthand.recipes.sound.transcribing import placed
 from firsthand.schemas import FirsthandError
 from firsthand.workspace.sound_settings import SoundSettings
 
@@ -28,9 +28,9 @@ def test_a_model_that_does_not_exist_is_named(tmp_path, monkeypatch):
 
 
 def test_long_sound_is_not_divided_in_the_middle_of_speech(tmp_path, monkeypatch):
-    monkeypatch.setattr(voices, "_PASSAGE_SECONDS", 6.0)
+    monkeypatch.setattr(voice_activity, "_PASSAGE_SECONDS", 6.0)
     path = Track(10).add(1, LINE).add(5, LINE).video(tmp_path / "a.mkv")
-    found = [passage.voiced for passage in voices.voiced_passages(path, [(0, 99)])]
+    found = [passage.voiced for passage in voice_activity.voiced_passages(path, [(0, 99)])]
     assert found == [[pytest.approx((at, at + LINE_SECONDS), abs=0.2)] for at in (1, 5)]
 
 

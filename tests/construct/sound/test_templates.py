@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from support.sounds import Track
 
-from firsthand.construct.sound import Transcript, screen
-from firsthand.construct.sound.captioning import Captioned
-from firsthand.construct.sound.checking import signal_fault
-from firsthand.construct.sound.clips import SoundClip
-from firsthand.construct.sound.facts import facts_of
-from firsthand.construct.sound.leads import leads_of
-from firsthand.construct.sound.questions import Job, plain_item
-from firsthand.construct.sound.transcribing import Word
 from firsthand.demo.scenes import SCENES, _sound
 from firsthand.media import probe
 from firsthand.models import Footage
+from firsthand.recipes.sound import Transcript, screen
+from firsthand.recipes.sound.captioning import Captioned
+from firsthand.recipes.sound.checking import signal_fault
+from firsthand.recipes.sound.clips import SoundClip
+from firsthand.recipes.sound.facts import facts_of
+from firsthand.recipes.sound.leads import leads_of
+from firsthand.recipes.sound.questions import Job, plain_item
+from firsthand.recipes.sound.transcribing import Word
 from firsthand.schemas import Caption, Origin, Recording
 from firsthand.workspace.sound_settings import SoundSettings
 

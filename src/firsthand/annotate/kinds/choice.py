@@ -1,12 +1,20 @@
 """Choice items are answered blind: no task depends on which option is the draft answer."""
 
-from firsthand.annotate.controls import Controls, as_lines
 from firsthand.annotate.form import Form, Json, Reading, Task
+from firsthand.annotate.form_values import Controls, as_lines
 from firsthand.annotate.kinds.ruling import rewritten, ruled
-from firsthand.annotate.markup import REJECT, REWRITE, numbered, option, paragraphs, rulings, voters
+from firsthand.annotate.task_html import (
+    REJECT,
+    REWRITE,
+    numbered,
+    option,
+    paragraphs,
+    rulings,
+    voters,
+)
 from firsthand.schemas import NONE_OF_THESE, SCENARIOS, Option, digest, options_of
 from firsthand.sources import cells
-from firsthand.sources.editing import carried_over
+from firsthand.sources.item_edits import carried_over
 
 _SOUND = "The question is clear, and the clip settles it with exactly one of the options."
 

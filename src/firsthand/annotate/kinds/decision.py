@@ -1,13 +1,13 @@
 """Decision items: whether to speak up and when. No task holds the draft's time."""
 
-from firsthand.annotate.controls import Controls, as_lines
 from firsthand.annotate.form import Form, Json, Reading, Task
+from firsthand.annotate.form_values import Controls, as_lines
 from firsthand.annotate.kinds.ruling import rewritten, ruled
-from firsthand.annotate.markup import REJECT, REWRITE, option, paragraphs, rulings, voters
+from firsthand.annotate.task_html import REJECT, REWRITE, option, paragraphs, rulings, voters
 from firsthand.schemas import DECISION_SCENARIOS, QUIET, SPEAK, VIDEO_FAULTS, Item, Oracle
 from firsthand.sources import cells
-from firsthand.sources.editing import timed_line
-from firsthand.verify.wording import oracle_in_words, seconds_shown
+from firsthand.sources.item_edits import timed_line
+from firsthand.verify.vote_text import oracle_in_words, seconds_shown
 
 _SOUND = "The video and the dialogue settle whether help is needed."
 

@@ -2,10 +2,10 @@
 
 from html import escape
 
-from firsthand.annotate.controls import Controls, as_lines
 from firsthand.annotate.form import Form, Json, Reading, Task
+from firsthand.annotate.form_values import Controls, as_lines
 from firsthand.annotate.kinds.ruling import rewritten, ruled
-from firsthand.annotate.markup import (
+from firsthand.annotate.task_html import (
     REJECT,
     REWRITE,
     option,
@@ -15,7 +15,7 @@ from firsthand.annotate.markup import (
     voters,
 )
 from firsthand.schemas import ASSIST_SUBTASKS, RIGHT, SILENCE, WRONG, EpisodeTurn, TurnVote, digest
-from firsthand.sources.editing import reworded_turn, with_turns
+from firsthand.sources.item_edits import reworded_turn, with_turns
 
 _SOUND = "The turns follow on from each other, and no clip shows its own answer's later steps."
 _PRELOADED = 8  # later clips load when they are played, which keeps a long episode quick to open

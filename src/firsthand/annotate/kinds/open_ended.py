@@ -1,9 +1,9 @@
 """Open items: reviewers judge the reference answer, and others answer blind for a baseline."""
 
-from firsthand.annotate.controls import Controls, as_lines
 from firsthand.annotate.form import Form, Json, Reading, Task
+from firsthand.annotate.form_values import Controls, as_lines
 from firsthand.annotate.kinds.ruling import rewritten, ruled
-from firsthand.annotate.markup import (
+from firsthand.annotate.task_html import (
     REJECT,
     REWRITE,
     option,
@@ -13,7 +13,7 @@ from firsthand.annotate.markup import (
     voters,
 )
 from firsthand.schemas import NONE_OF_THESE, RIGHT, SOUND_TASKS, WRONG, digest
-from firsthand.sources.editing import with_answers
+from firsthand.sources.item_edits import with_answers
 
 _SOUND = "The question is clear, and the clip settles it."
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from firsthand.annotate.controls import Controls
 from firsthand.annotate.form import Reading
-from firsthand.annotate.markup import REJECT, REWRITE
+from firsthand.annotate.form_values import Controls
+from firsthand.annotate.task_html import REJECT, REWRITE
 from firsthand.schemas import Item
-from firsthand.sources.editing import revised
+from firsthand.sources.item_edits import revised
 
 
 def ruled(controls: Controls, choice: str, time: float | None = None) -> Reading:

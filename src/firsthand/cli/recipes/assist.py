@@ -54,8 +54,8 @@ def assist(
     json: Json = False,
 ) -> None:
     """Episodes that guide a user over many turns."""
-    from firsthand.construct.assist import Assist, EditedPlans, FurtherReferences
-    from firsthand.construct.assist.plots import Brainstorm
+    from firsthand.recipes.assist import Assist, EditedPlans, FurtherReferences
+    from firsthand.recipes.assist.plots import Brainstorm
     from firsthand.schemas import FirsthandError
 
     jobs = {"--brainstorm": brainstorm, "--plan": plan, "--references": references}
@@ -82,7 +82,7 @@ def assist(
 
 
 def _brainstorm(subtasks: list[str], limit: int | None, budget: float | None) -> None:
-    from firsthand.construct.assist import brainstorm
+    from firsthand.recipes.assist import brainstorm
 
     with open_workspace() as workspace, progress() as report:
         result = brainstorm(workspace, subtasks, limit=limit, budget=budget, progress=report)

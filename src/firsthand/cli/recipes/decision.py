@@ -29,7 +29,7 @@ def decision(
     json: Json = False,
 ) -> None:
     """Whether and when an assistant should speak up."""
-    from firsthand.construct.decision import Decision
+    from firsthand.recipes.decision import Decision
 
     flags = ["--seeds", str(seeds)] * bool(seeds) + ["--propose", str(propose)] * bool(propose)
     flags += ["--own-footage"] * own_footage

@@ -28,7 +28,7 @@ def dialogue(
     json: Json = False,
 ) -> None:
     """Four-option questions, with talk that helps or misleads."""
-    from firsthand.construct import Dialogue
+    from firsthand.recipes.dialogue import Dialogue
 
     flags = [word for name in scenario or () for word in ("--scenario", name)] + ["--twins"] * twins
     flags += matched_flag(matched)

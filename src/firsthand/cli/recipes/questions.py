@@ -19,7 +19,7 @@ def questions(
     json: Json = False,
 ) -> None:
     """Matched sets of four-option questions. From narration, it needs no model."""
-    from firsthand.construct.matched import Questions
+    from firsthand.recipes.questions import Questions
 
     flags = ["--unmatched"] if unmatched else []
     run_recipe(Questions(matched=not unmatched), flags, limit, dry_run, budget, batch)

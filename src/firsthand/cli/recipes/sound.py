@@ -21,7 +21,7 @@ def sound(
     json: Json = False,
 ) -> None:
     """Open questions about what is heard."""
-    from firsthand.construct.sound import Sound
+    from firsthand.recipes.sound import Sound
 
     flags = [word for name in task or () for word in ("--task", name)]
     flags += matched_flag(matched)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from firsthand.construct.lines import SPEAKERS
+from firsthand.construct.dialogue_lines import SPEAKERS
 from firsthand.construct.matched.matcher import Match
 from firsthand.construct.matched.moments import Moment
-from firsthand.construct.wording import alike_in_form
+from firsthand.construct.wording_checks import alike_in_form
 from firsthand.schemas import Clip, Item, Origin, Turn, digest, options_of, question_id, scenarios
 
 RECIPE = "questions"

@@ -2,12 +2,12 @@
 
 from pydantic import BaseModel, Field
 
-from firsthand.construct.drafting import Drafter, Step
+from firsthand.construct.drafter import Drafter, Step
 from firsthand.construct.matched.matcher import Match
 from firsthand.construct.matched.moments import NEXT_ACTION
 from firsthand.construct.matched.set_items import items_of, option_texts
 from firsthand.construct.matched.things import names_in
-from firsthand.construct.wording import alike_in_form
+from firsthand.construct.wording_checks import alike_in_form
 from firsthand.schemas import LETTERS, Fault, Item, form_faults
 from firsthand.schemas.synonyms import meaning_key
 

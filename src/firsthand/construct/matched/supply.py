@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from firsthand.construct.captions import caption_steps
-from firsthand.construct.drafting import Drafter, together
+from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.matched.matcher import Match, Matcher, use_of, uses_of
 from firsthand.construct.matched.moments import MULTIMODAL_TYPES, QUESTION_TYPES, Finder, Moment
 from firsthand.construct.matched.set_items import items_of

@@ -8,12 +8,12 @@ from itertools import product
 from string import ascii_lowercase
 
 from firsthand.construct.captions import caption
-from firsthand.construct.drafting import Drafter, together
+from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.matched.actions import Action, action_of
 from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
 from firsthand.models import Footage
 from firsthand.schemas import Caption, Clip, NarrationLine, Origin, Recording
-from firsthand.sources.linking import NameIndex
+from firsthand.sources.video_lookup import NameIndex
 from firsthand.workspace import Workspace
 
 _ORIGINS = "caption-origins"

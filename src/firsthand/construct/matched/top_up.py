@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from firsthand.construct.drafting import together
+from firsthand.construct.drafter import together
 from firsthand.construct.matched.matcher import Use, use_by, use_of, uses_of
 from firsthand.construct.matched.moments import QUESTION_TYPES, Moment
 from firsthand.construct.matched.set_items import clip_of, sibling_id

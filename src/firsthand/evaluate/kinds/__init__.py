@@ -1,6 +1,6 @@
 """Each kind of item brings its posing and its scorer."""
 
-from firsthand.evaluate.kinds.base import Replies, Scorer, Sheet, grouped
+from firsthand.evaluate.kinds.base import JudgedReplies, Replies, Scorer, grouped
 from firsthand.evaluate.kinds.choice import Choice
 from firsthand.evaluate.kinds.decision import Decision
 from firsthand.evaluate.kinds.episode import Episode
@@ -14,4 +14,4 @@ KINDS: dict[Kind, Scorer] = {
     "episode": Episode(),
 }
 
-__all__ = ["KINDS", "Replies", "Scorer", "Sheet", "grouped"]
+__all__ = ["KINDS", "JudgedReplies", "Replies", "Scorer", "grouped"]

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from firsthand.evaluate.conditions import Manner
-from firsthand.evaluate.judging import UNJUDGED, Case, Judgement, Key
+from firsthand.evaluate.conditions import RunOptions
+from firsthand.evaluate.judge import UNJUDGED, Case, Judgement, Key
 from firsthand.evaluate.marks import Mark, Metrics, Outcome, Rate, Score, TurnMark
 from firsthand.evaluate.markup import aloud
-from firsthand.evaluate.poser import Poser
+from firsthand.evaluate.prompter import ItemPrompter
 from firsthand.schemas import RIGHT, Estimate, Item, video_of
 from firsthand.schemas.scenarios import DECISION_SCENARIOS
 from firsthand.schemas.tasks import ASSIST_SUBTASKS, REAL_CASE, SOUND_TASKS
@@ -25,13 +25,13 @@ _ORDER = {name: place for place, name in enumerate(_USUAL)} | {REAL_CASE: len(_U
 
 
 @dataclass(frozen=True)
-class Sheet:
+class JudgedReplies:
     """An exam's replies, and what one judge made of them. With no judge, `judged` is None."""
 
     items: Sequence[Item]
     replies: Replies
     judged: Mapping[Key, Judgement] | None = None
-    manner: Manner = field(default_factory=Manner)
+    manner: RunOptions = field(default_factory=RunOptions)
 
     def judgement(self, key: Key) -> Judgement:
         return (self.judged or {}).get(key, UNJUDGED)
@@ -50,14 +50,16 @@ class Scorer(ABC):
     caption = "An item with no answer counts as wrong."
 
     @abstractmethod
-    def ask(self, poser: Poser, item: Item, view: str, manner: Manner) -> AsyncIterator[Prediction]:
+    def ask(
+        self, poser: ItemPrompter, item: Item, view: str, manner: RunOptions
+    ) -> AsyncIterator[Prediction]:
         """The model's replies to one item, each as soon as it comes."""
 
     @abstractmethod
-    def marks(self, sheet: Sheet) -> Iterable[tuple[Mark, Sequence[Outcome]]]:
+    def marks(self, sheet: JudgedReplies) -> Iterable[tuple[Mark, Sequence[Outcome]]]:
         """Each item's mark, and the outcome of each of its slots."""
 
-    def slots(self, item: Item, sheet: Sheet) -> int:
+    def slots(self, item: Item, sheet: JudgedReplies) -> int:
         """How many replies are due."""
         return 1
 
@@ -71,14 +73,14 @@ class Scorer(ABC):
         """What a judge is asked, unless the reply is scored by rule."""
         return None
 
-    def metrics(self, sheet: Sheet, marks: Marks) -> Metrics | None:
+    def metrics(self, sheet: JudgedReplies, marks: Marks) -> Metrics | None:
         return None
 
-    def notes(self, poser: Poser, items: Sequence[Item], view: str) -> list[str]:
+    def notes(self, poser: ItemPrompter, items: Sequence[Item], view: str) -> list[str]:
         """What to know of how these items reach this model."""
         return []
 
-    def warnings(self, sheet: Sheet) -> list[str]:
+    def warnings(self, sheet: JudgedReplies) -> list[str]:
         return []
 
     def credits(self, marks: Marks) -> list[tuple[float, str]]:

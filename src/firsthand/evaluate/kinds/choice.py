@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 
-from firsthand.evaluate.conditions import Manner
-from firsthand.evaluate.exam import twins_of
-from firsthand.evaluate.kinds.base import Marks, Scorer, Sheet, mark_of, mean, outcome_of
+from firsthand.evaluate.benchmark import twins_of
+from firsthand.evaluate.conditions import RunOptions
+from firsthand.evaluate.kinds.base import JudgedReplies, Marks, Scorer, mark_of, mean, outcome_of
 from firsthand.evaluate.marks import ChoiceMetrics, Mark, Outcome
-from firsthand.evaluate.poser import Poser, read_reply, rotated
+from firsthand.evaluate.prompter import ItemPrompter, read_reply, rotated
 from firsthand.schemas import Item
 from firsthand.sources.predictions import Prediction
 
@@ -19,21 +19,21 @@ class Choice(Scorer):
     judged = False
 
     async def ask(
-        self, poser: Poser, item: Item, view: str, manner: Manner
+        self, poser: ItemPrompter, item: Item, view: str, manner: RunOptions
     ) -> AsyncIterator[Prediction]:
         # An item's rotations go one after another, so that its frames are decoded once.
         for rotation in range(len(item.options) if manner.circular else 1):
             reply = await poser.reply(item, poser.request(item, view, rotation))
             yield replace(reply, rotation=rotation)
 
-    def slots(self, item: Item, sheet: Sheet) -> int:
+    def slots(self, item: Item, sheet: JudgedReplies) -> int:
         return len(item.options) if sheet.manner.circular else 1
 
     def slot(self, item: Item, reply: Prediction) -> int | str:
         count = len(item.options)
         return reply.rotation if reply.rotation < count else f"rotations run from 0 to {count - 1}"
 
-    def marks(self, sheet: Sheet) -> Iterator[tuple[Mark, list[Outcome]]]:
+    def marks(self, sheet: JudgedReplies) -> Iterator[tuple[Mark, list[Outcome]]]:
         twins = twins_of(sheet.items)
         for item in sheet.items:
             replies = [sheet.replies.get((item.id, n)) for n in range(self.slots(item, sheet))]
@@ -50,7 +50,7 @@ class Choice(Scorer):
             )
             yield mark, outcomes
 
-    def metrics(self, sheet: Sheet, marks: Marks) -> ChoiceMetrics:
+    def metrics(self, sheet: JudgedReplies, marks: Marks) -> ChoiceMetrics:
         right = {mark.id for mark in marks if mark.right}
         circular = [(m.circular, m.video) for m in marks if m.circular is not None]
         lured = [(m.lured, m.video) for m in marks if m.lured is not None]

@@ -9,13 +9,13 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from firsthand.evaluate.baselines import baseline_calls, dialogue_only
-from firsthand.evaluate.conditions import Manner
+from firsthand.evaluate.conditions import RunOptions
 from firsthand.evaluate.deciding import Decided, parse_decision
-from firsthand.evaluate.judging import Case, Form, Judgement
+from firsthand.evaluate.judge import Case, Form, Judgement
 from firsthand.evaluate.kinds.base import (
+    JudgedReplies,
     Marks,
     Scorer,
-    Sheet,
     mark_of,
     mean,
     outcome_of,
@@ -24,7 +24,7 @@ from firsthand.evaluate.kinds.base import (
     scaled,
 )
 from firsthand.evaluate.marks import DecisionMetrics, ErrorType, Mark, Outcome, Rate, Score
-from firsthand.evaluate.poser import Poser, dialogue_in
+from firsthand.evaluate.prompter import ItemPrompter, dialogue_in
 from firsthand.schemas import SPEAK, Estimate, Item, Oracle
 from firsthand.schemas.item import QUIET
 from firsthand.schemas.scenarios import NO_ASSISTANCE
@@ -70,7 +70,7 @@ class Decision(Scorer):
     )
 
     async def ask(
-        self, poser: Poser, item: Item, view: str, manner: Manner
+        self, poser: ItemPrompter, item: Item, view: str, manner: RunOptions
     ) -> AsyncIterator[Prediction]:
         footage, model = poser.shown(item, view), poser.model
         held = model.small and model.provider == "local"
@@ -93,7 +93,7 @@ class Decision(Scorer):
         fields = {"issue": oracle.issue, "evidence": oracle.evidence, "steps": oracle.steps}
         return Case((item.id, slot), "judge_decision", DecisionForm, said(reply), fields)
 
-    def marks(self, sheet: Sheet) -> Iterator[tuple[Mark, list[Outcome]]]:
+    def marks(self, sheet: JudgedReplies) -> Iterator[tuple[Mark, list[Outcome]]]:
         guesses = dialogue_only(sheet.items)
         for place, item in enumerate(sheet.items):
             oracle, reply = _oracle(item), sheet.replies.get((item.id, 0))
@@ -114,7 +114,7 @@ class Decision(Scorer):
             )
             yield mark, [outcome]
 
-    def metrics(self, sheet: Sheet, marks: Marks) -> DecisionMetrics:
+    def metrics(self, sheet: JudgedReplies, marks: Marks) -> DecisionMetrics:
         spoke = [m for m, speaks in zip(marks, _calls(marks), strict=True) if speaks]
         needed = [m for m in marks if m.need != "none"]
         counts = Counter(mark.error for mark in marks)

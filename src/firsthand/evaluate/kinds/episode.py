@@ -7,13 +7,13 @@ from functools import partial
 
 from pydantic import Field
 
-from firsthand.evaluate.conditions import Manner
-from firsthand.evaluate.history import fitted, typed_prompts
-from firsthand.evaluate.judging import Case, Form, Judgement
+from firsthand.evaluate.conditions import RunOptions
+from firsthand.evaluate.episode_history import fitted, typed_prompts
+from firsthand.evaluate.judge import Case, Form, Judgement
 from firsthand.evaluate.kinds.base import (
+    JudgedReplies,
     Marks,
     Scorer,
-    Sheet,
     mean,
     rate,
     said,
@@ -24,7 +24,7 @@ from firsthand.evaluate.kinds.base import (
 from firsthand.evaluate.kinds.open import OpenForm
 from firsthand.evaluate.marks import TOP_SCORE, EpisodeMetrics, Mark, Outcome, Score, TurnMark
 from firsthand.evaluate.markup import tidy
-from firsthand.evaluate.poser import Poser
+from firsthand.evaluate.prompter import ItemPrompter
 from firsthand.evaluate.word_match import word_match
 from firsthand.schemas import RIGHT, EpisodeTurn, Estimate, Item
 from firsthand.schemas.tasks import ASSIST_SUBTASKS, REAL_CASE, Subtask
@@ -61,7 +61,7 @@ class Episode(Scorer):
     caption = "A turn with no answer scores 0. Real cases are scored apart."
 
     async def ask(
-        self, poser: Poser, item: Item, view: str, manner: Manner
+        self, poser: ItemPrompter, item: Item, view: str, manner: RunOptions
     ) -> AsyncIterator[Prediction]:
         history: list[str] = []
         for number, turn in enumerate(item.turns, 1):
@@ -72,7 +72,7 @@ class Episode(Scorer):
                 return  # later turns would be paid for again once this one has a reply
             history.append(turn.answers[0] if manner.teacher_forced else said(reply))
 
-    def notes(self, poser: Poser, items: Sequence[Item], view: str) -> list[str]:
+    def notes(self, poser: ItemPrompter, items: Sequence[Item], view: str) -> list[str]:
         typed = sum(typed_prompts(poser, item, view) for item in items)
         note = (
             f"Prompts that {poser.model.public_name} could not have heard or read in their clips, "
@@ -80,7 +80,7 @@ class Episode(Scorer):
         )
         return [note] * bool(typed)
 
-    def warnings(self, sheet: Sheet) -> list[str]:
+    def warnings(self, sheet: JudgedReplies) -> list[str]:
         replies, found = sheet.replies.values(), []
         if short := [reply for reply in replies if reply.lost_clips or reply.lost_turns]:
             found.append(
@@ -93,7 +93,7 @@ class Episode(Scorer):
             found.append(f"Turns that the server found too long: {refused:,}. Lower --context.")
         return found
 
-    def slots(self, item: Item, sheet: Sheet) -> int:
+    def slots(self, item: Item, sheet: JudgedReplies) -> int:
         return len(item.turns)
 
     def slot(self, item: Item, reply: Prediction) -> int | str:
@@ -113,14 +113,14 @@ class Episode(Scorer):
         case = Case((item.id, slot), "judge_episode", EpisodeForm, text, fields | lists, by_words)
         return case._replace(small_form=SmallEpisodeForm)
 
-    def marks(self, sheet: Sheet) -> Iterator[tuple[Mark, list[Outcome]]]:
+    def marks(self, sheet: JudgedReplies) -> Iterator[tuple[Mark, list[Outcome]]]:
         for item in sheet.items:
             name = item.task or "none"
             task, tier, _ = ASSIST_SUBTASKS.get(name) or Subtask(name, "none", "")
             turns = [_turn(sheet, item, slot) for slot in range(len(item.turns))]
             yield whole(item, turns, subtask=name, task=task, tier=tier)
 
-    def metrics(self, sheet: Sheet, marks: Marks) -> EpisodeMetrics:
+    def metrics(self, sheet: JudgedReplies, marks: Marks) -> EpisodeMetrics:
         turns = [(turn, mark.video) for mark in marks for turn in mark.turns]
         silent = [(turn.right, video) for turn, video in turns if turn.silence_due]
         tiers = self.by(marks, "tier")
@@ -159,7 +159,7 @@ def _by_rule(turn: EpisodeTurn, reply: str) -> Judgement | None:
     return Judgement(WRONG, 0, "it should have kept quiet") if all(due) else None
 
 
-def _turn(sheet: Sheet, item: Item, slot: int) -> TurnMark:
+def _turn(sheet: JudgedReplies, item: Item, slot: int) -> TurnMark:
     turn, reply = item.turns[slot], sheet.replies.get(key := (item.id, slot))
     mark = turn_mark(reply, _by_rule(turn, said(reply)) or sheet.judgement(key))
     lost = {"lost_clips": reply.lost_clips, "lost_turns": reply.lost_turns} if reply else {}

@@ -7,11 +7,20 @@ from statistics import fmean
 
 from pydantic import Field
 
-from firsthand.evaluate.conditions import Manner
-from firsthand.evaluate.judging import Case, Form, Judgement
-from firsthand.evaluate.kinds.base import Marks, Scorer, Sheet, mean, said, scaled, turn_mark, whole
+from firsthand.evaluate.conditions import RunOptions
+from firsthand.evaluate.judge import Case, Form, Judgement
+from firsthand.evaluate.kinds.base import (
+    JudgedReplies,
+    Marks,
+    Scorer,
+    mean,
+    said,
+    scaled,
+    turn_mark,
+    whole,
+)
 from firsthand.evaluate.marks import TOP_SCORE, Mark, Outcome, Score
-from firsthand.evaluate.poser import Poser, dialogue_in, line
+from firsthand.evaluate.prompter import ItemPrompter, dialogue_in, line
 from firsthand.evaluate.views import view_named
 from firsthand.evaluate.word_match import word_match
 from firsthand.schemas import RIGHT, Estimate, Item
@@ -34,13 +43,13 @@ class Open(Scorer):
     groupings = ("task", "scenario", "source")
 
     async def ask(
-        self, poser: Poser, item: Item, view: str, manner: Manner
+        self, poser: ItemPrompter, item: Item, view: str, manner: RunOptions
     ) -> AsyncIterator[Prediction]:
         talk, question = dialogue_in(item, view), line(item.question)
         prompt = poser.prompt("pose_open", view, dialogue=talk, question=question)
         yield await poser.reply(item, poser.asking(prompt, poser.shown(item, view)))
 
-    def notes(self, poser: Poser, items: Sequence[Item], view: str) -> list[str]:
+    def notes(self, poser: ItemPrompter, items: Sequence[Item], view: str) -> list[str]:
         shown, about_sound = view_named(view), sum(item.task in SOUND_TASKS for item in items)
         if poser.model.hears or shown.muted or not (shown.footage and about_sound):
             return []
@@ -49,7 +58,7 @@ class Open(Scorer):
             f"Questions about sound: {about_sound:,}. Read its scores as those of a muted run."
         ]
 
-    def slots(self, item: Item, sheet: Sheet) -> int:
+    def slots(self, item: Item, sheet: JudgedReplies) -> int:
         return next(n for n in count(1) if (item.id, n) not in sheet.replies)
 
     def case(self, item: Item, slot: int, reply: Prediction) -> Case | None:
@@ -60,7 +69,7 @@ class Open(Scorer):
         by_words = partial(word_match, text, references, item.question)
         return Case((item.id, slot), "judge_open", OpenForm, text, fields, by_words)
 
-    def marks(self, sheet: Sheet) -> Iterator[tuple[Mark, list[Outcome]]]:
+    def marks(self, sheet: JudgedReplies) -> Iterator[tuple[Mark, list[Outcome]]]:
         for item in sheet.items:
             keys = [(item.id, slot) for slot in range(self.slots(item, sheet))]
             yield whole(item, [turn_mark(sheet.replies.get(k), sheet.judgement(k)) for k in keys])

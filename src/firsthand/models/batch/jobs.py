@@ -24,7 +24,7 @@ _CLOCK_ERROR = 86_400
 _LIFETIME = 3 * 86_400  # no job runs longer
 
 LOST = "unknown to the service; was it sent under another key or address?"
-Persist = Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]]
+WithRetries = Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]]
 
 
 class Ended(NamedTuple):
@@ -34,12 +34,12 @@ class Ended(NamedTuple):
 
 
 class Jobs:
-    """`persist` makes a call with the caller's retries. `words` has each job's state, by tag."""
+    """`with_retries` makes a call and retries it. `words` has each job's state, by tag."""
 
     def __init__(
-        self, workspace: Workspace, model: Model, service: BatchService, persist: Persist
+        self, workspace: Workspace, model: Model, service: BatchService, with_retries: WithRetries
     ) -> None:
-        self.model, self._service, self._persist = model, service, persist
+        self.model, self._service, self._with_retries = model, service, with_retries
         self._workspace, self._store = workspace, BatchStore(workspace.db)
         self.words: dict[str, str] = {}
 
@@ -75,7 +75,7 @@ class Jobs:
         """Several are decoded or uploaded at once, but never all: they may hold gigabytes."""
         queue, step = deque(requests), self._workspace.settings.calls.concurrency
         while some := [queue.popleft() for _ in range(min(step, len(queue)))]:
-            calls = (self._persist(partial(self._line, request)) for request in some)
+            calls = (self._with_retries(partial(self._line, request)) for request in some)
             lines = await asyncio.gather(*calls, return_exceptions=True)
             for request, line in zip(some, lines, strict=True):
                 if isinstance(line, CallFailed):
@@ -103,7 +103,7 @@ class Jobs:
         job = Job(
             tag=tag,
             model=self.model.name,
-            file=await self._persist(upload),
+            file=await self._with_retries(upload),
             at=time.time(),
             limits={request.key: request.limit for request in requests},
             worst=sum(worst[request.key] for request in requests),

@@ -10,7 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from firsthand.models.batch.jobs import LOST, Ended, Jobs
-from firsthand.models.batch.waiting import Waiting, WaitingJob
+from firsthand.models.batch.pending_jobs import Waiting, WaitingJob
 from firsthand.models.cost import price_of
 from firsthand.models.hosted import Hosted
 from firsthand.models.request import CallFailed, Request, Stopped
@@ -75,8 +75,10 @@ class Rounds:
         if (name := request.model.name) not in self._jobs:
             provider = self._caller.provider(request.model)
             assert isinstance(provider, Hosted)
-            persist = partial(self._caller.persist, name)
-            self._jobs[name] = Jobs(self._workspace, request.model, provider.batches(), persist)
+            with_retries = partial(self._caller.with_retries, name)
+            self._jobs[name] = Jobs(
+                self._workspace, request.model, provider.batches(), with_retries
+            )
         self._asked[request.key] = request, asyncio.get_running_loop().create_future()
         if not self._task or self._task.done():
             self._task = asyncio.create_task(self._serve())
@@ -103,7 +105,7 @@ class Rounds:
         pause = min(1.0, self._calls.batch_poll)
         while self._asked:
             if self._name:
-                await self._caller.lull(min(_NAP, self._calls.batch_poll))
+                await self._caller.wait_until_idle(min(_NAP, self._calls.batch_poll))
             async with self._alone():
                 if await self._collect():
                     continue
@@ -159,7 +161,7 @@ class Rounds:
             if reply := self._workspace.replies.usable(key, request.limit):
                 self._asked.pop(key)[1].set_result(reply)
         if stop:
-            await self._caller.lull(_NAP)  # what was answered is put to use first
+            await self._caller.wait_until_idle(_NAP)  # what was answered is put to use first
             raise stop()
         self._commit()
         return not before <= self._asked.keys()

@@ -1,0 +1,1 @@
+"""One plug-in of each sort for firsthand. docs/extending.md explains them."""

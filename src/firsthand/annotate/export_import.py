@@ -1,0 +1,108 @@
+"""`annotate import`: take votes from a Label Studio export, for a server that we cannot reach."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from firsthand.annotate.form import Json
+from firsthand.annotate.vote_recorder import Problem, Pulled, Recorder
+from firsthand.schemas import FirsthandError
+from firsthand.sources.table import Row, read_table
+from firsthand.workspace import Workspace
+
+_CHOICES = re.compile(r"(answer|approved)(_\d+)?|fits|ruling|tags")
+_TEXTS = re.compile(r"typed(_\d+)?|comment|new_\w+")
+_FLAT = {"key", "annotator", "annotation_id"}
+
+
+def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
+    """Read JSON, JSON-MIN or CSV exports of our own projects, under the rules of `pull`."""
+    with workspace.exclusive("annotate"):
+        recorder, tasks = Recorder(workspace), []
+        for path in map(Path, paths):
+            found = _tasks(path)
+            ours = [task for task in found if recorder.assignment(task)]
+            if not ours:
+                raise FirsthandError(
+                    f"{path}: none of its tasks was pushed from this workspace. For another "
+                    "project's export, `firsthand agreement` gives the statistics."
+                )
+            if len(ours) < len(found):
+                detail = f"{len(found) - len(ours)} of its tasks are not this workspace's"
+                recorder.result.problems.append(Problem(path.name, None, "unknown-task", detail))
+            tasks += ours
+        recorder.record(tasks)
+        return recorder.finish()
+
+
+def _tasks(path: Path) -> list[Json]:
+    try:
+        table = read_table(path, _FLAT.__le__)
+    except FirsthandError as error:
+        raise FirsthandError(f"{path}: {error}") from None
+    tasks = []
+    for row in table.rows:
+        try:
+            if row.fault:
+                raise ValueError(row.fault)
+            tasks.append(_full(row) if "data" in row.fields else _flat(row))
+        except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
+            raise FirsthandError(
+                f"{path}, {row.place}: not a task as Label Studio exports it. Export it again."
+            ) from None
+    return tasks
+
+
+def _user(value: Any) -> Any:
+    """An id, or an address where the export gives people by address."""
+    value = value["id"] if isinstance(value, dict) else value
+    return value.lower() if isinstance(value, str) and "@" in value else value and int(float(value))
+
+
+def _full(row: Row) -> Json:
+    notes = [
+        note
+        | {name: _user(note.get(name)) for name in ("completed_by", "updated_by")}
+        | {"id": int(note["id"]), "created_at": str(note["created_at"]), "result": note["result"]}
+        | {"was_cancelled": bool(note.get("was_cancelled"))}
+        for note in row.fields["annotations"]
+    ]
+    return {"data": dict(row.fields["data"]), "annotations": notes}
+
+
+def _flat(row: Row) -> Json:
+    """JSON-MIN and CSV have a row an annotation, and leave out skips and who edited what."""
+    fields = row.fields
+    task: Json = {"data": {"key": fields.get("key")}, "annotations": []}
+    if "annotation_id" in fields:
+        values = [
+            (name, {key: _entries(cell, key)})
+            for key, names in (("choices", _CHOICES), ("text", _TEXTS))
+            for name, cell in fields.items()
+            if names.fullmatch(name)
+        ]
+        marks = fields.get("when", [])
+        values += [("when", mark) for mark in (json.loads(marks) if type(marks) is str else marks)]
+        seconds = str(fields.get("lead_time", "nan")).replace(",", ".")
+        task["annotations"].append(
+            {
+                "id": int(float(fields["annotation_id"])),
+                "completed_by": _user(fields["annotator"]),
+                "was_cancelled": False,
+                "created_at": str(fields.get("created_at", "")),
+                "updated_at": fields.get("updated_at"),
+                "lead_time": float(seconds),
+                "result": [{"from_name": name, "value": value} for name, value in values],
+            }
+        )
+    return task
+
+
+def _entries(cell: Any, key: str) -> list[Any]:
+    """One choice or line stands alone in its cell, and several are an object."""
+    if isinstance(cell, str) and cell.startswith(f'{{"{key}":'):
+        cell = json.loads(cell)
+    cell = cell[key] if isinstance(cell, dict) else cell
+    return cell if isinstance(cell, list) else [cell]

@@ -1,0 +1,134 @@
+"""Bring annotators' projects up to date with their open assignments."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from firsthand.annotate.api_client import Studio
+from firsthand.annotate.assignments import Round
+from firsthand.annotate.clips import clips_of
+from firsthand.annotate.form import Form, Task
+from firsthand.annotate.kinds import FORMS, form_for
+from firsthand.annotate.pull_votes import Queued
+from firsthand.annotate.task_order import apart, in_a_row
+from firsthand.schemas import BUILDER, Assignment, Progress, set_key
+from firsthand.verify import Judged
+from firsthand.workspace import Workspace
+
+_ON_SCREEN_SOON = 20
+
+
+@dataclass(frozen=True)
+class Queue:
+    """One project: its open tasks, and how many of them were just added.
+    `siblings_in_a_row` counts those that had to come straight after a sibling."""
+
+    annotator: str
+    form: str
+    title: str
+    tasks: int
+    added: int
+    link: str
+    siblings_in_a_row: int = 0
+
+
+@dataclass(frozen=True)
+class Sender:
+    workspace: Workspace
+    studio: Studio
+    judged: Mapping[str, Judged]
+    progress: Progress
+
+    def send(
+        self,
+        plan: Round,
+        queued: Mapping[tuple[str, str], Sequence[Queued]],
+        forms: Sequence[Form] = FORMS,
+    ) -> list[Queue]:
+        # Stored before anything is sent: a rerun then has only to fill in what is missing.
+        self.workspace.ballots.assign(plan.changed.values())
+        queues = []
+        for name in [*self.workspace.ballots.annotators(), BUILDER]:
+            due = defaultdict(list)
+            for a in plan.open[name].values():
+                due[form_for(self.judged[a.item].item.kind, a.purpose)].append(a)
+            for form in forms:
+                if due[form] or (name, form.name) in queued:
+                    self.progress(f"Sending tasks to {name}")
+                    there = queued.get((name, form.name), [])
+                    queues.append(self._bring_up_to_date(name, form, due[form], there))
+        return queues
+
+    def _bring_up_to_date(
+        self, name: str, form: Form, due: Sequence[Assignment], there: Sequence[Queued]
+    ) -> Queue:
+        """Add the tasks that the project lacks, and take out unanswered ones that are not due:
+        those recalled, and any copy that an interrupted push left."""
+        project = self.studio.ensure_project(name, form.layout)
+        keys, present, surplus = {a.key for a in due}, set(), []
+        for task in sorted(there, key=lambda task: (not task.answered, not task.started)):
+            if not task.answered and (task.key in present or task.key not in keys):
+                surplus.append(task.id)
+            present.add(task.key)
+        self.studio.delete_unanswered(project, surplus)
+
+        # Keys are hashes, so in their order neither a task's number nor its place marks a check.
+        missing = sorted((a for a in due if a.key not in present), key=lambda a: a.key)
+        clips = {a.key: clips_of(self.workspace, self.judged[a.item].item) for a in missing}
+        missing = [a for a in missing if all(clip.exists() for clip in clips[a.key])]
+        added, crowded = len(missing), 0
+        if missing and any(self.judged[a.item].item.set for a in due):
+            missing, crowded = self._in_order(project, due, missing, there)
+            clips = {a.key: clips_of(self.workspace, self.judged[a.item].item) for a in missing}
+        files = list(dict.fromkeys(clip for a in missing for clip in clips[a.key]))
+        urls, recordings = self.studio.clip_urls(files, self.progress), self.workspace.footage.all()
+        tasks = []
+        for a in missing:
+            item, votes, _ = self.judged[a.item]
+            audible = recordings[str(item.clip.recording)].info.has_audio
+            videos = [urls[clip.name] for clip in clips[a.key]]
+            tasks.append(form.data(Task(item, a, votes, videos, audible)))
+        self.studio.add_tasks(project, tasks)
+        link = self.studio.link(project)
+        return Queue(name, form.name, form.title, len(due), added, link, crowded)
+
+    def _in_order(
+        self,
+        project: int,
+        due: Sequence[Assignment],
+        missing: Sequence[Assignment],
+        there: Sequence[Queued],
+    ) -> tuple[list[Assignment], int]:
+        """The tasks to add, with no sibling straight after another, and how many are even so.
+
+        Label Studio's own shuffle would now and then put two together, so the project is told to
+        keep our order. New checks would then come last. To hide them, the far end of the queue is
+        taken out and added again with them.
+        """
+        self.studio.keep_order(project)
+        by_key = {a.key: a for a in due}
+        waiting = (
+            [t for t in self.studio.unanswered(project) if t["data"].get("key") in by_key]
+            if there
+            else []
+        )
+        moved = []
+        if any(a.purpose == "check" for a in missing):
+            shown = (
+                (t, self.judged[by_key[t["data"]["key"]].item].item)
+                for t in waiting[_ON_SCREEN_SOON:]
+            )
+            moved = [
+                t
+                for t, item in shown
+                if not t["drafts"] and all(map(Path.exists, clips_of(self.workspace, item)))
+            ]
+            self.studio.delete_unanswered(project, [task["id"] for task in moved])
+        gone = {task["id"] for task in moved}
+        staying = [by_key[task["data"]["key"]] for task in waiting if task["id"] not in gone]
+        tasks = {a.key: a for a in (*missing, *(by_key[task["data"]["key"]] for task in moved))}
+        sets = {key: set_key(self.judged[a.item].item) for key, a in by_key.items()}
+        last = sets[staying[-1].key] if staying else None
+        order = apart({key: sets[key] for key in tasks}, after=last)
+        return [tasks[key] for key in order], in_a_row([last, *map(sets.get, order)])

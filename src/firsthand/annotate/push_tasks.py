@@ -1,0 +1,154 @@
+"""`annotate push`: read what was done, plan a round, and bring each project up to date."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from firsthand.annotate.api_client import connect
+from firsthand.annotate.assignments import Round, spread
+from firsthand.annotate.clips import prepare_clips
+from firsthand.annotate.project_sync import Queue, Sender
+from firsthand.annotate.pull_votes import read_projects
+from firsthand.annotate.team import end_practice, known_answers
+from firsthand.annotate.vote_recorder import Pulled
+from firsthand.schemas import VOTES_PER_ITEM, FirsthandError, Item, Progress, quiet
+from firsthand.verify import Judged, judge
+from firsthand.verify.item_verdicts import questions_to_vote_on
+from firsthand.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Pushed:
+    """`items` had votes asked for in this round, and `assigned` counts its tasks by purpose.
+
+    `tasks` were sent, which includes any that an interrupted push left unsent. `repeats` went to
+    someone who has met the question before. `held_back` says why an item got no one.
+    """
+
+    round: int
+    items: int
+    tasks: int
+    assigned: dict[str, int]
+    recalled: int
+    repeats: int
+    queues: list[Queue]
+    held_back: dict[str, str]
+    notes: list[str]
+    pulled: Pulled
+
+
+def push(
+    workspace: Workspace,
+    *,
+    limit: int | None = None,
+    questions: bool = False,
+    rebalance: bool = False,
+    progress: Progress = quiet,
+) -> Pushed:
+    """Store new answers, then ask for the votes and rulings that are missing. Safe to repeat.
+
+    `limit` caps the items in annotation, earlier pushes included, and is rounded up to whole sets.
+    Source questions go as they are if `questions` is set, or if the workspace holds nothing else.
+    `rebalance` evens the queues.
+    """
+    if limit is not None and limit < 1:
+        raise FirsthandError("--limit must be 1 or more.")
+    _check_ready(workspace, questions)
+    with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
+        pulled, queued = read_projects(workspace, studio, progress, queues=True)
+        notes = end_practice(workspace)
+        progress("Planning the round")
+        judged = {
+            e.item.id: e
+            for e in judge(workspace, questions=questions_to_vote_on(workspace, questions))
+        }
+        started = {task.key for tasks in queued.values() for task in tasks if task.started}
+        plan, held_back = _plan(workspace, judged, limit, started, rebalance, progress)
+        queues = Sender(workspace, studio, judged, progress).send(plan, queued)
+    if crowded := sorted({queue.annotator for queue in queues if queue.siblings_in_a_row}):
+        notes.append(
+            f"Too few other tasks to keep siblings apart for {', '.join(crowded)}. Push more items "
+            "at a time, or invite more people."
+        )
+    new = [a for a in plan.changed.values() if not a.closed]
+    for name, person in workspace.ballots.annotators().items():
+        if person.state == "practising" and not (
+            plan.open[name] or workspace.ballots.history(annotator=name)
+        ):
+            notes.append(f"{name} has nothing to practise on. `annotate vouch` some items first.")
+    return Pushed(
+        round=plan.number - (not new),
+        items=len({a.item for a in new if a.purpose == "vote"}),
+        tasks=sum(queue.added for queue in queues),
+        assigned=dict(Counter(a.purpose for a in new)),
+        recalled=len(plan.changed) - len(new),
+        repeats=plan.repeats,
+        queues=queues,
+        held_back=held_back,
+        notes=notes,
+        pulled=pulled,
+    )
+
+
+def _check_ready(workspace: Workspace, questions: bool) -> None:
+    if workspace.ballots.assigned_items():
+        return
+    if not judge(workspace, questions=questions_to_vote_on(workspace, questions)):
+        raise FirsthandError(
+            "There are no items to annotate. Run `firsthand construct RECIPE`, "
+            "or `firsthand add` on a file of your own items."
+        )
+    team = [
+        p for p in workspace.ballots.annotators().values() if p.state in ("active", "practising")
+    ]
+    if len(team) < VOTES_PER_ITEM:
+        raise FirsthandError(
+            f"Each item needs {VOTES_PER_ITEM} annotators, and there are {len(team)}. "
+            "Run `firsthand annotate invite NAME...`."
+        )
+
+
+def _plan(
+    workspace: Workspace,
+    judged: Mapping[str, Judged],
+    limit: int | None,
+    started: set[str],
+    rebalance: bool,
+    progress: Progress,
+) -> tuple[Round, dict[str, str]]:
+    settings, ballots, entries = workspace.settings, workspace.ballots, list(judged.values())
+    people, earlier = ballots.annotators(), ballots.assignments()
+    plan = Round.of(workspace, entries)
+    live = {a.item for a in earlier if a.purpose == "vote"} & set(judged)
+    fresh = [
+        item
+        for item, _, _ in entries
+        if item.id not in live and item.group not in settings.release.unverified
+    ]
+    # A team that starts with practice gets its real items once enough people have passed it.
+    if not live and sum(p.state == "active" for p in people.values()) < VOTES_PER_ITEM:
+        fresh = []
+    if limit is not None:
+        linked = (item for item in fresh if item.clip.recording)
+        begun = (judged[id_].item for id_ in live if judged[id_].item.set)
+        fresh = spread(linked, limit - len(live), settings.seed, beside=begun)
+    pending = fresh + [e.item for e in entries if e.item.id in live and e.verdict.name == "pending"]
+    disputed = [entry.item for entry in entries if entry.verdict.name == "disputed"]
+    known = known_answers(workspace, entries)
+    blind = (a for own in plan.open.values() for a in own.values() if a.purpose == "baseline")
+    needed = [*pending, *disputed, *(item for item, _ in known)]
+    needed += [judged[a.item].item for a in blind]
+    held_back = prepare_clips(workspace, needed, progress)
+
+    def showable(items: Sequence[Item]) -> list[Item]:
+        return [item for item in items if item.id not in held_back]
+
+    short = plan.ask_for_votes(showable(pending))
+    unruled = plan.ask_for_rulings(showable(disputed))
+    plan.share_out(started, everyone=rebalance)
+    plan.mix_in_known([(item, answer) for item, answer in known if item.id not in held_back])
+    for item in short:
+        held_back[item.id] = "no one is left to vote on it; invite another person, or withdraw it"
+    for item in unruled:
+        held_back[item.id] = "no one is left to adjudicate it; edit or withdraw it"
+    return plan, held_back

@@ -1,0 +1,75 @@
+"""Distractors from a model."""
+
+import asyncio
+from collections.abc import Sequence
+
+from pydantic import BaseModel, Field
+
+from firsthand.evaluate.prompter import sources_of
+from firsthand.models import Caller, CallFailed, Model, Request, Stopped, ask, barred_sources
+from firsthand.prompts import Prompts
+from firsthand.schemas import Item, digest
+from firsthand.workspace import Workspace
+
+
+class Wrong(BaseModel):
+    wrong: list[str] = Field(min_length=3, max_length=6)
+
+
+class Writer:
+    """A `Proposer`. It sees no footage, so people must still rule out a second right answer."""
+
+    def __init__(self, workspace: Workspace, model: str, budget: float | None) -> None:
+        self._workspace, self._budget = workspace, budget
+        self.model, self._prompts = (
+            Model.named(workspace.settings, model),
+            Prompts(workspace.prompts),
+        )
+        self._mark = workspace.replies.mark()
+        self.prompts: dict[str, str] = {}
+        self.stopped: str | None = None
+
+    def __call__(self, items: Sequence[Item]) -> list[list[str]]:
+        if self.stopped or not items:
+            return [[] for _ in items]
+        spent = self._workspace.replies.spending(self._mark).cost
+        caller = Caller(self._workspace, self._budget and max(0.0, self._budget - spent))
+        sources = (name for item in items for name in sources_of(item))
+        barred = barred_sources(self._workspace, [self.model], sources)
+
+        withdrawn = self._workspace.footage.withdrawn()
+
+        async def one(item: Item) -> list[str]:
+            if item.clip.recording in withdrawn:
+                return []
+            recording = self._workspace.footage.get(item.clip.recording or "")
+            if barred & {*sources_of(item), recording and recording.source}:
+                return []
+            try:
+                reply, _ = await ask(caller, self._request(item), Wrong)
+            except (CallFailed, Stopped):
+                return []
+            return reply.wrong if reply else []
+
+        async def everything() -> list[list[str]]:
+            return await asyncio.gather(*map(one, items))
+
+        found = caller.run(everything())
+        if not (caller.made or caller.cached):
+            caller.raise_cause()
+        self.stopped = str(caller.stopped) if caller.stopped else None
+        return found
+
+    def _request(self, item: Item) -> Request:
+        prompt = self._prompts.render(
+            "distractors",
+            small=self.model.small,
+            question=item.question,
+            dialogue=item.dialogue,
+            answer=item.text_of(item.answer),
+            wrong=sorted(option.text for option in item.options if option.id != item.answer),
+        )
+        self.prompts[prompt.name] = prompt.hash
+        settings = self._workspace.settings
+        seed = int(digest(settings.seed, item.id, length=12), 16)
+        return Request(self.model, prompt, Wrong, None, seed, settings.calls.max_output_tokens)

@@ -1,0 +1,96 @@
+"""Blind trials: can a model answer a draft without the evidence that it should need?"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from firsthand.evaluate import ItemPrompter
+from firsthand.models import Caller, CallFailed, Footage, Model, Request
+from firsthand.schemas import Fault, Item
+from firsthand.workspace import Workspace
+
+# Each is the feedback for a revision. None names the answer, which a writer of dialogue may not
+# learn.
+_FINDINGS = {
+    "options-only": Fault(
+        "guessed-from-options",
+        "a reader who saw only the options picked an intended answer in every order, so make the "
+        "others as likely, as specific and as natural",
+    ),
+    "dialogue-only": Fault(
+        "guessed-from-dialogue",
+        "a reader with no video picked the answer in every order, so what is said or asked gives "
+        "it away; leave out whatever makes one answer likelier than another",
+    ),
+    "video-only": Fault(
+        "guessed-from-video",
+        "a viewer who did not hear the need picked the answer in every order, so the question must "
+        "leave both needs equally open, and the video must show an answer to each",
+    ),
+}
+_WATCHED = ("video-only", "full")
+
+
+class Trial(NamedTuple):
+    item: Item
+    view: str
+
+
+class Screen:
+    """The writer takes the trials on text, and the watcher those on footage.
+
+    A small model takes none: its picks say nothing about an item.
+    """
+
+    def __init__(self, workspace: Workspace, caller: Caller, writer: Model, watcher: Model) -> None:
+        self._on = workspace.settings.construction.screen and not writer.small
+        self._reader = ItemPrompter(workspace, caller, writer)
+        self._viewer = ItemPrompter(workspace, caller, watcher)
+
+    def footage(self, item: Item) -> Footage | None:
+        """The item's clip, if there is one and a watcher that can make sense of it."""
+        clip = None if self._viewer.model.small else self._viewer.footage(item)
+        return clip if isinstance(clip, Footage) else None
+
+    async def fault(self, trials: Iterable[Trial]) -> Fault | None:
+        """The finding of the first trial that the draft fails."""
+        for trial in trials:
+            if await self.solved(trial):
+                return _FINDINGS[trial.view]
+        return None
+
+    async def solved(self, trial: Trial) -> bool | None:
+        """Whether the model is right in every rotation; None if no model takes this trial.
+
+        It ends at the first miss, so most trials cost one call. Raises `CallFailed` or `Stopped`
+        if a call brings no reply, because a draft that was not tried has not passed.
+        """
+        if not (poser := self._poser(trial)):
+            return None
+        for rotation in range(len(trial.item.options)):
+            answer = await poser.answer(trial.item, trial.view, rotation)
+            if answer.outcome == "failed":
+                raise CallFailed(answer.reply, "skip")
+            if answer.picked != trial.item.answer:
+                return False
+        return True
+
+    def likely_calls(self, trial: Trial) -> list[Request]:
+        """For an estimate. A fair item's blind trial ends within two calls on average."""
+        poser = self._poser(trial)
+        count = len(trial.item.options) if trial.view == "full" else 2
+        return [poser.request(*trial, rotation) for rotation in range(count)] if poser else []
+
+    def _poser(self, trial: Trial) -> ItemPrompter | None:
+        if not self._on:
+            return None
+        if trial.view in _WATCHED:
+            return self._viewer if self.footage(trial.item) else None
+        return self._reader
+
+
+def from_options(item: Item) -> list[Trial]:
+    return [Trial(item, "options-only")]
+
+
+def from_dialogue(item: Item) -> list[Trial]:
+    return [Trial(item, "dialogue-only")]

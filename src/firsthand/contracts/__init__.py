@@ -1,0 +1,2 @@
+"""Contract tests for plug-ins. Each raises `AssertionError` with what is wrong, so it can be called
+from any test runner."""

@@ -1,0 +1,153 @@
+"""`report`: a workspace on one HTML page, for the team that builds the benchmark."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from firsthand import __version__
+from firsthand.audit import audit, from_workspace
+from firsthand.audit.claims import claim, headline
+from firsthand.data_cards.audit_chart import audit_chart
+from firsthand.data_cards.card_tables import trail
+from firsthand.data_cards.charts import Bar
+from firsthand.data_cards.diagnosis_charts import diagnosis_cards
+from firsthand.data_cards.embedded_clips import ABSENCES, MEGABYTE, embed
+from firsthand.data_cards.funnel import BEST_FIRST, funnel, latest_release, verdict_bar
+from firsthand.data_cards.item_records import listing
+from firsthand.data_cards.leaderboards import boards
+from firsthand.data_cards.page import write_page
+from firsthand.data_cards.report_tables import agreement_table, costs, pair_cells, spoken
+from firsthand.schemas import FirsthandError, Progress, quiet
+from firsthand.schemas.scenarios import in_order
+from firsthand.verify import judge, quality, summarise
+from firsthand.workspace import Workspace
+from firsthand.workspace.attempts import video_attempts
+
+_SUSPECTS, _LEAST_DOUBT = 20, 0.01
+
+
+@dataclass(frozen=True)
+class Reported:
+    """`items` counts those listed, the withdrawn too. `clips` are embedded, each once, and take
+    `clip_bytes` of the page's `bytes`. `without_clip` counts items by the reason."""
+
+    path: Path
+    bytes: int
+    items: int
+    clips: int
+    clip_bytes: int
+    without_clip: dict[str, int]
+    cast_by: dict[str, int]
+    warnings: list[str]
+
+
+def report(
+    workspace: Workspace,
+    out: Path | str | None = None,
+    *,
+    clip_mb: float = 25,
+    progress: Progress = quiet,
+) -> Reported:
+    """Write the page, by default as `report.html` in the workspace. It needs no other file and no
+    network. Clips take at most `clip_mb` megabytes of it."""
+    if not 0 <= clip_mb < math.inf:
+        raise FirsthandError(f"--clip-mb is {clip_mb:g}. Give a number of megabytes, 0 or more.")
+    path = _target(workspace, out)
+
+    progress("Measuring agreement and quality")
+    people = quality(workspace)
+    judged = judge(workspace)
+    verified = summarise(judged, workspace.settings, _SUSPECTS)
+    suspects = {s.item: s for s in verified.suspects if s.doubt >= _LEAST_DOUBT}
+    clips = embed(workspace, judged, suspects, clip_mb, progress)
+
+    benchmark = from_workspace(workspace, judged)
+    audited = audit(benchmark, seed=workspace.settings.seed, progress=progress)
+    faults = Counter(fault.code for fault in audited.faults).most_common()
+
+    progress("Writing the page")
+    withdrawn = list(map(workspace.items.find, workspace.items.withdrawn()))
+    without_clip = Counter(clips.absent.values()) + Counter(withdrawn=len(withdrawn))
+    latest, rulings = latest_release(workspace), workspace.ballots.rulings()
+    cells = pair_cells(verified.pairs)
+    paired = {name for name, _ in cells}
+    leaderboards, warnings = boards(workspace)
+    diagnoses, unread = diagnosis_cards(workspace)
+    write_page(
+        path,
+        name=workspace.settings.name,
+        made_with=__version__,
+        made_at=datetime.now(UTC),
+        verified=verified,
+        ruled_by=Counter(ruling.cast_by for ruling in rulings.values()),
+        latest=latest,
+        stages=funnel(workspace, judged, len(withdrawn), latest),
+        drops=[Bar(why, {"dropped": n}) for why, n in workspace.items.drop_counts().items()],
+        outcomes=[verdict_bar(spoken(n), g.verdicts) for n, g in verified.scenarios.items()],
+        verdicts=BEST_FIRST,
+        spent=workspace.replies.spending(),
+        costs=costs(workspace),
+        agreement=agreement_table(verified),
+        audit=audited,
+        audit_headline=headline(audited),
+        claim=claim,
+        audit_chart=audit_chart(audited),
+        fault_bars=[Bar(code, {"rejected": count}) for code, count in faults],
+        boards=leaderboards,
+        diagnoses=diagnoses,
+        people=people,
+        casters={name: p.cast_by for name, p in workspace.ballots.annotators().items()},
+        paired=[person.annotator for person in people if person.annotator in paired],
+        cells=cells,
+        suspects=list(suspects.values()),
+        questions={e.item.id: e.item.question for e in judged if e.item.id in suspects},
+        scenarios=in_order({*verified.scenarios, *(item.group for item in withdrawn)}),
+        kinds=Counter(item.kind for item in [*(e.item for e in judged), *withdrawn]),
+        trail=trail(video_attempts(workspace), judged),
+        withdrawn=len(withdrawn),
+        records=listing(workspace, judged, withdrawn, rulings, clips),
+        clips=clips,
+        clips_mb=clips.size / MEGABYTE,
+        budget_mb=clip_mb,
+        without_clip=without_clip,
+        absences=ABSENCES,
+    )
+    warnings += unread
+    warnings += _unmatched_marks(workspace) if clips.files else []
+    if latest and latest.items is None:
+        warnings.append(f"The manifest of {latest.version} cannot be read. `check` says why.")
+    return Reported(
+        path=path,
+        bytes=path.stat().st_size,
+        items=len(judged) + len(withdrawn),
+        clips=len(clips.files),
+        clip_bytes=clips.size,
+        without_clip=dict(without_clip),
+        cast_by=verified.cast_by,
+        warnings=warnings,
+    )
+
+
+def _target(workspace: Workspace, out: Path | str | None) -> Path:
+    path = (workspace.root / "report.html" if out is None else Path(out)).resolve()
+    # The suffix also keeps a slip of the hand from replacing footage, the store or the settings.
+    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+        raise FirsthandError(f"{path}: cannot be the report. Name a file that ends in .html.")
+    if path.is_relative_to(workspace.releases.resolve()):
+        raise FirsthandError(
+            f"{path}: releases are public and never changed, and the report names annotators. "
+            "Write it somewhere else."
+        )
+    return path
+
+
+def _unmatched_marks(workspace: Workspace) -> list[str]:
+    """A misspelt name protects no footage, which must be known before the page is passed on."""
+    marked = {name for name, source in workspace.settings.sources.items() if source.local_only}
+    return [
+        f"firsthand.toml marks {name!r} as local_only, but no source has that name, so it kept "
+        "no clip out. Correct it and run the report again before you pass the page on."
+        for name in sorted(marked - workspace.items.sources())
+    ]

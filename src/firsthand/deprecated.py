@@ -1,0 +1,350 @@
+"""Old names and import paths. Each still works, and gives a `DeprecationWarning`.
+
+To rename something public, add a row to one of the tables. Paths leave out "firsthand.".
+"""
+
+import functools
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any, ParamSpec, TypeVar
+
+NAMES = {
+    "audit.Benchmark": "audit.AuditInput",
+    "audit.Mended": "audit.RepairResult",
+    "audit.mend": "audit.repair_and_prune",
+    "construct.Dialogue": "recipes.dialogue.Dialogue",
+    "construct.matched.Questions": "recipes.questions.Questions",
+    "evaluate.Exam": "evaluate.Benchmark",
+    "evaluate.Poser": "evaluate.ItemPrompter",
+    "evaluate.Rehearsed": "evaluate.DryRun",
+    "evaluate.read_exam": "evaluate.read_benchmark",
+    "evaluate.rehearse": "evaluate.dry_run",
+}
+"""A module's old name for something, and where that is now."""
+
+ATTRIBUTES = {
+    "models.Caller.lull": "wait_until_idle",
+    "models.Caller.persist": "with_retries",
+}
+"""A class's old method or attribute, and its new name."""
+
+ARGUMENTS = {
+    "exam": "benchmark",
+}
+"""Old keyword arguments of the functions that are decorated with `accepts_old_arguments`."""
+
+MODULES = {
+    "annotate.baseline": "annotate.human_baseline",
+    "annotate.controls": "annotate.form_values",
+    "annotate.importing": "annotate.export_import",
+    "annotate.keyring": "annotate.credentials",
+    "annotate.markup": "annotate.task_html",
+    "annotate.planning": "annotate.assignments",
+    "annotate.pulling": "annotate.pull_votes",
+    "annotate.pushing": "annotate.push_tasks",
+    "annotate.recording": "annotate.vote_recorder",
+    "annotate.sending": "annotate.project_sync",
+    "annotate.studio": "annotate.api_client",
+    "audit.auditing": "audit.audit_run",
+    "audit.benchmark": "audit.inputs",
+    "audit.mending": "audit.repair_loop",
+    "audit.proposing": "audit.model_distractors",
+    "audit.pruning": "audit.easy_items",
+    "audit.repairing": "audit.distractor_repair",
+    "audit.trials": "audit.model_trials",
+    "cli.maintaining": "cli.maintenance",
+    "cli.story": "cli.item_history",
+    "construct.assist": "recipes.assist",
+    "construct.assist.checks": "recipes.assist.checks",
+    "construct.assist.clips": "recipes.assist.clips",
+    "construct.assist.loading": "recipes.assist.loading",
+    "construct.assist.method": "recipes.assist.method",
+    "construct.assist.patterns": "recipes.assist.patterns",
+    "construct.assist.plan_file": "recipes.assist.plan_file",
+    "construct.assist.plans": "recipes.assist.plans",
+    "construct.assist.plots": "recipes.assist.plots",
+    "construct.assist.references": "recipes.assist.references",
+    "construct.assist.route": "recipes.assist.route",
+    "construct.assist.spans": "recipes.assist.spans",
+    "construct.assist.turns": "recipes.assist.turns",
+    "construct.assist.work": "recipes.assist.work",
+    "construct.crossing": "recipes.dialogue.multimodal_options",
+    "construct.decision": "recipes.decision",
+    "construct.decision.balance": "recipes.decision.balance",
+    "construct.decision.cases": "recipes.decision.cases",
+    "construct.decision.estimate": "recipes.decision.estimate",
+    "construct.decision.giveaways": "recipes.decision.giveaways",
+    "construct.decision.pairs": "recipes.decision.pairs",
+    "construct.decision.points": "recipes.decision.points",
+    "construct.decision.proposing": "recipes.decision.proposing",
+    "construct.decision.recipe": "recipes.decision.recipe",
+    "construct.decision.review": "recipes.decision.review",
+    "construct.decision.scripts": "recipes.decision.scripts",
+    "construct.decision.seeds": "recipes.decision.seeds",
+    "construct.decision.supply": "recipes.decision.supply",
+    "construct.decision.takes": "recipes.decision.takes",
+    "construct.decision.talk": "recipes.decision.talk",
+    "construct.decision.watching": "recipes.decision.watching",
+    "construct.dialogue": "recipes.dialogue.method",
+    "construct.dialogue_plan": "recipes.dialogue.plan",
+    "construct.dialogue_unmatched": "recipes.dialogue.unmatched",
+    "construct.dialogue_work": "recipes.dialogue.recipe",
+    "construct.drafting": "construct.drafter",
+    "construct.lines": "construct.dialogue_lines",
+    "construct.matched.dialogue_jobs": "recipes.dialogue.set_jobs",
+    "construct.matched.dialogue_run": "recipes.dialogue.matched",
+    "construct.matched.dialogues": "recipes.dialogue.set_dialogues",
+    "construct.matched.intents": "recipes.dialogue.intent_sets",
+    "construct.matched.questions": "recipes.questions.recipe",
+    "construct.material": "recipes.dialogue.material",
+    "construct.questions": "recipes.dialogue.source_questions",
+    "construct.running": "construct.runner",
+    "construct.scenario_steps": "recipes.dialogue.steps",
+    "construct.screening": "construct.blind_trials",
+    "construct.sound": "recipes.sound",
+    "construct.sound.balancing": "recipes.sound.balancing",
+    "construct.sound.captioning": "recipes.sound.captioning",
+    "construct.sound.checking": "recipes.sound.checking",
+    "construct.sound.claims": "recipes.sound.claims",
+    "construct.sound.clips": "recipes.sound.clips",
+    "construct.sound.facts": "recipes.sound.facts",
+    "construct.sound.leads": "recipes.sound.leads",
+    "construct.sound.listening": "recipes.sound.listening",
+    "construct.sound.planning": "recipes.sound.planning",
+    "construct.sound.questions": "recipes.sound.questions",
+    "construct.sound.running": "recipes.sound.running",
+    "construct.sound.screening": "recipes.sound.screening",
+    "construct.sound.sets": "recipes.sound.sets",
+    "construct.sound.transcribing": "recipes.sound.transcribing",
+    "construct.sound.trimming": "recipes.sound.trimming",
+    "construct.twins": "recipes.dialogue.twins",
+    "construct.utterances": "recipes.dialogue.utterances",
+    "construct.wording": "construct.wording_checks",
+    "data_cards.embedding": "data_cards.embedded_clips",
+    "data_cards.figures": "data_cards.report_tables",
+    "data_cards.listing": "data_cards.item_records",
+    "data_cards.reporting": "data_cards.report_data",
+    "data_cards.sections": "data_cards.card_tables",
+    "demo.drawing": "demo.painter",
+    "demo.running": "demo.pipeline",
+    "demo.showings": "demo.recipe_sizes",
+    "demo.simulation": "demo.simulated_annotators",
+    "demo.tours": "demo.object_tours",
+    "diagnose.aligning": "diagnose.alignment",
+    "diagnose.kept": "diagnose.result_cache",
+    "diagnose.pairs": "diagnose.preference_pairs",
+    "diagnose.preferences": "diagnose.preference_files",
+    "diagnose.probes": "diagnose.linear_probes",
+    "diagnose.probing": "diagnose.layer_probes",
+    "diagnose.reading": "diagnose.forward_pass",
+    "diagnose.subject": "diagnose.diagnosed_model",
+    "diagnose.sweeping": "diagnose.attention_sweep",
+    "diagnose.training": "diagnose.lora_trainer",
+    "evaluate.batching": "evaluate.batch_rounds",
+    "evaluate.comparing": "evaluate.leaderboard",
+    "evaluate.evaluating": "evaluate.evaluation",
+    "evaluate.exam": "evaluate.benchmark",
+    "evaluate.grading": "evaluate.saved_replies",
+    "evaluate.history": "evaluate.episode_history",
+    "evaluate.judging": "evaluate.judge",
+    "evaluate.locating": "evaluate.footage_locator",
+    "evaluate.matching": "evaluate.prediction_rows",
+    "evaluate.poser": "evaluate.prompter",
+    "evaluate.posing": "evaluate.posed_items",
+    "evaluate.rehearsal": "evaluate.cost_estimate",
+    "evaluate.scoring": "evaluate.scores",
+    "evaluate.shift": "evaluate.job_runner",
+    "evaluate.sitting": "evaluate.evaluator",
+    "evaluate.store": "evaluate.reply_cache",
+    "evaluate.tables": "evaluate.leaderboard_tables",
+    "media.cache": "media.clip_cache",
+    "media.cutting": "media.clip_jobs",
+    "media.encoding": "media.encoder",
+    "media.info": "media.video_info",
+    "media.lettering": "media.text_images",
+    "media.levels": "media.sound_levels",
+    "media.measuring": "media.measurements",
+    "media.mixing": "media.sound_mixer",
+    "media.rendering": "media.edited_clips",
+    "media.shown": "media.item_clips",
+    "media.sparing": "media.packet_selection",
+    "media.voice": "media.text_to_speech",
+    "media.voices": "media.voice_activity",
+    "media.workers.mapping": "media.workers.jobs",
+    "models.batch.waiting": "models.batch.pending_jobs",
+    "models.decoding": "models.constrained_generation",
+    "models.landing": "models.reply_writer",
+    "models.network": "models.transformers_model",
+    "release.checking": "release.integrity_check",
+    "release.comparing": "release.version_diff",
+    "release.evidence": "release.audit_files",
+    "release.recounting": "release.vote_recount",
+    "release.scrubbing": "release.privacy_filter",
+    "release.uploading": "release.hub_upload",
+    "release.withdrawing": "release.recording_withdrawal",
+    "release.withholding": "release.withheld_answers",
+    "release.writing": "release.writer",
+    "sources.adding": "sources.add_files",
+    "sources.adding_footage": "sources.add_footage",
+    "sources.adding_items": "sources.add_items",
+    "sources.adding_narration": "sources.add_narration",
+    "sources.editing": "sources.item_edits",
+    "sources.inflation": "sources.parquet_size",
+    "sources.intake": "sources.add_result",
+    "sources.linking": "sources.video_lookup",
+    "sources.writing": "sources.item_writer",
+    "verify.annotators": "verify.annotator_quality",
+    "verify.judging": "verify.item_verdicts",
+    "verify.standing": "verify.workspace_status",
+    "verify.story": "verify.item_history",
+    "verify.wording": "verify.vote_text",
+}
+"""Modules that were renamed, or merged into another. What the old module's package exported is
+found through the old module too, wherever it has gone."""
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+_ROOT = "firsthand."
+
+
+def _warn(old: str, new: str) -> None:
+    """The warning points at the first line outside this module and the import system."""
+    level, frame = 2, sys._getframe(1)
+    while frame.f_back and (frame.f_code.co_filename == __file__ or _is_import(frame)):
+        level, frame = level + (not _is_import(frame)), frame.f_back  # `warn` skips those itself
+    warnings.warn(f"{old} is deprecated: use {new}.", DeprecationWarning, stacklevel=level)
+
+
+def _is_import(frame: Any) -> bool:
+    return "importlib._bootstrap" in frame.f_code.co_filename
+
+
+def accepts_old_arguments(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Let a function be called with the old names of its arguments, as `ARGUMENTS` lists them."""
+    code = function.__code__
+    parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    renamed = {old: new for old, new in ARGUMENTS.items() if new in parameters}
+
+    @functools.wraps(function)
+    def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        for old, new in renamed.items():
+            if old in kwargs and new not in kwargs:
+                _warn(f"The argument `{old}` of {function.__name__}", f"`{new}`")
+                kwargs[new] = kwargs.pop(old)
+        return function(*args, **kwargs)
+
+    vars(call)["__renamed_arguments__"] = renamed
+    return call
+
+
+class _OldAttribute:
+    def __init__(self, path: str) -> None:
+        self._path, self._new = path, ATTRIBUTES[path]
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        _warn(_ROOT + self._path, self._new)
+        return getattr(owner if instance is None else instance, self._new)
+
+
+def _rows_of(path: str, table: dict[str, str]) -> list[str]:
+    """The last words of the rows that lie directly in `path`."""
+    return [old.rpartition(".")[2] for old in table if old.rpartition(".")[0] == path]
+
+
+def _renamed(path: str) -> Any:
+    module, _, name = NAMES[path].rpartition(".")
+    _warn(_ROOT + path, _ROOT + NAMES[path])
+    return getattr(import_module(_ROOT + module), name)
+
+
+def _add_old_names(module: ModuleType) -> None:
+    """Give a module that still exists the names and submodules that it used to have."""
+    path, own = module.__name__.removeprefix(_ROOT), vars(module).get("__getattr__")
+
+    def old_name(name: str) -> Any:
+        if f"{path}.{name}" in NAMES:
+            return _renamed(f"{path}.{name}")
+        if f"{path}.{name}" in MODULES and name not in vars(module).get("__all__", ()):
+            return import_module(f"{module.__name__}.{name}")
+        if own:
+            return own(name)
+        raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+
+    vars(module)["__getattr__"] = old_name
+    exported = vars(module).get("__all__", [])
+    for name in _rows_of(path, MODULES):
+        # Importing the old `annotate.baseline` module would replace the function of that name.
+        if name in exported:
+            alias = sys.modules[f"{module.__name__}.{name}"] = ModuleType(f"{_ROOT}{path}.{name}")
+            _fill_old_module(alias)
+    exported += _rows_of(path, NAMES)  # for `import *`
+    for old in ATTRIBUTES:
+        home, owner, name = old.rsplit(".", 2)
+        if home == path:
+            setattr(getattr(module, owner), name, _OldAttribute(old))
+
+
+def _fill_old_module(alias: ModuleType) -> None:
+    """Make a module that no longer exists look up each name where it is now."""
+    path = alias.__name__.removeprefix(_ROOT)
+    package = path.rpartition(".")[0]
+
+    def old_name(name: str) -> Any:
+        for row in (f"{path}.{name}", f"{package}.{name}"):
+            if row in NAMES:
+                return _renamed(row)
+        if name == "__all__" or not name.startswith("__"):
+            for home in (MODULES[path], MODULES.get(package, package)):
+                module = import_module(_ROOT + home)
+                if name == "__all__":
+                    public = [known for known in vars(module) if not known.startswith("_")]
+                    return getattr(module, "__all__", public)
+                if hasattr(module, name):
+                    _warn(f"{alias.__name__}.{name}", f"{module.__name__}.{name}")
+                    return getattr(module, name)
+        raise AttributeError(f"module {alias.__name__!r} has no attribute {name!r}")
+
+    vars(alias)["__getattr__"] = old_name
+
+
+class _WithOldNames(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _add_old_names(module)
+
+
+class _Importer:
+    """Imports the old modules, and adds the old names to today's modules as they are imported."""
+
+    def __init__(self) -> None:
+        self._homes = {old.rpartition(".")[0] for old in (*NAMES, *MODULES)}
+        self._homes |= {old.rsplit(".", 2)[0] for old in ATTRIBUTES}
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not name.startswith(_ROOT):
+            return None
+        own = name.removeprefix(_ROOT)
+        if own in MODULES:
+            return ModuleSpec(name, self, is_package=bool(_rows_of(own, MODULES)))  # type: ignore[arg-type]
+        spec = PathFinder.find_spec(name, path) if own in self._homes else None
+        if spec and isinstance(spec.loader, SourceFileLoader):
+            spec.loader = _WithOldNames(name, spec.loader.path)
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, alias: ModuleType) -> None:
+        _warn(alias.__name__, _ROOT + MODULES[alias.__name__.removeprefix(_ROOT)])
+        _fill_old_module(alias)
+
+
+def install() -> None:
+    """Make the old names importable. The package does this when it is imported."""
+    sys.meta_path.insert(0, _Importer())

@@ -1,0 +1,98 @@
+"""One turn of an episode as a request, with as much of its history as fits."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from firsthand.evaluate.prompter import ItemPrompter, line
+from firsthand.models import Footage, Model, Reel, Request, input_tokens
+from firsthand.schemas import EpisodeTurn, FirsthandError, Item
+from firsthand.schemas.item import SILENCE
+from firsthand.schemas.tasks import ASSIST_SUBTASKS
+
+_READING = "non_audio_prompt_following"
+
+
+class Fitted(NamedTuple):
+    """Of the earlier turns, the oldest are `lost_turns`, and the next oldest have `lost_clips`."""
+
+    request: Request
+    lost_clips: int
+    lost_turns: int
+
+
+def usual_context(model: Model) -> int:
+    """In tokens. No provider says what a model holds, so this is a guess."""
+    return 8_192 if model.small else 1_000_000 if model.provider == "gemini" else 128_000
+
+
+def fitted(
+    poser: ItemPrompter, item: Item, view: str, replies: Sequence[str], context: int | None
+) -> Fitted:
+    """The turn that follows `replies`. Clips go first, from the oldest, and then turns' words.
+    The turn's own clip is always sent."""
+    earlier, room = len(replies), context or usual_context(poser.model)
+    clips = [poser.shown(item, view, turn.clip) for turn in item.turns[: earlier + 1]]
+
+    def shortened(steps: int) -> Fitted:
+        first, first_clip = max(0, steps - earlier), min(steps, earlier)
+        kept = [None] * (first_clip - first) + clips[first_clip:]
+        request = _request(poser, item, view, item.turns[first:], kept, replies[first:])
+        return Fitted(request, sum(map(bool, clips[first:first_clip])), first)
+
+    def fits(steps: int) -> bool:
+        return input_tokens(shortened(steps).request) <= room
+
+    return shortened(0 if fits(0) else bisect_left(range(2 * earlier), True, key=fits))
+
+
+def _request(
+    poser: ItemPrompter,
+    item: Item,
+    view: str,
+    turns: Sequence[EpisodeTurn],
+    clips: Sequence[Footage | None],
+    replies: Sequence[str],
+) -> Request:
+    shown = [
+        {"clip": bool(clip), "text": _typed(poser.model, item, turn, clip), "reply": reply}
+        for turn, clip, reply in zip(turns, clips, [*replies, None], strict=False)
+    ]
+    prompt = poser.prompt("pose_episode", view, goal=_briefing(item), turns=shown, silence=SILENCE)
+    asks = [number for number, message in enumerate(prompt.messages) if message.role == "user"]
+    if len(asks) < len(clips):
+        raise FirsthandError("prompts/pose_episode.jinja: give each turn a user() block.")
+    carriers = zip(asks[-len(clips) :], clips, strict=True)
+    pieces = {number: clip for number, clip in carriers if clip}
+    return poser.asking(prompt, Reel.of(pieces) if pieces else None)
+
+
+def _briefing(item: Item) -> str | None:
+    """The goal and the opening card, which frames may miss and a long history loses."""
+    goal, card = line(item.goal or ""), line(item.clip.edit.card or "") if item.clip.edit else ""
+    return (card if goal in card else f"{goal} {card}".strip()) or None
+
+
+def _typed(model: Model, item: Item, turn: EpisodeTurn, clip: Footage | None) -> str | None:
+    """What the user asks, unless they ask nothing or the clip brings it to this model."""
+    edit = turn.clip.edit
+    if not edit:
+        return line(turn.question)
+    if not (edit.prompt or edit.inset):
+        return None
+    if not clip:
+        arrives = False
+    elif edit.mode == "speech":
+        arrives = model.hears and not clip.muted
+    else:
+        # A few frames may miss a subtitle. Where reading the prompt is the task, text would tell.
+        known = ASSIST_SUBTASKS.get(item.task or "")
+        every_frame = model.sees != "frames" and not clip.stills
+        arrives = every_frame or bool(clip.frames and known and known.task == _READING)
+    return None if arrives else line(edit.prompt or turn.question)
+
+
+def typed_prompts(poser: ItemPrompter, item: Item, view: str) -> int:
+    """How many prompts that are rendered into clips must be given as text."""
+    edited = (turn for turn in item.turns if turn.clip.edit)
+    return sum(bool(_typed(poser.model, item, t, poser.shown(item, view, t.clip))) for t in edited)

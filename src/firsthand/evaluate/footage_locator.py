@@ -1,0 +1,139 @@
+"""Where an exam's footage is: in the release, in a folder of the user's, or in the workspace."""
+
+from pathlib import Path
+
+from firsthand.evaluate.benchmark import Benchmark
+from firsthand.evaluate.prompter import WITHDRAWN, Span, span_of
+from firsthand.schemas import Clip, FirsthandError, Progress, Recording, quiet
+from firsthand.schemas.footage import Edit, Inset
+from firsthand.schemas.manifest import OWN_CLIPS
+from firsthand.sources.video_lookup import NameIndex, videos_under
+from firsthand.workspace import Workspace
+
+_NONE = "no footage"
+
+
+class Locator:
+    """Finds footage without adding it to the workspace. Each file is read once.
+
+    Without `render`, an edited clip that is not made yet only gets a likely length.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        exam: Benchmark,
+        videos: Path | None,
+        progress: Progress = quiet,
+        *,
+        render: bool = True,
+    ) -> None:
+        self._workspace, self._exam, self._progress = workspace, exam, progress
+        if videos and not videos.is_dir():
+            raise FirsthandError(f"{videos}: not a folder. --videos names a folder of footage.")
+        self._offered = NameIndex(videos_under(videos) if videos else ())
+        self._added = workspace.footage.files()
+        self._added_names = NameIndex(self._added)
+        self._render, self._withdrawn = render, set(workspace.footage.withdrawn())
+        self._spans: dict[Clip, Span | str] = {}
+        self._recordings: dict[Path, Recording | None] = {}
+
+    def __call__(self, clip: Clip) -> Span | str:
+        """Where the clip is, or why there is none."""
+        if clip not in self._spans:
+            self._spans[clip] = self._find(clip)
+        return self._spans[clip]
+
+    def _find(self, clip: Clip) -> Span | str:
+        reason = _NONE
+        if name := self._cut(clip):
+            path = self._exam.path / name
+            recording = self._read(path)
+            if recording and self._exam.hashes.get(name, recording.id) == recording.id:
+                return Span(recording, path, 0.0, recording.info.duration)
+            reason = "footage of the release is damaged"
+        original = self._original(clip)
+        if isinstance(original, str):
+            return reason if original == _NONE else original
+        span = span_of(clip, *original)
+        return self._edited(clip, clip.edit, span) if clip.edit and isinstance(span, Span) else span
+
+    def _cut(self, clip: Clip) -> str | None:
+        """The release's file that already shows the clip: bundled, or by `firsthand clips`."""
+        from firsthand.media import shown_name
+
+        name = self._exam.clips.get(clip)
+        if not name and clip.recording and clip.end:
+            name = f"{OWN_CLIPS}/{shown_name(clip)}"
+        if not name or Path(name).is_absolute() or ".." in Path(name).parts:
+            return None
+        return name if (self._exam.path / name).is_file() else None
+
+    def _original(self, shown: Clip | Inset) -> tuple[Recording, Path] | str:
+        """The whole recording, from the most deliberate place that has it."""
+        video, wanted, reason = shown.video, shown.recording, _NONE
+        beside = [] if self._exam.path.is_dir() else [self._exam.path.parent / video]
+        added = [p for p, id_ in self._added.items() if id_ == wanted] if wanted else []
+        for place in self._offered.find(video), beside, added or self._added_names.find(video):
+            paths = [path for path in place if path.is_file()]
+            found = {r.id: (r, path) for path in paths if (r := self._read(path))}
+            if wanted in found:
+                return found[str(wanted)]
+            if found and not wanted:
+                several = "footage of that name is in several folders"
+                return several if len(found) > 1 else found.popitem()[1]
+            if paths:
+                reason = "footage differs from the original" if found else "footage is unreadable"
+        return reason
+
+    def _edited(self, clip: Clip, edit: Edit, span: Span) -> Span | str:
+        """The clip as it is rendered, under the strictest source of what it shows."""
+        from firsthand.media import CLIPS, probe, shown_clip, shown_name
+
+        parts = [(span.recording, span.path)]
+        if edit.inset:
+            if isinstance(inset := self._original(edit.inset), str):
+                return inset
+            parts.append(inset)
+            linked = edit.inset.model_copy(update={"recording": inset[0].id})
+            edit = edit.model_copy(update={"inset": linked})
+        paths = {recording.id: path for recording, path in parts}
+        if paths.keys() & self._withdrawn:
+            return WITHDRAWN
+        clip = clip.model_copy(
+            update={"recording": span.recording.id, "end": span.end, "edit": edit}
+        )
+        name, media = shown_name(clip), self._workspace.media
+        path, info = media / CLIPS / name, span.recording.info
+        if self._render or path.exists():
+            self._progress(f"Rendering a clip of {span.recording.name}")
+            try:
+                info = probe(shown_clip(media, clip, paths.__getitem__))
+            except FirsthandError as error:
+                return f"footage cannot be rendered ({error})"
+        else:
+            kept = span.end - span.start - sum(end - start for start, end in edit.cuts)
+            guess = {"duration": max(kept, 1), "has_audio": info.has_audio or edit.mode == "speech"}
+            info = info.model_copy(update=guess)
+        sources = (recording.source for recording, _ in parts)
+        source = max(sources, key=lambda own: self._workspace.settings.source(own).local_only)
+        made = Recording(
+            id=name, name=span.recording.name, path=str(path), source=source, info=info
+        )
+        return Span(made, path, 0.0, info.duration)
+
+    def _read(self, path: Path) -> Recording | None:
+        from firsthand.media import probe  # scoring predictions must not load PyAV
+
+        if path not in self._recordings:
+            self._progress(f"Reading {path.name}")
+            footage = self._workspace.footage
+            try:
+                id_ = footage.identify(path)
+                # A recording that the workspace knows keeps its source, which may be local_only.
+                self._recordings[path] = footage.get(id_) or Recording(
+                    id=id_, name=path.name, path=str(path), source="", info=probe(path)
+                )
+            except (FirsthandError, OSError):
+                self._recordings[path] = None
+        return self._recordings[path]

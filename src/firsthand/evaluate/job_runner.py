@@ -1,0 +1,70 @@
+"""Many jobs that call models, under one budget and one line of progress."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+
+from firsthand.models import Caller, Stopped
+from firsthand.schemas import Progress
+from firsthand.workspace import Workspace
+
+Job = Callable[[], Awaitable[object]]
+
+
+class JobRunner:
+    """Its jobs call models through `caller`. One that is `Stopped` keeps what it had stored."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        budget: float | None,
+        doing: str,
+        progress: Progress,
+        caller: Caller | None = None,
+    ) -> None:
+        self.caller = caller or Caller(workspace, budget, on_reply=self._report)
+        # As many as the caller admits: some decode footage while the others' calls are under way.
+        self._workers = 2 * workspace.settings.calls.concurrency - 1
+        self._doing, self._progress = doing, progress
+        self._done = self._total = 0
+
+    @property
+    def stopped(self) -> str | None:
+        return str(self.caller.stopped) if self.caller.stopped else None
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        """Raises the cause if nothing was achieved."""
+
+        async def work() -> None:
+            # A fixed number of workers share the queue, so few requests exist at any time.
+            queue = iter(jobs)
+            workers = [self._worker(queue) for _ in range(self._workers)]
+            for outcome in await asyncio.gather(*workers, return_exceptions=True):
+                if outcome:
+                    raise outcome
+
+        self._total = len(jobs)
+        self._report()
+        self.caller.run(work())
+        self._report()
+        if not (self.caller.made or self.caller.cached):
+            self.caller.raise_cause()
+
+    async def _worker(self, queue: Iterator[Job]) -> None:
+        try:
+            for job in queue:
+                if self.caller.stopped:
+                    return
+                await job()
+                self._done += 1
+                if self._done % 1000 == 0:  # replies from the cache are not reported one by one
+                    self._report()
+        except Stopped:
+            return
+        except Exception as error:
+            self.caller.stop("set-up", str(error))
+            raise
+
+    def _report(self) -> None:
+        state = "Finishing the calls under way" if self.caller.stopped else self._doing
+        calls = self.caller.made
+        self._progress(f"{state}: {self._done:,} of {self._total:,} done, model calls: {calls:,}")

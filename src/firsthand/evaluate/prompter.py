@@ -1,0 +1,232 @@
+"""What one model may be shown of an item in one view, and the request that shows it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from firsthand.evaluate.conditions import Sampling
+from firsthand.evaluate.parsing import parse_answer
+from firsthand.evaluate.views import view_named
+from firsthand.models import Caller, CallFailed, Footage, Model, Request
+from firsthand.prompts import Prompt, Prompts
+from firsthand.schemas import LETTERS, Clip, FirsthandError, Item, Option, Recording
+from firsthand.sources.predictions import Prediction
+from firsthand.workspace import Workspace
+
+NOT_CHOICE = "not a choice item"
+WITHDRAWN = "its recording is withdrawn"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """`picked` is an option id. When the call `failed`, `reply` holds the cause."""
+
+    item: str
+    view: str
+    rotation: int
+    picked: str | None
+    outcome: Literal["parsed", "unparsed", "failed"]
+    reply: str
+    finish: str = "complete"
+
+
+class Span(NamedTuple):
+    """Where an item's clip is: in which file, and from when to when."""
+
+    recording: Recording
+    path: Path
+    start: float
+    end: float
+
+
+Locate = Callable[[Clip], Span | str]
+"""Gives where a clip is, or the reason why there is none."""
+
+
+def span_of(clip: Clip, recording: Recording, path: Path) -> Span | str:
+    """The clip within its whole recording."""
+    duration = recording.info.duration
+    end = duration if clip.end is None else min(clip.end, duration)
+    if clip.start >= end:
+        return "span outside the footage"
+    return Span(recording, path, clip.start, end)
+
+
+def rotated(item: Item, rotation: int) -> tuple[Option, ...]:
+    """The options as they are shown: rotation 1 begins with the second, and ends with the first."""
+    first = rotation % len(item.options)
+    return item.options[first:] + item.options[:first]
+
+
+def sources_of(item: Item) -> set[str]:
+    """Where an item's text comes from. An off-topic dialogue has a source of its own."""
+    return {item.source, str(item.extra.get("utterance_source", item.source))}
+
+
+class ItemPrompter:
+    """Poses items through a run's `Caller`, under its cache, pace and budget.
+
+    Footage is the workspace's, unless `locate` finds it.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        caller: Caller,
+        model: Model,
+        sampling: Sampling | None = None,
+        locate: Locate | None = None,
+    ) -> None:
+        self._sampling, self._locate = sampling or Sampling(), locate or self._in_workspace
+        self.model, self._caller = model, caller
+        self._workspace, self._settings = workspace, workspace.settings
+        self._prompts = Prompts(workspace.prompts)
+        self._recordings = workspace.footage.all()
+        self._withdrawn = workspace.footage.withdrawn()
+        self._paths: dict[str, Path | None] = {}
+
+    def obstacle(self, item: Item, view: str) -> str | None:
+        """Why the item cannot be posed in this view, if it cannot."""
+        shown = view_named(view)
+        linked = {id_ for clip in item.clips for id_ in clip.recordings}
+        known = (self._recordings[id_].source for id_ in linked & self._recordings.keys())
+        if item.kind == "choice" and len(item.options) < 2:
+            return NOT_CHOICE
+        if any(id_ in self._withdrawn for id_ in linked):
+            return WITHDRAWN
+        if self._barred(*sources_of(item), *known):
+            return "local_only"
+        if not shown.footage:
+            return None
+        if shown.about_sound and not self.model.hears:
+            return "the model does not hear"
+        audible = False
+        for clip in item.clips:
+            span = self._locate(clip)
+            if isinstance(span, str):
+                return span
+            if span.recording.id in self._withdrawn:
+                return WITHDRAWN
+            if self._barred(span.recording.source):
+                return "local_only"
+            heard = span.recording.info.has_audio
+            if shown.footage == "sound" and not heard:
+                return "the clip has no sound"
+            audible |= heard
+        return "the clip has no sound" if shown.about_sound and not audible else None
+
+    def _barred(self, *sources: str) -> bool:
+        return self.model.hosted and any(self._settings.source(name).local_only for name in sources)
+
+    def footage(self, item: Item, clip: Clip | None = None) -> Footage | str:
+        """The item's clip, or that of one of its turns, or why there is none."""
+        span = self._locate(clip or item.clip)
+        usual, wanted = self._settings.construction, self._sampling
+        if isinstance(span, str):
+            return span
+        frames = wanted.count(span.end - span.start, usual.frames)
+        # A server that is sent video picks its own frames and their size.
+        stills = wanted.exact and self.model.sees != "frames"
+        size = wanted.resolution or usual.frame_size
+        return Footage(*span, frames, size, stills=stills, voiced=stills)
+
+    def _in_workspace(self, clip: Clip) -> Span | str:
+        recording = self._recordings.get(clip.recording or "")
+        if not recording:
+            return "no footage"
+        if recording.id not in self._paths:
+            try:
+                self._paths[recording.id] = self._workspace.footage.locate(recording.id)
+            except FirsthandError:
+                self._paths[recording.id] = None
+        if not (path := self._paths[recording.id]):
+            return "footage moved"
+        return span_of(clip, recording, path)
+
+    def shown(self, item: Item, view: str, clip: Clip | None = None) -> Footage | None:
+        """The clip as the view allows it."""
+        shown = view_named(view)
+        whole = self.footage(item, clip) if shown.footage else None
+        if not isinstance(whole, Footage):
+            return None
+        # Frames for a model that does not hear are silent already, and so share their replies.
+        muted = shown.muted and (self.model.hears or self.model.sees != "frames")
+        footage = replace(whole, muted=muted)
+        if shown.footage == "sound":
+            return replace(footage, stills=True, voiced=True, frames=0)
+        if shown.footage == "one-frame":
+            return replace(footage, stills=True, voiced=False, frames=1)
+        if shown.footage == "shuffled":
+            return replace(footage, stills=True, voiced=False, shuffle=self._settings.seed)
+        return footage
+
+    def prompt(self, name: str, view: str, **values: object) -> Prompt:
+        """Give it only what the view allows, so that an override cannot show more."""
+        shown = view_named(view).footage
+        return self._prompts.render(name, small=self.model.small, shown=shown, **values)
+
+    def asking(
+        self, prompt: Prompt, footage: Footage | None, schema: type[BaseModel] | None = None
+    ) -> Request:
+        # One seed for all, so that items which look the same in a view share its reply.
+        limit = self._sampling.max_tokens or self._settings.calls.max_output_tokens
+        return Request(self.model, prompt, schema, footage, self._settings.seed, limit)
+
+    async def reply(self, item: Item, request: Request) -> Prediction:
+        """Raises `Stopped` if it needs a call and the run makes no more."""
+        name = self.model.public_name
+        try:
+            reply = await self._caller.reply(request)
+        except CallFailed as failure:
+            return Prediction(item.id, "", error=str(failure), model=name)
+        return Prediction(item.id, reply.text, finish=reply.finish, model=name)
+
+    def request(self, item: Item, view: str, rotation: int) -> Request:
+        """A choice item, with its options in one order."""
+        if obstacle := self.obstacle(item, view):
+            raise FirsthandError(f"{item.id} cannot be posed as {view}: {obstacle}.")
+        texts = [line(option.text) for option in rotated(item, rotation)]
+        prompt = self.prompt(
+            "choice",
+            view,
+            dialogue=dialogue_in(item, view),
+            question=line(item.question) if view_named(view).question else None,
+            options=list(zip(LETTERS, texts, strict=False)),
+        )
+        return self.asking(prompt, self.shown(item, view))
+
+    async def answer(self, item: Item, view: str, rotation: int) -> Answer:
+        """Raises `Stopped` if it needs a call and the run makes no more."""
+        said = await self.reply(item, self.request(item, view, rotation))
+        if said.error is not None:
+            return Answer(item.id, view, rotation, None, "failed", said.error)
+        options = rotated(item, rotation)
+        index = read_reply(said.reply, said.finish, [option.text for option in options])
+        if index is None:
+            return Answer(item.id, view, rotation, None, "unparsed", said.reply, said.finish)
+        return Answer(item.id, view, rotation, options[index].id, "parsed", said.reply, said.finish)
+
+
+def dialogue_in(item: Item, view: str) -> list[dict[str, object]]:
+    turns = item.dialogue if view_named(view).dialogue else ()
+    return [{"speaker": line(t.speaker), "text": line(t.text), "time": t.time} for t in turns]
+
+
+def line(text: str) -> str:
+    """A line break in a user's text would pass for another option or speaker."""
+    return " ".join(text.split())
+
+
+def read_reply(text: str, finish: str, options: Sequence[str]) -> int | None:
+    """`parse_answer`, for a reply that may have been refused or cut off."""
+    if finish == "refused":
+        return None
+    index = parse_answer(text, options)
+    if finish == "truncated":
+        # Reasoning that was cut off has no conclusion. An answer given before it still stands.
+        opening, _, _ = text.strip().partition("\n")
+        return index if index == parse_answer(opening, options) else None
+    return index

@@ -1,0 +1,45 @@
+"""What a plug-in's author builds on: the protocols of recipes, kinds, providers, formats and
+probes. docs/extending.md shows each in use.
+
+A name is imported when it is first used, so a kind's rules do not load NumPy or an SDK.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    # Recipes
+
+    # Kinds: rules, columns and card
+
+    # Kinds: forms and verdict
+
+    # Kinds: scorer and audit; probes
+
+    # Providers and formats
+
+    # The registry
+    from firsthand.plugins import PluginError as PluginError
+
+_HOMES = {
+    # Recipes
+    #
+    # Kinds: rules, columns and card
+    #
+    # Kinds: forms and verdict
+    #
+    # Kinds: scorer and audit; probes
+    #
+    # Providers and formats
+    #
+    # The registry
+    "PluginError": "plugins",
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"firsthand.{_HOMES[name]}"), name)

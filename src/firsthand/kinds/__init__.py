@@ -1,0 +1,1 @@
+"""The built-in kinds of item. Each is found through the entry-point group `firsthand.kinds`."""

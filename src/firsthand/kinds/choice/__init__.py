@@ -1,0 +1,1 @@
+"""Choice items: a question with options, one of which is right."""

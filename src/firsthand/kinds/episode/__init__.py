@@ -1,0 +1,1 @@
+"""Episodes: a user is guided towards a goal over several turns."""

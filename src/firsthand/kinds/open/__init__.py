@@ -1,0 +1,1 @@
+"""Open items: a question with a reference answer in free text."""

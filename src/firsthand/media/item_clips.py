@@ -1,0 +1,37 @@
+"""An item's clip as people and models get it: cut from its recording, or rendered from its edit."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from firsthand.media.clip_cache import CLIPS, clip_name
+from firsthand.media.clips import cut_clip
+from firsthand.schemas import Clip, Progress, digest, quiet
+
+Locate = Callable[[str], Path]
+"""Gives the file of a recording, by its id."""
+
+
+def shown_name(clip: Clip) -> str:
+    """The file name of a linked clip. It depends on all that the clip shows, and nothing else."""
+    span = str(clip.recording), clip.start, clip.end or 0.0
+    if not clip.edit:
+        return clip_name(*span)
+    edit = clip.edit.model_dump(exclude={"inset": {"video"}}, exclude_defaults=True)
+    return f"{digest(*span, edit, length=20)}.mp4"
+
+
+def write_clip(clip: Clip, locate: Locate, out: Path, progress: Progress = quiet) -> None:
+    if clip.edit:
+        from firsthand.media.edited_clips import render
+
+        render(clip, locate, out, progress)
+    else:
+        cut_clip(locate(str(clip.recording)), clip.start, clip.end or 0.0, out)
+
+
+def shown_clip(media: Path, clip: Clip, locate: Locate, progress: Progress = quiet) -> Path:
+    """The clip's file in a workspace's `media` folder, made if it is not there yet."""
+    out = media / CLIPS / shown_name(clip)
+    if not out.exists():
+        write_clip(clip, locate, out, progress)
+    return out

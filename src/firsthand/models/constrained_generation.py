@@ -1,0 +1,100 @@
+"""Batched generation with transformers, held to a JSON schema token by token."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import llguidance
+import llguidance.hf
+import numpy as np
+import torch
+import transformers
+
+from firsthand.models.request import Model, Request, json_schema
+from firsthand.models.transformers_model import Network
+from firsthand.workspace import Reply
+
+# Writing needs some variety, and describing a picture or answering a question almost none.
+_WRITING_TEMPERATURE, _WATCHING_TEMPERATURE = 0.6, 0.1
+_TOP_K = 20
+# A small model that has not finished by then is repeating itself, and holds up its whole batch.
+_SMALL_MODEL_LIMIT = 160
+_LAYOUT: Any = {"item_separator": ", ", "key_separator": ": ", "whitespace_flexible": False}
+
+
+class _Row:
+    """One request's grammar and random numbers, so that its reply does not depend on its batch."""
+
+    def __init__(self, request: Request, vocabulary: llguidance.LLTokenizer) -> None:
+        if request.schema is None:
+            grammar = llguidance.LLMatcher.grammar_from_regex("(?s:.*)")
+        else:
+            schema = json_schema(request.schema)
+            grammar = llguidance.LLMatcher.grammar_from_json_schema(schema, overrides=_LAYOUT)
+        self.matcher = llguidance.LLMatcher(vocabulary, grammar, log_level=0)
+        self.random = torch.Generator().manual_seed(int(request.key[:15], 16))
+        self.limit = (
+            min(request.limit, _SMALL_MODEL_LIMIT) if request.model.small else request.limit
+        )
+        self.tokens: list[int] = []
+        self._end = vocabulary.eos_token
+        wanted = request.model.settings.temperature
+        writes = request.schema and not request.footage
+        usual = _WRITING_TEMPERATURE if writes else _WATCHING_TEMPERATURE
+        self.temperature = usual if wanted is None else max(wanted, 1e-4)
+
+    @property
+    def done(self) -> bool:
+        return self.matcher.is_stopped() or len(self.tokens) >= self.limit
+
+    def choose(self, logits: torch.Tensor) -> int:
+        bits = np.frombuffer(self.matcher.compute_bitmask(), dtype=np.uint8)
+        allowed = torch.from_numpy(np.unpackbits(bits, count=len(logits), bitorder="little"))
+        best = logits.masked_fill(allowed == 0, -torch.inf).topk(_TOP_K)
+        odds = (best.values / self.temperature).softmax(-1)
+        token = int(best.indices[torch.multinomial(odds, 1, generator=self.random)])
+        self.matcher.consume_token(token)
+        self.tokens += [token] * (token != self._end)
+        return token
+
+
+class _Choose(transformers.LogitsProcessor):
+    """Leaves each row one possible token, so that greedy search takes the one that it chose."""
+
+    def __init__(self, rows: Sequence[_Row], end: int) -> None:
+        self._rows, self._end = rows, end
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        forced = torch.full_like(scores, -torch.inf)
+        for index, (row, logits) in enumerate(zip(self._rows, scores.float().cpu(), strict=True)):
+            forced[index, self._end if row.done else row.choose(logits)] = 0
+        return forced
+
+
+class Decoder:
+    def __init__(self, model: Model) -> None:
+        self._network = Network(model)
+        size = self._network.module.get_output_embeddings().weight.shape[0]
+        self._vocabulary = llguidance.hf.from_tokenizer(self._network.tokenizer, n_vocab=size)
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]:
+        rows = [_Row(request, self._vocabulary) for request in requests]
+        inputs, tokenizer = self._network.encode(requests), self._network.tokenizer
+        end = tokenizer.eos_token_id
+        with torch.inference_mode():
+            self._network.module.generate(
+                **inputs,
+                do_sample=False,
+                max_new_tokens=max(row.limit for row in rows),
+                logits_processor=[_Choose(rows, end)],
+                eos_token_id=end,
+                pad_token_id=tokenizer.pad_token_id,
+            )
+        return [
+            Reply(
+                text=self._vocabulary.decode_str(row.tokens),
+                finish="complete" if row.matcher.is_stopped() else "truncated",
+                input_tokens=int(mask.sum()),
+                output_tokens=len(row.tokens),
+            )
+            for row, mask in zip(rows, inputs["attention_mask"], strict=True)
+        ]

@@ -1,0 +1,35 @@
+"""Storing replies as they land. Those that land together share one sync of the disk."""
+
+import asyncio
+
+from firsthand.workspace import Reply, Workspace
+
+_LONGEST_WAIT = 0.02
+# A reply keeps its place in flight until it is stored, so with few places the wait must be short.
+_WAIT_A_PLACE = 0.0001
+
+
+class ReplyWriter:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._due: list[tuple[str, str, Reply, float | None]] = []
+        self._syncing: asyncio.Task[None] | None = None
+        self._between = min(_LONGEST_WAIT, _WAIT_A_PLACE * workspace.settings.calls.concurrency)
+        self._next_sync = 0.0
+
+    async def store(self, key: str, model: str, reply: Reply, cost: float | None) -> None:
+        """Returns once the reply is on the disk."""
+        self._due.append((key, model, reply, cost))
+        self._syncing = self._syncing or asyncio.create_task(self._sync())
+        await asyncio.shield(self._syncing)
+
+    async def _sync(self) -> None:
+        now = asyncio.get_running_loop().time
+        try:
+            await asyncio.sleep(self._next_sync - now())
+        finally:  # they are paid for, even if the loop is being shut down
+            due, self._due, self._syncing = self._due, [], None
+            with self._workspace.db.transaction():
+                for landed in due:
+                    self._workspace.replies.put(*landed)
+            self._next_sync = now() + self._between

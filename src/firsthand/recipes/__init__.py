@@ -1,0 +1,1 @@
+"""The built-in recipes. Each is found through the entry-point group `firsthand.recipes`."""

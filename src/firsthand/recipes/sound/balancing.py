@@ -1,0 +1,134 @@
+"""Which leads to ask next, so that no task and no answer outweighs the others."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from firsthand.recipes.sound.captioning import Captioned
+from firsthand.recipes.sound.clips import SoundClip
+from firsthand.recipes.sound.leads import CAUSE, COUNTING, SOURCE, SPATIAL, Lead, leads_of
+from firsthand.recipes.sound.questions import RECIPE, Job
+from firsthand.schemas import Item
+from firsthand.workspace import Workspace
+
+_GISTS = "sound-gists"
+_SPARE_LEADS = 2
+
+
+@dataclass
+class _Slot:
+    """The room for one task's questions about one clip, and the leads not yet tried for it."""
+
+    room: int
+    jobs: list[Job]
+
+
+class Balance:
+    """Counts the recipe's items by task and by gist, over this run and earlier ones."""
+
+    def __init__(self, workspace: Workspace, tasks: Sequence[str]) -> None:
+        self._workspace, self._settings = workspace, workspace.settings.sound
+        self._slots: dict[str, dict[str, _Slot]] = {task: {} for task in tasks}
+        self._ids, self._asked = set(workspace.items.ids()), Counter[tuple[object, ...]]()
+        self._tasks: Counter[str] = Counter()
+        self._gists: Counter[tuple[str, str | None]] = Counter()
+        gists, withdrawn = workspace.db.notes(_GISTS), workspace.items.withdrawn()
+        for item in workspace.items.all("open"):
+            if item.origin.recipe == RECIPE and item.task:
+                self._asked[item.clip.recording, item.clip.start, item.clip.end, item.task] += 1
+                if item.id not in withdrawn:
+                    self._tasks[item.task] += 1
+                    self._gists[item.task, gists.get(item.id)] += 1
+
+    @property
+    def total(self) -> int:
+        return self._tasks.total()
+
+    @property
+    def blocked(self) -> int:
+        """The clips whose counts are all too common to ask."""
+        return sum(bool(slot.room and slot.jobs) for slot in self._slots.get(COUNTING, {}).values())
+
+    def room(self, clip: SoundClip, task: str) -> int:
+        shown = clip.footage
+        asked = self._asked[shown.recording.id, shown.start, shown.end, task]
+        return max(0, self._allowed(clip) - asked)
+
+    def _allowed(self, clip: SoundClip) -> int:
+        return self._settings.per_task * math.ceil(clip.footage.seconds / 60)
+
+    def offer(self, notes: Captioned) -> list[str]:
+        """Queue a clip's leads. Returns the reason for each task that has none."""
+        by_task: defaultdict[str, dict[str, Job]] = defaultdict(dict)
+        for job in (Job(notes, lead) for lead in leads_of(notes)):
+            by_task[job.lead.task].setdefault(job.id, job)
+        reasons = []
+        for task, slots in self._slots.items():
+            jobs = _varied(by_task[task].values())
+            if room := self.room(notes.clip, task):
+                reasons += [] if jobs else [_why_not(notes, task)]
+                # The same leads in every run, so that a rerun finds its failures in the cache.
+                most = None if task == COUNTING else self._allowed(notes.clip) + _SPARE_LEADS
+                slots[notes.clip.name] = _Slot(
+                    room, [j for j in jobs[:most] if j.id not in self._ids]
+                )
+        return reasons
+
+    def take(self, most: float) -> list[Job]:
+        """From the emptiest task first, the lead whose answer has been given least often."""
+        tasks, gists = self._tasks.copy(), self._gists.copy()
+        free = {task: dict(slots) for task, slots in self._slots.items()}
+        taken: list[Job] = []
+        while free and len(taken) < most:
+            task = min(free, key=tasks.__getitem__)
+            open_ = [job for slot in free[task].values() if slot.room for job in slot.jobs]
+            job = min(open_, key=lambda job: _uses(gists, job.lead), default=None)
+            if job is None or (task == COUNTING and self._common(job.lead, tasks, gists)):
+                del free[task]
+                continue
+            free[task].pop(job.notes.clip.name).jobs.remove(job)
+            tasks[task] += 1
+            gists[task, job.lead.gist] += 1
+            taken.append(job)
+        return taken
+
+    def admit(self, job: Job, item: Item) -> bool:
+        """Count an item in. False if its count has become too common, as others were dropped."""
+        lead, slots = job.lead, self._slots[job.lead.task]
+        slot = slots[job.notes.clip.name]
+        if lead.task == COUNTING and self._common(lead, self._tasks, self._gists):
+            slot.jobs.append(job)
+            return False
+        self._workspace.db.note(_GISTS, item.id, lead.gist)
+        self._tasks[lead.task] += 1
+        self._gists[lead.task, lead.gist] += 1
+        slot.room -= 1
+        if not slot.room:
+            del slots[job.notes.clip.name]
+        return True
+
+    def _common(
+        self, lead: Lead, tasks: Counter[str], gists: Counter[tuple[str, str | None]]
+    ) -> bool:
+        return _uses(gists, lead) >= self._settings.max_count_share * (tasks[COUNTING] + 1)
+
+
+def _uses(gists: Counter[tuple[str, str | None]], lead: Lead) -> int:
+    return gists[lead.task, lead.gist] if lead.gist else 0
+
+
+def _varied(jobs: Iterable[Job]) -> list[Job]:
+    """One of each gist before a second of any."""
+    met: Counter[str | None] = Counter()
+    ranked = []
+    for job in jobs:
+        ranked.append((met[job.lead.gist], job))
+        met[job.lead.gist] += 1
+    return [job for _, job in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _why_not(notes: Captioned, task: str) -> str:
+    if task in (SOURCE, CAUSE) and not notes.heard:
+        return "cannot-hear"
+    return "channels-alike" if task == SPATIAL and not notes.clip.facts.stereo else "nothing-to-ask"

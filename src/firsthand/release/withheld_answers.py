@@ -1,0 +1,195 @@
+"""Withheld answers: taking out of a public release all that would reveal them."""
+
+import json
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from firsthand.audit import Audit
+from firsthand.release.ballots import reference
+from firsthand.release.version_diff import Contents
+from firsthand.schemas import FirsthandError, Item, digest, scenarios, set_key, sets_of
+from firsthand.sources.parts import ORACLE
+from firsthand.sources.releases import Row
+from firsthand.workspace import Workspace
+
+_VERDICT = ("answer", "answer_span", "verdict", "decided_by")
+_BLANKED = {
+    "choice": (*_VERDICT, "draft_answer", "lure"),
+    "open": (*_VERDICT, "alternatives"),
+    # One scenario means "stay quiet", so each of the others means "speak".
+    "decision": (*_VERDICT, *ORACLE, "scenario", "task", "twin"),
+    "episode": _VERDICT,
+}
+_BLANKED_IN_TURNS = ("answers", "approved", "key_points")
+_HARMLESS = ("canary", "utterance_source", "heard", "template", "generated_by")
+_GUESSABLE_SEEDS = 2**48
+_SEEDED = (scenarios.CONTRADICTORY, scenarios.TEXT_GROUNDED)
+
+
+def splits_to_withhold(workspace: Workspace, present: Collection[str]) -> list[str]:
+    settings = workspace.settings.release
+    known = sorted({*settings.splits, *present})
+    for name in settings.withhold:
+        # A misspelt name would publish the answers, and that cannot be taken back.
+        if name not in known:
+            raise FirsthandError(
+                f"firsthand.toml: release.withhold names {name!r}, but no split has that name. "
+                f"The splits are {', '.join(known)}."
+            )
+    return sorted(set(settings.withhold).intersection(present))
+
+
+def canary_of(workspace: Workspace) -> str:
+    """The same in every version of one workspace, and in no other's."""
+    mark = uuid.UUID(digest("canary", workspace.db.identity(), length=32), version=4)
+    return f"BENCHMARK DATA: DO NOT TRAIN ON THIS. firsthand canary GUID {mark}"
+
+
+def fingerprint(workspace: Workspace, items: Sequence[Item]) -> str:
+    """Changes with any answer. It is keyed by a secret, so guesses cannot be tried against it."""
+    answers = [(i.id, i.answer, reference(i), i.oracle and i.oracle.time) for i in items]
+    return digest("answers", workspace.db.identity(), sorted(answers))
+
+
+def aliases(workspace: Workspace, hidden: Sequence[Item]) -> dict[str, str]:
+    """Ids for withheld decision items, whose own may name their scenario or be in its order."""
+    secret = workspace.db.identity()
+    return {i.id: "d-" + digest("alias", secret, i.id) for i in hidden if i.kind == "decision"}
+
+
+def with_alias(row: Row, aliases: Mapping[str, str]) -> Row:
+    """The private twin keeps the workspace's id in `origin`."""
+    if row["id"] not in aliases:
+        return row
+    origin = json.loads(row["origin"]) | {"original_id": row["id"]}
+    twin = aliases.get(row["twin"], row["twin"])
+    return row | {"id": aliases[row["id"]], "twin": twin, "origin": json.dumps(origin)}
+
+
+def blind_order(item: Item) -> Item:
+    """Balancing moves the answer and no other option, which shows. This order never sees it, and
+    is the same for siblings."""
+    whose = set_key(item) or item.id
+    options = sorted(item.options, key=lambda option: digest("order", whose, option.id))
+    return item.model_copy(update={"options": tuple(options)})
+
+
+def with_canary(row: Row, canary: str) -> Row:
+    extra = json.loads(row["extra"]) | {"canary": canary}
+    return row | {"extra": json.dumps(extra, sort_keys=True, ensure_ascii=False)}
+
+
+def public_row(row: Row, *, withheld: bool) -> Row:
+    origin = json.loads(row["origin"])
+    origin.pop("seed", None)  # which drew the lures and the wrong intents, in every split
+    if withheld:
+        origin.pop("parent", None)  # a hash over the answer, which four guesses would open
+        extra = json.loads(row["extra"])
+        kept = {name: extra[name] for name in _HARMLESS if name in extra}
+        row = _blank(row, _BLANKED[row["kind"]]) | {"extra": json.dumps(kept, ensure_ascii=False)}
+        if row["kind"] == "episode":
+            row["turns"] = [_blank(turn, _BLANKED_IN_TURNS) for turn in row["turns"]]
+        if row["kind"] == "decision":
+            # Scenarios have prompts of their own, and a file is often named after its event.
+            origin = {name: origin[name] for name in ("recipe", "models") if name in origin}
+            row["video"] = f"{row['recording'][:16]}.mp4"
+            row["question_id"] = f"q-{row['id']}"
+    return row | {"origin": json.dumps(origin, separators=(",", ":"), ensure_ascii=False)}
+
+
+def _blank(row: Row, columns: Sequence[str]) -> Row:
+    lists = {column for column in columns if isinstance(row[column], list)} - {"answer_span"}
+    return row | {column: [] if column in lists else None for column in columns}
+
+
+def reveals(row: Row) -> bool:
+    """Whether a row of a withheld split has any of what `public_row` takes out of its columns."""
+    in_turns = (turn[column] for turn in row.get("turns", ()) for column in _BLANKED_IN_TURNS)
+    own = (row[column] for column in _BLANKED[row["kind"]])
+    return any(value not in (None, []) for value in (*own, *in_turns))
+
+
+def public_audit(found: Audit) -> Audit:
+    """The results, without the ways to guess. A probe's score on a small source is an answer."""
+    blank: dict[str, object] = {"strongest": None, "probes": {}, "sources": {}}
+    blank |= {"giveaways": [], "worst": [], "baselines": {}}
+    faults = found.faults
+    if any(group.kind == "decision" for group in found.groups.values()):
+        faults = [fault.model_copy(update={"scenario": None}) for fault in faults]
+    faults = sorted(faults, key=lambda fault: (fault.code, fault.scenario or ""))
+    return found.model_copy(
+        update={
+            "groups": {name: g.model_copy(update=blank) for name, g in found.groups.items()},
+            "faults": [f.model_copy(update={"item": None, "detail": "withheld"}) for f in faults],
+        }
+    )
+
+
+def given_earlier(hidden: Sequence[Item], earlier: Sequence[Contents]) -> dict[str, int]:
+    """For each public version that has them: how many of these answers it gives."""
+    counts = {}
+    for version in earlier:
+        answered = [row for row in version.rows.values() if row["answer"]]
+        known = {row[column] for row in answered for column in ("id", "question_id")}
+        counts[version.version] = sum(i.id in known or i.question_id in known for i in hidden)
+    return {name: count for name, count in counts.items() if count}
+
+
+def shown_by_comparison(hidden: Sequence[Item], earlier: Sequence[Contents]) -> list[str]:
+    """Items whose answer is the one option that they share with a variant or an earlier self."""
+    forms: defaultdict[str, set[frozenset[str]]] = defaultdict(set)
+    for item in hidden:
+        forms[item.question_id].add(frozenset(option.id for option in item.options))
+    for row in (row for version in earlier for row in version.rows.values()):
+        forms[row["question_id"]].add(frozenset(row.get("option_ids", ())))
+    return [
+        item.id
+        for item in hidden
+        if any(
+            form.intersection(option.id for option in item.options) == {item.answer}
+            for form in forms[item.question_id]
+        )
+    ]
+
+
+def shown_by_lure(hidden: Sequence[Item]) -> list[str]:
+    """Items over the clip that a contradictory set leaves out. Its dialogue names their answer."""
+    lures = {
+        (siblings[0].question, frozenset(siblings[0].options), siblings[0].lure)
+        for siblings in sets_of(item for item in hidden if item.lure).values()
+    }
+    return [i.id for i in hidden if (i.question, frozenset(i.options), i.answer) in lures]
+
+
+def exposure_warnings(
+    hidden: Sequence[Item],
+    earlier: Sequence[Contents],
+    given: Mapping[str, int],
+    compared: Sequence[str],
+    lured: Sequence[str],
+    seed: int,
+) -> Iterator[str]:
+    """What may reveal withheld answers, and is beyond this release's power to take out."""
+    for version, count in given.items():
+        yield f"Version {version} gives {count} of the withheld answers. Do not publish both."
+    if compared:
+        yield (
+            f"{len(compared)} withheld answers are the only option that an item shares with a "
+            f"variant or an earlier version of it, as in {', '.join(compared[:3])}. The card says "
+            "so. To prevent it, release one form of each question."
+        )
+    if lured:
+        yield (
+            f"{len(lured)} withheld answers are the lure of a contradictory set that leaves their "
+            f"clip out, as in {', '.join(lured[:3])}. The card says so. To prevent it, withdraw "
+            "those contradictory sets. While release.withhold is set, `construct` makes none such."
+        )
+    known = seed < _GUESSABLE_SEEDS or any(version.seed == seed for version in earlier)
+    drawn = (i for i in hidden if i.options and i.origin.recipe and not i.set)
+    if known and any(item.scenario in _SEEDED for item in drawn):
+        yield (
+            "The seed drew lures and wrong intents, and is published or small enough to guess. "
+            "That narrows down those withheld answers. Set a random seed of 18 digits before "
+            "`construct`."
+        )

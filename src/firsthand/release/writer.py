@@ -1,0 +1,368 @@
+"""`release`: write one version, whole or not at all."""
+
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from firsthand import __version__
+from firsthand.audit import Audit, remnants
+from firsthand.audit.claims import headline
+from firsthand.data_cards import Edition, render_card
+from firsthand.release import withheld_answers
+from firsthand.release.audit_files import audit_release, write_audit
+from firsthand.release.ballots import Line, human_answers, write_lines, write_votes
+from firsthand.release.clips import bundled_clips
+from firsthand.release.integrity_check import check
+from firsthand.release.loaders import write_loaders
+from firsthand.release.privacy_filter import Scrubber
+from firsthand.release.rows import to_row, write_rows
+from firsthand.release.splits import assign_splits, ties
+from firsthand.release.version_diff import Contents, compare, contents_of
+from firsthand.release.versions import PRIVATE, complete, staging, versions
+from firsthand.schemas import (
+    Clip,
+    FirsthandError,
+    Item,
+    Progress,
+    balance_positions,
+    file_digest,
+    form_faults,
+    quiet,
+)
+from firsthand.schemas.changes import Changes
+from firsthand.schemas.manifest import (
+    HUMAN_ANSWERS,
+    MANIFEST,
+    RELEASE_FORMAT,
+    FileEntry,
+    Manifest,
+    Split,
+)
+from firsthand.sources.release_columns import SCHEMAS, table_name
+from firsthand.sources.releases import Row
+from firsthand.sources.video_lookup import unlinked
+from firsthand.verify import Judged, judge, settled
+from firsthand.verify.item_verdicts import questions_to_vote_on
+from firsthand.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Released:
+    """`left_out` counts the other items by verdict, and `clips` the videos that are bundled.
+
+    `private` is the complete twin, if the answers of some splits are `withheld`. `changes` are
+    those since the previous version. `remnants` are the ids of verified items that were left out
+    because their sets had lost siblings. `assurance` is the audit's, and `claims` say it in words.
+    """
+
+    version: str
+    path: Path
+    items: int
+    splits: dict[str, int]
+    kinds: dict[str, int]
+    scenarios: dict[str, int]
+    left_out: dict[str, int]
+    cast_by: dict[str, int]
+    human_answers: int
+    clips: int
+    audit: str
+    withheld: list[str]
+    private: Path | None
+    changes: Changes | None
+    warnings: list[str]
+    remnants: list[str] = field(default_factory=list)
+    assurance: str = "probed"
+    claims: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Version:
+    """All that a version's public folder and its private twin are written from.
+
+    `placed` gives each item's split, and `aliases` the ids that some are released under.
+    """
+
+    name: str
+    judged: Sequence[Judged]
+    rows: Mapping[str, list[Row]]
+    tables: Mapping[str, Split]
+    clips: Mapping[Clip, Path]
+    audit: Audit
+    placed: Mapping[str, str]
+    aliases: Mapping[str, str]
+    human: Sequence[Line]
+
+
+def release(
+    workspace: Workspace,
+    version: str,
+    progress: Progress = quiet,
+    *,
+    allow_failed_audit: bool = False,
+    note: str = "",
+) -> Released:
+    """Release the accepted and corrected items. The same workspace gives the same bytes.
+
+    Of matched sets that have lost siblings, it leaves out the fewest that keep each group proven.
+    `note` tells readers of the card why there is a new version.
+    Raises `AuditFailed` if they can be solved without watching, unless that is allowed.
+    """
+    with staging(workspace, version) as stage:
+        settings, scrubber = workspace.settings, Scrubber(workspace)
+        unasked = questions_to_vote_on(workspace) if "none" in settings.release.unverified else ()
+        judged = judge(workspace, questions=unasked)
+        chosen = _chosen(workspace, judged)
+        items, warnings = scrubber.cleaned([settled(e.item, e.verdict) for e in chosen])
+        stored = workspace.db.notes("splits")
+        splits = assign_splits(items, settings.release.splits, stored, settings.seed)
+        withheld = withheld_answers.splits_to_withhold(workspace, set(splits.values()))
+        members = _by_split(items, splits, settings.seed, withheld)
+        cut = _remnants(members, settings.seed)
+        items = [item for item in items if item.id not in cut]
+        splits = {item.id: splits[item.id] for item in items}
+        if cut:
+            withheld = [name for name in withheld if name in splits.values()]
+            members = _by_split(items, splits, settings.seed, withheld)
+        audited = audit_release(workspace, members, progress, allow_failure=allow_failed_audit)
+        clips = bundled_clips(workspace, items, progress)
+
+        progress("Writing the splits and the card")
+        canary = withheld_answers.canary_of(workspace) if withheld else None
+        hidden = [item for name in withheld for item in members[name]]
+        aliases = withheld_answers.aliases(workspace, hidden)
+        rows = _rows(members, chosen, clips, canary, aliases)
+        tables = {n: _split(workspace, n, held, n in withheld) for n, held in members.items()}
+        human = human_answers(workspace, items, scrubber.redacted)
+        made = _Version(version, judged, rows, tables, clips, audited, splits, aliases, human)
+        edition = Edition(note=note.strip(), withheld=withheld, canary=canary, remnants=len(cut))
+        edition = _with_history(workspace, made, edition, hidden, warnings)
+        if withheld:
+            _write(workspace, stage.private, made, edition._replace(private=True), scrubber)
+        _write(workspace, stage.public, made, edition, scrubber)
+        # Before the rename: a stored split with no release is harmless, the reverse is not.
+        with workspace.db.transaction():
+            for item in items:
+                for key in ties(item):
+                    workspace.db.note("splits", key, splits[item.id])
+            workspace.db.log("released", version=version, items=len(items))
+            for id_ in sorted(cut):
+                workspace.db.log("left out", id_, detail=f"of {version}: its set had lost siblings")
+        stage.publish()
+
+    empty = [name for name in settings.release.splits if name not in tables]
+    why = "recordings are never divided, and those released before keep their split"
+    left_out = (
+        "remnant" if e.item.id in cut else e.verdict.name for e in judged if e.item.id not in splits
+    )
+    return Released(
+        version=version,
+        path=workspace.releases / version,
+        items=len(items),
+        splits={name: split.items for name, split in tables.items()},
+        kinds=_kinds(items),
+        scenarios=dict(Counter(item.group for item in items)),
+        left_out=dict(Counter(left_out)),
+        cast_by=dict(Counter(v.cast_by for e in chosen if e.item.id in splits for v in e.votes)),
+        human_answers=len(human),
+        clips=len(set(clips.values())),
+        audit=audited.result,
+        withheld=withheld,
+        private=workspace.releases / PRIVATE / version if withheld else None,
+        changes=edition.changes,
+        warnings=warnings + [f"The split {name} is empty and left out: {why}." for name in empty],
+        remnants=sorted(cut),
+        assurance=audited.assurance,
+        claims=headline(audited),
+    )
+
+
+def _remnants(members: Mapping[str, Sequence[Item]], seed: int) -> set[str]:
+    """Each split is scored alone, so each is kept proven, and then the release as a whole."""
+    cut = {item.id for split in members.values() for item in remnants(split, seed)}
+    if len(members) > 1:
+        rest = [item for split in members.values() for item in split if item.id not in cut]
+        cut.update(item.id for item in remnants(rest, seed))
+    return cut
+
+
+def _write(
+    workspace: Workspace, folder: Path, made: _Version, edition: Edition, scrubber: Scrubber
+) -> None:
+    """One folder. Withheld answers are taken out first, so no later step can let them through."""
+    rows, tables, audited, voted = made.rows, dict(made.tables), made.audit, made.judged
+    placed, human = made.placed, made.human
+    if edition.blanked:
+        for name in edition.withheld:
+            tables[name] = tables[name].model_copy(update={"withheld": True})
+        rows = {
+            name: [
+                withheld_answers.public_row(row, withheld=tables[name].withheld) for row in split
+            ]
+            for name, split in rows.items()
+        }
+        audited = withheld_answers.public_audit(audited)
+        # An item that is left out may be a variant of a withheld one, or join its split later.
+        shown = {id_ for id_, name in placed.items() if not tables[name].withheld}
+        voted = [entry for entry in voted if entry.item.id in shown]
+        human = [line for line in human if line["id"] in shown]
+
+    folder.mkdir(parents=True)
+    clips = set(made.clips.values())
+    for clip in clips:
+        (folder / "videos").mkdir(exist_ok=True)
+        shutil.copyfile(clip, folder / "videos" / clip.name)
+    for name, split in tables.items():
+        for kind in split.kinds:
+            write_rows(
+                folder / table_name(kind, name), [r for r in rows[name] if r["kind"] == kind]
+            )
+    write_votes(workspace, folder, voted, made.aliases)
+    if human:
+        write_lines(folder / HUMAN_ANSWERS, human)
+    write_audit(folder, audited)
+    card = render_card(
+        workspace, made.name, made.judged, placed, tables, len(clips), audited, edition, made.human
+    )
+    (folder / "README.md").write_text(card, encoding="utf-8", newline="\n")
+    released = [entry for entry in made.judged if entry.item.id in placed]
+    write_loaders(workspace, folder, made.name, tables, released, audited, made.human)
+    _write_manifest(workspace, folder, made.name, tables, edition)
+    for fault in check(folder).faults:
+        raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")
+    scrubber.sweep(folder)
+
+
+def _with_history(
+    workspace: Workspace,
+    made: _Version,
+    edition: Edition,
+    hidden: Sequence[Item],
+    warnings: list[str],
+) -> Edition:
+    """Adds what earlier versions bear on: the changes, and the withheld answers they reveal."""
+
+    def read(folder: Path) -> Contents | None:
+        try:
+            return contents_of(folder)
+        except FirsthandError as error:
+            warnings.append(f"An earlier version was not compared with this one. {error}")
+            return None
+
+    names = versions(workspace, before=made.name)
+    if names and (previous := read(complete(workspace.releases, names[-1]))):
+        rows = {row["id"]: row | {"split": s} for s, held in made.rows.items() for row in held}
+        now = Contents(made.name, rows, made.tables)
+        edition = edition._replace(changes=compare(previous, now))
+        warnings += [
+            f"Version {previous.version} withheld the answers of {name}, and this one gives them."
+            for name, split in previous.splits.items()
+            if split.fingerprint and name in made.tables and name not in edition.withheld
+        ]
+    if not hidden:
+        return edition
+    earlier = [found for name in names if (found := read(workspace.releases / name))]
+    given = withheld_answers.given_earlier(hidden, earlier)
+    compared = withheld_answers.shown_by_comparison(hidden, earlier)
+    lured, seed = withheld_answers.shown_by_lure(hidden), workspace.settings.seed
+    warnings += withheld_answers.exposure_warnings(hidden, earlier, given, compared, lured, seed)
+    return edition._replace(
+        given_by=list(given), shown_by_comparison=len(compared), shown_by_lure=len(lured)
+    )
+
+
+def _chosen(workspace: Workspace, judged: Sequence[Judged]) -> list[Judged]:
+    exempt = workspace.settings.release.unverified
+    chosen = [
+        entry
+        for entry in judged
+        if entry.verdict.answer or (entry.verdict.name == "pending" and entry.item.group in exempt)
+    ]
+    if not chosen:
+        counts = Counter(entry.verdict.name for entry in judged)
+        found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "no items"
+        raise FirsthandError(
+            f"Nothing to release: no item is accepted or corrected ({found}). "
+            "`firsthand status` says what to do next."
+        )
+    for item, _, _ in chosen:
+        for fault in form_faults(item):
+            raise FirsthandError(f"Not released: item {item.id}: {fault}. Correct it first.")
+        for video in unlinked(item):
+            raise FirsthandError(f"Not released: item {item.id}: add its video, {video}.")
+    return sorted(chosen, key=lambda entry: entry.item.id)
+
+
+def _kinds(items: Sequence[Item]) -> dict[str, int]:
+    counts = Counter[str](item.kind for item in items)
+    return {kind: counts[kind] for kind in SCHEMAS if counts[kind]}
+
+
+def _split(workspace: Workspace, name: str, items: Sequence[Item], withheld: bool) -> Split:
+    return Split(
+        files=[table_name(kind, name) for kind in _kinds(items)],
+        items=len(items),
+        kinds=_kinds(items),
+        fingerprint=withheld_answers.fingerprint(workspace, items) if withheld else None,
+    )
+
+
+def _by_split(
+    items: Sequence[Item], splits: Mapping[str, str], seed: int, withheld: Sequence[str]
+) -> dict[str, list[Item]]:
+    members = defaultdict(list)
+    for item in items:
+        members[splits[item.id]].append(item)
+    return {
+        name: list(map(withheld_answers.blind_order, members[name]))
+        if name in withheld
+        else balance_positions(members[name], seed)
+        for name in sorted(members)
+    }
+
+
+def _rows(
+    members: Mapping[str, Sequence[Item]],
+    chosen: Sequence[Judged],
+    clips: Mapping[Clip, Path],
+    canary: str | None,
+    aliases: Mapping[str, str],
+) -> dict[str, list[Row]]:
+    drafts = {entry.item.id: entry for entry in chosen}
+    files = {clip: f"videos/{path.name}" for clip, path in clips.items()}
+
+    def row_of(item: Item) -> Row:
+        draft, _, verdict = drafts[item.id]
+        row = withheld_answers.with_alias(to_row(item, verdict, draft.answer, files), aliases)
+        return withheld_answers.with_canary(row, canary) if canary else row
+
+    return {
+        name: sorted(map(row_of, items), key=lambda row: row["id"])
+        for name, items in members.items()
+    }
+
+
+def _write_manifest(
+    workspace: Workspace, folder: Path, version: str, tables: dict[str, Split], edition: Edition
+) -> None:
+    manifest = Manifest(
+        format=RELEASE_FORMAT,
+        name=workspace.settings.name,
+        version=version,
+        made_with=f"firsthand {__version__}",
+        seed=None if edition.blanked else workspace.settings.seed,
+        third_vote=workspace.settings.annotate.third_vote,
+        time_tolerance=workspace.settings.annotate.time_tolerance,
+        canary=edition.canary,
+        private=edition.private,
+        splits=tables,
+        files={
+            path.relative_to(folder).as_posix(): FileEntry(
+                sha256=file_digest(path), bytes=path.stat().st_size
+            )
+            for path in sorted(folder.rglob("*"))
+            if path.is_file()
+        },
+    )
+    (folder / MANIFEST).write_bytes(manifest.sealed())

@@ -1,0 +1,128 @@
+"""The items of one `add`: stored under ids of their own, with the malformed rows kept apart."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from firsthand.schemas import Item, digest, scenario_faults
+from firsthand.schemas.text import plain
+from firsthand.sources.add_footage import FootageAdder
+from firsthand.sources.add_result import Intake, some
+from firsthand.sources.cells import BadRow
+from firsthand.sources.formats import Format
+from firsthand.sources.item_file import Malformed, items_of
+from firsthand.sources.table import Table
+from firsthand.workspace import MalformedRow, Workspace
+
+_COUNTED_AS = {
+    "choice": "items",
+    "open": "open_items",
+    "decision": "decision_items",
+    "episode": "episodes",
+}
+
+
+def add_items(
+    intake: Intake, footage: FootageAdder, path: Path, format: Format, table: Table
+) -> None:
+    workspace, warnings = intake.workspace, intake.result.warnings
+    file = items_of(format, table, intake.source or format.source or path.stem)
+    malformed = list(file.malformed)
+    ready = []
+    for read in file.items:
+        place, recurs = file.places[read.id], read.id in file.prefixed
+        own = read.id.removeprefix(f"{read.scenario or 'none'}:") if recurs else read.id
+        item = read.model_copy(update={"id": own})
+        with intake.refusing(path, place):
+            try:
+                ready.append((place, recurs, item, footage.link(item, path.parent)))
+            except BadRow as fault:
+                about = {"video": item.clip.video, "question": item.question}
+                why = fault.code, fault.detail
+                malformed.append(Malformed(own, item.scenario, place, *why, about, **about))
+    for row in malformed:
+        intake.refuse(path, f"{row.place}: {row.detail} ({row.code})")
+
+    stored = []
+    doubted: defaultdict[str, list[str]] = defaultdict(list)
+    with workspace.db.transaction():
+        for place, recurs, read, item in ready:
+            with intake.refusing(path, place):
+                item = _named(intake, item, recurs=recurs)
+                intake.protect(item.source)
+                kind = "questions" if item.is_source_question else _COUNTED_AS[item.kind]
+                stale = _was_edited_since(workspace, item)
+                intake.count("unchanged" if stale else workspace.items.put(item), kind)
+                stored.append(read)
+                for doubt in (*scenario_faults(item), *format.doubts(item)):
+                    doubted[str(doubt)].append(item.id)
+        _keep_apart(workspace, path, malformed, stored)
+    warnings += [f"{path.name}: {doubt}: {some(ids)}" for doubt, ids in doubted.items()]
+
+
+def _was_edited_since(workspace: Workspace, item: Item) -> bool:
+    """Adding an old file again must not undo an edit or an adjudicator's rewrite."""
+    revisions = workspace.items.revisions(item.id)
+    imported = [revision for revision in revisions if not revision.origin.edited_by]
+    edited = bool(imported and revisions[-1].origin.edited_by)
+    return edited and imported[-1].content() == item.content()
+
+
+def _named(intake: Intake, item: Item, *, recurs: bool) -> Item:
+    """The item under an id that is unique here: with its scenario first, if the id recurs."""
+    items = intake.workspace.items
+    prefixed = f"{item.scenario or 'none'}:{item.id}"
+    known = items.get(item.id)
+    mine = known is not None and known.scenario == item.scenario
+    if not mine and (recurs or known):
+        item, known = item.model_copy(update={"id": prefixed}), items.get(prefixed)
+    elif not mine and (earlier := items.get(prefixed)):
+        item, known = item.model_copy(update={"id": prefixed}), earlier
+    if known and known.kind != item.kind:
+        raise ValueError(f"id {item.id!r} is taken by an item of kind {known.kind}; give another")
+    if known and known.source != item.source:
+        if (known.clip, plain(known.question)) != (item.clip, plain(item.question)):
+            raise ValueError(
+                f"id {item.id!r} is taken by an item of {known.source!r}; give it another, "
+                f"or revise that item with --source {known.source}"
+            )
+        # A copy of a file under a new name must not slip out from under its source's settings.
+        item = item if intake.source else item.model_copy(update={"source": known.source})
+    return item
+
+
+def _keep_apart(
+    workspace: Workspace, path: Path, malformed: Sequence[Malformed], stored: Sequence[Item]
+) -> None:
+    """A row has the same key in a copy of its file, so that it counts once."""
+    rows = {}
+    seen: Counter[str] = Counter()
+    for row in malformed:
+        what = digest(row.item, row.code, repr(row.fields or (path.name, row.place)))
+        seen[what] += 1
+        about = row.item, row.scenario, row.place, row.code, row.detail, path.name
+        rows[f"{what}-{seen[what]}"] = MalformedRow(*about), _corrections(row)
+    marks = {
+        _mark(item.scenario, *facts)
+        for item in (stored if workspace.items.malformed() else ())
+        for facts in (
+            (item.id, None, None),
+            (item.id, item.clip.video, None),
+            (item.id, None, item.question),
+            (None, item.clip.video, item.question),
+        )
+    }
+    workspace.items.put_malformed(digest(str(path.resolve())), rows, marks)
+
+
+def _corrections(row: Malformed) -> list[str]:
+    """The marks of an item in another file that is this row corrected. An id alone is weak
+    evidence, as many files count from 1, and a repeated id is corrected by changing it."""
+    if row.item is None or row.code == "duplicate-id":
+        return [_mark(row.scenario, None, row.video, row.question)]
+    by_question = [_mark(row.scenario, row.item, None, row.question)] if row.question else []
+    return [_mark(row.scenario, row.item, row.video, None), *by_question]
+
+
+def _mark(scenario: str | None, id_: str | None, video: str | None, question: str | None) -> str:
+    return digest(scenario, id_, video, question)

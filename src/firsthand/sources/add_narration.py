@@ -1,0 +1,89 @@
+"""Narration into a workspace. A video's new lines replace its old ones."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from firsthand.schemas import FirsthandError, Item, NarrationLine
+from firsthand.sources import narration, narration_table
+from firsthand.sources.add_result import Intake
+from firsthand.sources.table import Table
+from firsthand.workspace.footage import narrated_as
+
+_MOST_NAMED = 100
+
+
+def add_narration_table(intake: Intake, path: Path, table: Table) -> None:
+    names, lines = set(table.columns), defaultdict(list)
+    columns, spelled = narration_table.columns_in(names), dict[str, str]()
+    for place, fields, fault in table.rows:
+        with intake.refusing(path, place):
+            if fault:
+                raise ValueError(fault)
+            video, line = narration_table.read_line(fields, columns)
+            lines[spelled.setdefault(video.casefold(), video)].append(line)
+    store = _Store(intake, narration_table.usual_source(names) or path.stem)
+    with intake.workspace.db.transaction():
+        for video in sorted(lines):
+            own = sorted(set(lines[video]), key=lambda line: (line.start, line.text, repr(line)))
+            store.put(video, own)
+    store.report()
+
+
+def add_ego4d_narration(intake: Intake, path: Path) -> None:
+    store = _Store(intake, narration.SOURCE)
+    with intake.workspace.db.transaction():
+        for number, (video, entry) in enumerate(narration.videos(path), 1):
+            intake.progress(f"Reading narration: {number:,} videos")
+            with intake.refusing(path, f"video {video[:60]}"):
+                if lines := narration.lines_of(entry):
+                    store.put(video, lines)
+    if not store.outcomes:
+        raise FirsthandError("no video in it has narration. Give Ego4D's narration.json.")
+    store.report()
+
+
+class _Store:
+    """Stores one file's narration, and finds the items that were made from lines which it drops."""
+
+    def __init__(self, intake: Intake, usual_source: str) -> None:
+        self._intake, self._usual_source = intake, usual_source
+        self.outcomes: list[str] = []
+        self._outdated: list[str] = []
+
+    def put(self, video: str, lines: Sequence[tuple[float, str] | NarrationLine]) -> None:
+        footage = self._intake.workspace.footage
+        narrator = footage.narrator(video)
+        source = self._intake.source or narrator or self._usual_source
+        self._intake.protect(source)
+        asked = self._asked.get(video.casefold(), []) if narrator else []
+        old = footage.narration_lines(video) if asked else []
+        self.outcomes.append(footage.put_narration(video, source, lines))
+        if old:
+            kept = {(line.span, line.text) for line in footage.narration_lines(video)}
+            gone = {line.span for line in old if (line.span, line.text) not in kept}
+            self._outdated += [item.id for item in asked if item.answer_span in gone]
+
+    @cached_property
+    def _asked(self) -> dict[str, list[Item]]:
+        """The items that were made from narration, under each name that their video may go by."""
+        items, asked = self._intake.workspace.items, defaultdict(list)
+        withdrawn = items.withdrawn()
+        for item in items.all("choice"):
+            if item.answer_span and item.origin.recipe and item.id not in withdrawn:
+                for name in set(narrated_as(item.clip.video)):
+                    asked[name].append(item)
+        return asked
+
+    def report(self) -> None:
+        """Call it last, as a file that breaks off is taken back whole."""
+        for outcome in self.outcomes:
+            self._intake.count(outcome, "narrated_videos")
+        if self._outdated:
+            self._intake.result.warnings.append(
+                f"Items whose line of narration has changed or gone: {len(self._outdated):,}. They "
+                "stay as they were, and may be wrong. If no one has voted yet, build the sets anew "
+                "in a new workspace. Otherwise `edit` or `withdraw` them: "
+                + " ".join(self._outdated[:_MOST_NAMED])
+            )

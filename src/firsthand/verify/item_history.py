@@ -1,0 +1,50 @@
+"""`show ID`: one item's whole story."""
+
+from dataclasses import dataclass, field
+
+from firsthand.schemas import Assignment, Item, Ruling, Verdict, Vote
+from firsthand.verify.item_verdicts import judge
+from firsthand.workspace import Drop, Event, Workspace
+
+
+@dataclass(frozen=True)
+class Story:
+    """`votes` are those that count; `history` has every stored vote, on every revision.
+
+    `drops` are the drafts that were refused on the way to it. `withdrawn` is the reason, if it is.
+    """
+
+    item: Item
+    verdict: Verdict
+    withdrawn: str | None
+    drops: list[Drop]
+    revisions: list[Item]
+    assignments: list[Assignment]
+    votes: list[Vote]
+    history: list[Vote]
+    rulings: list[Ruling]
+    events: list[Event]
+    siblings: list[str] = field(default_factory=list)
+
+
+def show(workspace: Workspace, item_id: str) -> Story:
+    item = workspace.items.find(item_id)
+    verdicts = (entry.verdict for entry in judge(workspace, only=[item.id]))
+    subjects = item.id, item.id.rpartition(".")[0]
+    return Story(
+        item=item,
+        verdict=next(verdicts, Verdict(name="pending")),
+        withdrawn=workspace.items.withdrawn().get(item.id),
+        drops=[
+            drop
+            for drop in workspace.items.drops()
+            if drop.subject in subjects and drop.step in item.origin.prompts
+        ],
+        revisions=workspace.items.revisions(item.id),
+        assignments=workspace.ballots.assignments(item.id),
+        votes=workspace.ballots.votes(item.id)[item.id, item.revision],
+        history=workspace.ballots.history(item.id),
+        rulings=workspace.ballots.ruling_history(item.id),
+        events=workspace.db.events(item=item.id),
+        siblings=[sibling.id for sibling in workspace.items.siblings(item)],
+    )

@@ -1,0 +1,160 @@
+"""`status`: where a workspace stands."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from statistics import median
+from typing import get_args
+
+from firsthand.schemas import BUILDER, VOTES_PER_ITEM, Kind
+from firsthand.schemas.scenarios import in_order
+from firsthand.verify.item_verdicts import Judged, judge
+from firsthand.verify.verdicts import VERDICTS, votes_needed
+from firsthand.workspace import Settings, Spending, Workspace, counts
+
+Asked = Mapping[tuple[str, str], int]
+"""The number of open tasks, by item and purpose."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`seconds` is the person's median time on a task, and `hours_left` follows from it."""
+
+    state: str
+    done: int
+    open: int
+    skipped: int
+    seconds: float | None
+    hours_left: float | None
+
+
+@dataclass(frozen=True)
+class Status:
+    """`scenarios` counts the items of each by verdict. `unassigned` votes and rulings await a
+    push. `hours_left` is the team's work on open and unassigned tasks, at its pace so far.
+    `kinds` counts the `items` of each kind. `baseline` counts the blind human answers, and is
+    None until there is a verified open item to take them on. `narrated` counts the videos that
+    have narration, with or without footage."""
+
+    name: str
+    models: dict[str, str]
+    videos: int
+    seconds: float
+    utterances: int
+    questions: int
+    items: int
+    kinds: dict[str, int]
+    malformed: int
+    withdrawn: int
+    unassigned: int
+    votes: int
+    votes_saved: int
+    baseline: int | None
+    hours_left: float | None
+    rounds: int
+    sources: list[str]
+    scenarios: dict[str, dict[str, int]]
+    annotators: dict[str, Workload]
+    dropped: dict[str, int]
+    spent: Spending
+    releases: list[str]
+    narrated: int = 0
+
+
+def status(workspace: Workspace) -> Status:
+    db, withdrawn = workspace.db, workspace.items.withdrawn()
+    states: dict[str, str] = {n: p.state for n, p in workspace.ballots.annotators().items()}
+    if counts.was_assigned(db, BUILDER):
+        states[BUILDER] = "active"
+    working = {name for name, state in states.items() if state in ("active", "practising")}
+    waiting = [task for task in counts.open_tasks(db, withdrawn) if task[1] in working]
+    asked = Counter((item, purpose) for item, _, purpose in waiting)
+    loads, usual = _workloads(workspace, states, Counter(name for _, name, _ in waiting))
+
+    excluded = (name for name, state in states.items() if state == "excluded")
+    judged = _judged_by_example(workspace, counts.tallies(db, withdrawn, excluded), asked)
+    verdicts, kinds = Counter[tuple[str, str]](), Counter[str]()
+    unassigned = votes = saved = 0
+    for entry, alike in judged:
+        verdicts[entry.item.group, entry.verdict.name] += alike
+        kinds[entry.item.kind] += alike
+        votes += alike * len(entry.votes)
+        unassigned += alike * _unassigned(entry, workspace.settings, asked)
+        if entry.verdict.name != "pending":
+            saved += alike * max(0, VOTES_PER_ITEM - len(entry.votes))
+    recordings = workspace.footage.all().values()
+    assigned_hours = sum(load.hours_left or 0 for load in loads.values())
+    answerable = any(e.item.kind == "open" and e.verdict.name == "accepted" for e, _ in judged)
+    return Status(
+        name=workspace.settings.name,
+        models=workspace.settings.models.model_dump(exclude_none=True),
+        videos=len(recordings),
+        seconds=sum(recording.info.duration for recording in recordings),
+        utterances=workspace.items.count_utterances(),
+        questions=workspace.items.count_source_questions(),
+        items=kinds.total(),
+        kinds={kind: kinds[kind] for kind in get_args(Kind) if kinds[kind]},
+        malformed=len(workspace.items.malformed()),
+        withdrawn=len(withdrawn),
+        unassigned=unassigned,
+        votes=votes,
+        votes_saved=saved,
+        baseline=len(workspace.ballots.baseline()) if answerable else None,
+        hours_left=None if usual is None else assigned_hours + unassigned * usual / 3600,
+        rounds=counts.rounds(db),
+        sources=sorted(workspace.items.sources()),
+        scenarios={
+            group: {name: verdicts[group, name] for name in VERDICTS}
+            for group in in_order({group for group, _ in verdicts})
+        },
+        annotators=loads,
+        dropped=workspace.items.drop_counts(),
+        spent=workspace.replies.spending(),
+        releases=sorted(p.parent.name for p in workspace.releases.glob("[!.]*/manifest.json")),
+        narrated=len(workspace.footage.narrated()),
+    )
+
+
+def _judged_by_example(
+    workspace: Workspace, tallies: Iterable[counts.Tally], asked: Asked
+) -> list[tuple[Judged, int]]:
+    """Verdicts, each with the number of items that it stands for.
+
+    One dissenter can overturn nothing, whatever they say. So among choice and open items with no
+    more than one, the counts settle the verdict, and only one of each sort has to be read.
+    """
+    if workspace.settings.annotate.method != "majority":
+        return [(entry, 1) for entry in judge(workspace)]
+    examples: dict[object, str] = {}
+    alike: Counter[str] = Counter()
+    for item, kind, group, votes, backing in tallies:
+        plain = votes - backing < 2 if kind in ("choice", "open") else not votes
+        sort = (kind, group, votes, backing, asked.get((item, "vote"))) if plain else item
+        alike[examples.setdefault(sort, item)] += 1
+    return [(entry, alike[entry.item.id]) for entry in judge(workspace, only=alike)]
+
+
+def _workloads(
+    workspace: Workspace, states: Mapping[str, str], open_: Counter[str]
+) -> tuple[dict[str, Workload], float | None]:
+    """Each person's, and the team's median seconds on a task."""
+    done, skipped = counts.seconds_taken(workspace.db), counts.skips(workspace.db)
+    times = {name: sorted(t for t in own if t is not None) for name, own in done.items()}
+    usual = median(t for own in times.values() for t in own) if any(times.values()) else None
+    loads = {}
+    for name, state in states.items():
+        pace = median(times[name]) if times.get(name) else None
+        left = None if usual is None else open_[name] * (pace or usual) / 3600
+        tasks = len(done.get(name, ())), open_[name], skipped[name]
+        loads[name] = Workload(state, *tasks, pace, left)
+    return loads, usual
+
+
+def _unassigned(entry: Judged, settings: Settings, asked: Asked) -> int:
+    item, votes, verdict = entry
+    if verdict.name == "disputed":
+        return not asked[item.id, "adjudicate"]
+    if verdict.name != "pending" or item.group in settings.release.unverified:
+        return 0
+    needed = votes_needed(votes, early=settings.annotate.early)
+    return max(0, needed - len(votes) - asked[item.id, "vote"])
