@@ -23,7 +23,7 @@ class Writer:
         self._workspace, self._budget = workspace, budget
         self.model, self._prompts = (
             Model.named(workspace.settings, model),
-            Prompts(workspace.prompts),
+            Prompts.of(workspace),
         )
         self._mark = workspace.replies.mark()
         self.prompts: dict[str, str] = {}

@@ -60,7 +60,7 @@ class Drafter:
         self.barred = barred_sources(workspace, models)
         self.screen = Screen(workspace, caller, self.writer, self.watcher)
         self._recipe = recipe
-        self._prompts = Prompts(workspace.prompts)
+        self._prompts = Prompts.of(workspace)
         self.new_drops = 0
         self.drops: dict[str, str] = {}
 

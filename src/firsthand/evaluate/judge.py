@@ -91,7 +91,7 @@ class Panel:
             self.models |= {model.public_name: model} if model else {}
             self.names = [*dict.fromkeys([*self.names, model.public_name if model else WORDS])]
         if workspace and self.models:
-            self._prompts = Prompts(workspace.prompts)
+            self._prompts = Prompts.of(workspace)
             self._check_privacy(workspace, list(items))
 
     def blank(self) -> Judged:

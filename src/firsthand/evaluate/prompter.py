@@ -83,7 +83,7 @@ class ItemPrompter:
         self._sampling, self._locate = sampling or Sampling(), locate or self._in_workspace
         self.model, self._caller = model, caller
         self._workspace, self._settings = workspace, workspace.settings
-        self._prompts = Prompts(workspace.prompts)
+        self._prompts = Prompts.of(workspace)
         self._recordings = workspace.footage.all()
         self._withdrawn = workspace.footage.withdrawn()
         self._paths: dict[str, Path | None] = {}

@@ -68,7 +68,7 @@ def harness_files(
     """
     if not (splits := holding(splits, "choice")):
         return
-    settings, prompts = workspace.settings, Prompts(workspace.prompts)
+    settings, prompts = workspace.settings, Prompts.of(workspace)
     for path in sorted(_CARRIED.rglob("*.py")):
         yield path.relative_to(_CARRIED).as_posix(), path.read_text("utf-8")
     for name, source in parser_files().items():

@@ -49,7 +49,7 @@ class Takes:
         self._progress = progress
         self._settings, self._comments, self._skipped = drafter.settings.decision, comments, skipped
         self._scripts = self._workspace.db.notes(_TOPIC)
-        self._prompts = Prompts(self._workspace.prompts)
+        self._prompts = Prompts.of(self._workspace)
         self._files = {p.stem.casefold(): id_ for p, id_ in self._workspace.footage.files().items()}
         self._withdrawn = self._workspace.footage.withdrawn()
         self._veo: Veo | None = None
