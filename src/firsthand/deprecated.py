@@ -199,6 +199,7 @@ MODULES = {
     "sources.writing": "sources.item_writer",
     "verify.annotators": "verify.annotator_quality",
     "verify.judging": "verify.item_verdicts",
+    "verify.labels": "verify.verdicts",
     "verify.standing": "verify.workspace_status",
     "verify.story": "verify.item_history",
     "verify.wording": "verify.vote_text",

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     # The registry
     from firsthand.plugins import PluginError as PluginError
+    from firsthand.verify.verdicts import VerdictRules as VerdictRules
 
 _HOMES = {
     # Recipes
@@ -27,6 +28,7 @@ _HOMES = {
     # Kinds: rules, columns and card
     #
     # Kinds: forms and verdict
+    "VerdictRules": "verify.verdicts",
     #
     # Kinds: scorer and audit; probes
     #

@@ -79,7 +79,7 @@ def test_status_agrees_with_judging_every_item(workspace, third_vote):
 
     asked, early = Counter((a.item, a.purpose) for a in waiting), third_vote != "always"
     assert now.unassigned == sum(
-        max(0, votes_needed(votes, early=early) - len(votes) - asked[on.id, "vote"])
+        max(0, votes_needed(on, votes, early=early) - len(votes) - asked[on.id, "vote"])
         if verdict.name == "pending"
         else verdict.name == "disputed" and not asked[on.id, "adjudicate"]
         for on, votes, verdict in judged

@@ -145,7 +145,7 @@ class Round:
 
     def missing_votes(self, item: Item) -> int:
         votes = self._judged[item.id].votes
-        needed = votes_needed(votes, early=self._settings.early)
+        needed = votes_needed(item, votes, early=self._settings.early)
         return max(0, needed - len(votes) - len(self._waiting_on(item, "vote")))
 
     def ask_for_votes(self, items: Iterable[Item]) -> list[Item]:

@@ -3,20 +3,14 @@
 from collections.abc import Sequence
 
 from firsthand.schemas import (
-    LETTERS,
-    QUIET,
-    RIGHT,
-    SPEAK,
-    WRONG,
     Annotator,
     FirsthandError,
     Item,
     digest,
 )
 from firsthand.schemas.vote import AnnotatorState
-from firsthand.sources import cells
 from firsthand.verify import Judged
-from firsthand.verify.verdicts import draft_stance
+from firsthand.verify.verdicts import draft_stance, verdict_rules
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import standing
 
@@ -25,6 +19,11 @@ def set_state(workspace: Workspace, names: Sequence[str], state: AnnotatorState)
     """Mark people as `left`, `excluded` or `active`. Nothing is deleted, so it can be undone.
 
     Their open tasks, and the items of the excluded, go to others at the next push.
+
+    Args:
+        workspace: The workspace whose team changes.
+        names: The people, by name or address.
+        state: Their new state.
     """
     found = [workspace.ballots.find_annotator(name) for name in names]
     people = [Annotator.model_validate(dict(person) | {"state": state}) for person in found]
@@ -40,32 +39,30 @@ def vouch(
 ) -> list[Item]:
     """Declare items' answers known, so that they serve as checks and as practice.
 
-    The answer is the draft's, or for one item an option's letter or text, `right` or `wrong`, or
-    `speak` or `quiet`. It holds for this revision, and has no part in the item's verdict.
+    A known answer holds for the item's present revision, and has no part in its verdict.
+
+    Args:
+        workspace: The workspace that holds the items.
+        item_ids: The items to vouch for.
+        answer: For one item, the known answer if it is not the draft's. It is written as the
+            item's kind expects, such as an option's letter or text, `wrong` or `speak`.
+        undo: Stop vouching for the items.
     """
     items = [workspace.items.find(item_id) for item_id in item_ids]
     if answer is not None and len(items) != 1:
         raise FirsthandError("--answer goes with one item. Vouch for the others separately.")
     with workspace.db.transaction():
         for item in items:
+            rules = verdict_rules(item.kind)
             try:
-                known = draft_stance(item) if answer is None else _stance(item, answer)
+                known = draft_stance(item) if answer is None else rules.parse_answer(item, answer)
             except ValueError as error:
                 raise FirsthandError(f"Item {item.id}: {error}.") from None
             workspace.ballots.set_vouched((item.id, item.revision), None if undo else known)
-            words = item.text_of(known) if item.options else known
+            words = rules.answer_in_words(item, known)
             detail = "no longer" if undo else f"the builder knows the answer: {words}"
             workspace.db.log("vouched", item.id, detail=detail)
     return items
-
-
-def _stance(item: Item, answer: str) -> str:
-    if item.kind == "choice":
-        return cells.choice(answer, dict(zip(LETTERS, item.options, strict=False)), "answer")
-    offered = (SPEAK, QUIET) if item.kind == "decision" else (RIGHT, WRONG)
-    if (given := answer.strip().lower()) not in offered:
-        raise ValueError(f"--answer must be {' or '.join(offered)} for {item.kind} items")
-    return given
 
 
 def known_answers(workspace: Workspace, judged: Sequence[Judged]) -> list[tuple[Item, str]]:

@@ -65,6 +65,8 @@ def show_verdicts(scenarios: Mapping[str, Mapping[str, int]]) -> None:
 
 
 def show_verified(result: "Verified") -> None:
+    from firsthand.verify.verdicts import verdict_rules
+
     show_verdicts({name: group.verdicts for name, group in result.scenarios.items()})
     if not result.cast_by:
         return
@@ -86,8 +88,9 @@ def show_verified(result: "Verified") -> None:
         say("It is measured on each item's first two votes, as a third is not always asked for.")
     fit = result.overall.fit
     say(f"Agreement on fit: raw {fit.raw_agreement}, alpha {fit.alpha}. Brackets: 95% intervals.")
-    if "episode" in result.kinds:
-        say("Episodes count turn by turn, as if turns were independent: intervals may be narrow.")
+    for kind in result.kinds:
+        if note := verdict_rules(kind).agreement_note:
+            say(note)
     if times := result.times:
         say(
             f"Agreement on the time: interval alpha {times.alpha}, from {times.marks:,} marks on "

@@ -85,6 +85,8 @@ class Vote(Act):
       with its words in `typed`.
     - decision: `SPEAK` at `time`, or `QUIET`. A video with faults in `tags` does not fit.
     - episode: `RIGHT` if each of `turns` is, and otherwise `WRONG`.
+    - a plug-in's kind: any string, written as its `Item.answer` is. Or, if its annotators judge the
+      draft answer, `RIGHT` or `WRONG`.
     """
 
     answer: str

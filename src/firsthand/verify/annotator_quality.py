@@ -10,7 +10,7 @@ from statistics import median
 from firsthand.schemas import Annotator, Estimate, Item, Verdict, Vote
 from firsthand.stats import proportion
 from firsthand.verify.item_verdicts import Judged, weigh
-from firsthand.verify.labels import labels
+from firsthand.verify.verdicts import verdict_rules
 from firsthand.verify.vote_text import seconds_shown
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import standing
@@ -63,7 +63,13 @@ class _Counts:
 
 
 def quality(workspace: Workspace) -> list[Quality]:
-    """Everyone, best first. The excluded are measured too, so that the decision can be reviewed."""
+    """Measure every annotator, and list them best first.
+
+    Excluded people are measured too, so that the decision to exclude them can be reviewed.
+
+    Args:
+        workspace: The workspace whose votes are read.
+    """
     people = workspace.ballots.annotators()
     current = {(item.id, item.revision): item for item in workspace.items.all()}
     earlier = cache(workspace.items.revision)
@@ -81,7 +87,8 @@ def quality(workspace: Workspace) -> list[Quality]:
             own.hits["practice" if vote.purpose == "practice" else "check"].append(
                 vote.answer == known
             )
-            own.missed += [item.id] * (vote.answer != known)
+            if vote.answer != known:
+                own.missed.append(item.id)
         if item.lure:
             own.hits["lure"].append(vote.answer == item.lure)
             rest = (o.id for o in item.options if o.id not in (item.answer, item.lure))
@@ -89,11 +96,14 @@ def quality(workspace: Workspace) -> list[Quality]:
         if vote.seconds is not None:
             own.hits["rushed"].append(vote.seconds < seconds_shown(item))
     for key, votes in together.items():
-        said = {vote.annotator: labels(current.get(key) or earlier(*key), vote) for vote in votes}
+        item = current.get(key) or earlier(*key)
+        said = {vote.annotator: verdict_rules(item.kind).labels(item, vote) for vote in votes}
         for vote, other in permutations(votes, 2):
             if people[other.annotator].state != "excluded":
                 own, theirs = counts[vote.annotator], said[other.annotator]
-                own.hits["agreement"] += [theirs[u] == x for u, x in said[vote.annotator].items()]
+                own.hits["agreement"] += [
+                    theirs.get(u) == x for u, x in said[vote.annotator].items()
+                ]
                 if vote.time is not None and other.time is not None:
                     own.offsets.append(vote.time - other.time)
 

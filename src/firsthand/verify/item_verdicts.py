@@ -5,13 +5,21 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from firsthand.schemas import FirsthandError, Item, Verdict, Vote
-from firsthand.verify.labels import answers_offered
-from firsthand.verify.verdicts import adjudicated, decide, settled, stance, verdict_for
+from firsthand.verify.verdicts import (
+    adjudicated,
+    decide,
+    settled,
+    stance,
+    verdict_for,
+    verdict_rules,
+)
 from firsthand.workspace import Method, Workspace, counts
 from firsthand.workspace.ballots import Revision
 
 if TYPE_CHECKING:
     from firsthand.stats import Consensus
+
+_COUNTLESS = 10**9  # more answers than this change no figure, and could overflow NumPy's integers
 
 
 class Judged(NamedTuple):
@@ -20,18 +28,24 @@ class Judged(NamedTuple):
     verdict: Verdict
 
 
+def most_answers(judged: Iterable[Judged]) -> int:
+    """The largest number of different answers that a vote on one of these items can give."""
+    offered = (verdict_rules(entry.item.kind).count_answers(entry.item) for entry in judged)
+    return min(max(offered, default=2), _COUNTLESS)
+
+
 def weigh(judged: Sequence[Judged]) -> "Consensus":
-    """The skill-only model: options are shuffled per item, so a label means nothing across them."""
+    """Fit the annotator-quality model to the votes. It learns one skill for each person, and no
+    confusions between answers, because an answer means nothing from one item to the next."""
     from firsthand.stats import label_model  # `status` has no time to load NumPy
 
     votes = [vote for entry in judged for vote in entry.votes]
-    widest = max((answers_offered(entry.item) for entry in judged), default=2)
     return label_model(
         [vote.item for vote in votes],
         [vote.annotator for vote in votes],
         [stance(vote) for vote in votes],
         skill_only=True,
-        classes=widest + 1,  # with "does not fit"
+        classes=most_answers(judged) + 1,  # with "does not fit"
     )
 
 
@@ -72,8 +86,10 @@ def current_items(workspace: Workspace, judged: Sequence[Judged] | None = None) 
 
 def questions_to_vote_on(workspace: Workspace, asked_for: bool = False) -> list[str]:
     """The source questions that stand as items of their own: all if they are `asked_for`, or if the
-    workspace's choice items are nothing but imported or matched questions."""
-    items = workspace.items.all(kind="choice")
+    workspace's items of their kind are nothing but imported or matched questions."""
+    items = workspace.items.all()
+    kinds = {item.kind for item in items if item.is_source_question}
+    items = [item for item in items if item.kind in kinds]
     alone = all(i.is_source_question and i.origin.recipe in (None, "questions") for i in items)
     return [item.id for item in items if item.is_source_question and (asked_for or alone)]
 
@@ -100,7 +116,7 @@ def _judged(
 
 
 def _by_model(judged: list[Judged], least: float) -> list[Judged]:
-    """The model weighs stances, so times and turns stay with the majority."""
+    """The model weighs answers alone, so a kind that needs more stays with the majority."""
     found = weigh(judged)
     sure = {
         item: label
@@ -109,7 +125,7 @@ def _by_model(judged: list[Judged], least: float) -> list[Judged]:
     }
     return [
         entry
-        if entry.verdict.name == "pending" or entry.item.kind in ("decision", "episode")
+        if entry.verdict.name == "pending" or not verdict_rules(entry.item.kind).answer_only
         else entry._replace(verdict=verdict_for(entry.item, sure.get(entry.item.id), "model"))
         for entry in judged
     ]

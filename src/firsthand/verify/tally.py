@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from firsthand.schemas import NONE_OF_THESE, VIDEO_FAULTS, Estimate
+from firsthand.schemas import RIGHT, VIDEO_FAULTS, Estimate
 from firsthand.schemas.scenarios import in_order
 from firsthand.stats import Agreement, PairAgreement, agreement, pairwise_cohen
-from firsthand.verify.item_verdicts import Judged, judge, weigh
-from firsthand.verify.labels import answers_offered, labels
-from firsthand.verify.verdicts import UNFIT, VERDICTS, draft_stance
+from firsthand.verify.item_verdicts import Judged, judge, most_answers, weigh
+from firsthand.verify.verdicts import UNFIT, VERDICTS, verdict_rules
 from firsthand.workspace import Settings, Workspace
 
 # A unit, an annotator and a label.
-_Row = tuple[str, str, int]
-_Columns = tuple[list[str], list[str], list[int]]
+_Row = tuple[str, str, int | str]
+_Columns = tuple[list[str], list[str], list[int | str]]
 
 
 @dataclass(frozen=True)
@@ -74,11 +73,27 @@ class Verified:
 
 
 def verify(workspace: Workspace, *, method: str | None = None, suspects: int = 20) -> Verified:
-    """Verdicts follow from the stored votes, so this changes nothing and is never out of date."""
+    """Give each item its verdict, and measure how far the annotators agree.
+
+    Verdicts follow from the stored votes, so this changes nothing and is never out of date.
+
+    Args:
+        workspace: The workspace whose votes are read.
+        method: `majority`, or `model` to weigh votes by each annotator's skill. The default is
+            the setting `annotate.method`.
+        suspects: How many of the answers that are most likely to be wrong to list.
+    """
     return summarise(judge(workspace, method), workspace.settings, suspects)
 
 
 def summarise(judged: Sequence[Judged], settings: Settings, suspects: int = 0) -> Verified:
+    """The figures of `verify`, for items that are already judged.
+
+    Args:
+        judged: The items to measure, as `judge` gives them.
+        settings: The workspace's settings, for the seed and the rule on third votes.
+        suspects: How many of the answers that are most likely to be wrong to list.
+    """
     # A third vote that is asked for only on disagreement would inflate agreement.
     first_two = settings.annotate.early
     measured = [entry._replace(votes=entry.votes[:2]) for entry in judged] if first_two else judged
@@ -125,7 +140,7 @@ def _rows(entry: Judged) -> list[_Row]:
     return [
         (unit, vote.annotator, label)
         for vote in entry.votes
-        for unit, label in labels(entry.item, vote).items()
+        for unit, label in verdict_rules(entry.item.kind).labels(entry.item, vote).items()
     ]
 
 
@@ -138,11 +153,10 @@ def _group(judged: Sequence[Judged], table: _Columns, seed: int) -> Group:
     units, _, answers = table
     votes = [vote for entry in judged for vote in entry.votes]
     verdicts = Counter(entry.verdict.name for entry in judged)
-    widest = max((answers_offered(entry.item) for entry in judged), default=2)
     return Group(
         items=len(judged),
         verdicts={name: verdicts[name] for name in VERDICTS},
-        answer=agreement(units, answers, categories=widest, seed=seed),
+        answer=agreement(units, answers, categories=most_answers(judged), seed=seed),
         fit=agreement([v.item for v in votes], [v.fits for v in votes], categories=2, seed=seed),
     )
 
@@ -160,21 +174,14 @@ def _times(judged: Sequence[Judged], seed: int) -> Times | None:
 def _suspects(judged: Sequence[Judged]) -> list[Suspect]:
     posterior, found = weigh(judged).posterior, []
     for item, votes, verdict in judged:
-        # An episode is settled turn by turn, which the model does not weigh.
-        if verdict.answer and verdict.by in ("majority", "model") and item.kind != "episode":
-            odds = dict(posterior[item.id])
-            kept = verdict.answer if item.kind == "choice" else draft_stance(item)
-            doubt = 1 - odds.pop(kept)
-            rival = max(odds, key=odds.__getitem__, default=None)
-            words = {UNFIT: "does not fit", NONE_OF_THESE: "none of these"}
-            words |= {option.id: option.text for option in item.options}
-            agreeing = sum(vote.fits and vote.answer == kept for vote in votes)
-            found.append(
-                Suspect(
-                    item=item.id,
-                    votes=f"{agreeing} to {len(votes) - agreeing}",
-                    doubt=doubt,
-                    rival=rival and words.get(rival, rival),
-                )
-            )
+        rules = verdict_rules(item.kind)
+        if not verdict.answer or verdict.by not in ("majority", "model") or rules.by_parts:
+            continue
+        kept, odds = verdict.answer if rules.blind else RIGHT, dict(posterior[item.id])
+        doubt = 1 - odds.pop(kept, 0)
+        rival = max(odds, key=odds.__getitem__, default=None)
+        if rival:
+            rival = "does not fit" if rival == UNFIT else rules.answer_in_words(item, rival)
+        agreeing = sum(vote.fits and vote.answer == kept for vote in votes)
+        found.append(Suspect(item.id, f"{agreeing} to {len(votes) - agreeing}", doubt, rival))
     return sorted(found, key=lambda suspect: (-suspect.doubt, suspect.item))

@@ -1,6 +1,8 @@
 """Votes, rulings and verdicts of every kind in plain words, for `show` and for adjudicators."""
 
-from firsthand.schemas import NONE_OF_THESE, SPEAK, Item, Oracle, Ruling, Verdict, Vote
+from firsthand.plugins import PluginError
+from firsthand.schemas import Item, Oracle, Ruling, Verdict, Vote
+from firsthand.verify.verdicts import VerdictRules, verdict_rules
 
 _NEEDS = {"safety": "yes, for safety", "non-safety": "yes, but not for safety", "none": "no"}
 
@@ -18,46 +20,32 @@ def gist(item: Item) -> str:
     return item.goal or item.question
 
 
-def _decision(answer: str, time: float | None) -> str:
-    at = "" if time is None else f" at {time:.2f} s"
-    return f"speak up{at}" if answer == SPEAK else "stay quiet"
+def _rules(item: Item) -> VerdictRules:
+    """Without a kind's plug-in, its votes are still shown, as they are stored."""
+    try:
+        return verdict_rules(item.kind)
+    except PluginError:
+        return VerdictRules()
 
 
 def vote_in_words(item: Item, vote: Vote) -> str:
     if vote.purpose == "baseline":
         return f"answered blind: {vote.typed}"
-    said = f"{vote.answer} ({vote.typed})" if vote.typed else vote.answer
-    if item.kind == "choice":
-        none = vote.answer == NONE_OF_THESE
-        said = f"none of these ({vote.typed})" if none else item.text_of(vote.answer)
-    elif item.kind == "decision":
-        said = _decision(vote.answer, vote.time)
-    elif item.kind == "episode":
-        wrong = [str(n) for n, turn in enumerate(vote.turns, 1) if not turn.right]
-        said = f"wrong in turn {', '.join(wrong)}" if wrong else "every turn right"
+    fits = "fits" if vote.fits else "does not fit"
     tags = f" ({', '.join(tag.replace('_', ' ') for tag in vote.tags)})" if vote.tags else ""
-    return f"{said}; {'fits' if vote.fits else 'does not fit'}{tags}"
+    return f"{_rules(item).vote_in_words(item, vote)}; {fits}{tags}"
 
 
 def ruling_in_words(item: Item, ruling: Ruling) -> str:
     if not ruling.answer:
         return ruling.action
-    if item.kind == "choice":
-        return f"pick {item.text_of(ruling.answer)}"
-    return f"keep: {_decision(ruling.answer, ruling.time)}" if item.kind == "decision" else "keep"
+    return _rules(item).pick_in_words(item, ruling.answer, ruling.time)
 
 
 def verdict_in_words(item: Item, verdict: Verdict) -> str:
     if verdict.name in ("pending", "disputed"):
         return verdict.name
-    said = f"{verdict.name} by the {verdict.by}"
-    if verdict.answer and item.kind == "choice":
-        return f"{said}, with the answer {item.letter(verdict.answer)}"
-    if verdict.answer and item.kind == "decision":
-        return f"{said}: {_decision(verdict.answer, verdict.time)}"
-    if verdict.answer and (proposed := sum(len(turn.proposed) for turn in item.turns)):
-        return f"{said}, with {sum(map(len, verdict.approved))} of {proposed} proposed replies"
-    return said
+    return f"{verdict.name} by the {verdict.by}{_rules(item).finding_in_words(item, verdict)}"
 
 
 def oracle_in_words(oracle: Oracle) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ from typing import get_args
 from firsthand.schemas import BUILDER, VOTES_PER_ITEM, Kind
 from firsthand.schemas.scenarios import in_order
 from firsthand.verify.item_verdicts import Judged, judge
-from firsthand.verify.verdicts import VERDICTS, votes_needed
+from firsthand.verify.verdicts import VERDICTS, verdict_rules, votes_needed
 from firsthand.workspace import Settings, Spending, Workspace, counts
 
 Asked = Mapping[tuple[str, str], int]
@@ -33,7 +33,7 @@ class Status:
     """`scenarios` counts the items of each by verdict. `unassigned` votes and rulings await a
     push. `hours_left` is the team's work on open and unassigned tasks, at its pace so far.
     `kinds` counts the `items` of each kind. `baseline` counts the blind human answers, and is
-    None until there is a verified open item to take them on. `narrated` counts the videos that
+    None until there is a verified item to take them on. `narrated` counts the videos that
     have narration, with or without footage."""
 
     name: str
@@ -62,6 +62,11 @@ class Status:
 
 
 def status(workspace: Workspace) -> Status:
+    """Count a workspace's footage, items, verdicts, open tasks and spending. It changes nothing.
+
+    Args:
+        workspace: The workspace to describe.
+    """
     db, withdrawn = workspace.db, workspace.items.withdrawn()
     states: dict[str, str] = {n: p.state for n, p in workspace.ballots.annotators().items()}
     if counts.was_assigned(db, BUILDER):
@@ -72,7 +77,8 @@ def status(workspace: Workspace) -> Status:
     loads, usual = _workloads(workspace, states, Counter(name for _, name, _ in waiting))
 
     excluded = (name for name, state in states.items() if state == "excluded")
-    judged = _judged_by_example(workspace, counts.tallies(db, withdrawn, excluded), asked)
+    reviewed = (kind for kind in workspace.items.count_kinds() if not verdict_rules(kind).blind)
+    judged = _judged_by_example(workspace, counts.tallies(db, withdrawn, excluded, reviewed), asked)
     verdicts, kinds = Counter[tuple[str, str]](), Counter[str]()
     unassigned = votes = saved = 0
     for entry, alike in judged:
@@ -84,7 +90,8 @@ def status(workspace: Workspace) -> Status:
             saved += alike * max(0, VOTES_PER_ITEM - len(entry.votes))
     recordings = workspace.footage.all().values()
     assigned_hours = sum(load.hours_left or 0 for load in loads.values())
-    answerable = any(e.item.kind == "open" and e.verdict.name == "accepted" for e, _ in judged)
+    accepted = {entry.item.kind for entry, _ in judged if entry.verdict.name == "accepted"}
+    answerable = any(verdict_rules(kind).has_baseline for kind in accepted)
     return Status(
         name=workspace.settings.name,
         models=workspace.settings.models.model_dump(exclude_none=True),
@@ -120,15 +127,16 @@ def _judged_by_example(
 ) -> list[tuple[Judged, int]]:
     """Verdicts, each with the number of items that it stands for.
 
-    One dissenter can overturn nothing, whatever they say. So among choice and open items with no
-    more than one, the counts settle the verdict, and only one of each sort has to be read.
+    One dissenter can overturn nothing, whatever they say. So where only the answers count and
+    there is at most one dissenter, the counts settle the verdict. Only one item with each
+    combination of counts then has to be read.
     """
     if workspace.settings.annotate.method != "majority":
         return [(entry, 1) for entry in judge(workspace)]
     examples: dict[object, str] = {}
     alike: Counter[str] = Counter()
     for item, kind, group, votes, backing in tallies:
-        plain = votes - backing < 2 if kind in ("choice", "open") else not votes
+        plain = votes - backing < 2 if verdict_rules(kind).answer_only else not votes
         sort = (kind, group, votes, backing, asked.get((item, "vote"))) if plain else item
         alike[examples.setdefault(sort, item)] += 1
     return [(entry, alike[entry.item.id]) for entry in judge(workspace, only=alike)]
@@ -156,5 +164,5 @@ def _unassigned(entry: Judged, settings: Settings, asked: Asked) -> int:
         return not asked[item.id, "adjudicate"]
     if verdict.name != "pending" or item.group in settings.release.unverified:
         return 0
-    needed = votes_needed(votes, early=settings.annotate.early)
+    needed = votes_needed(item, votes, early=settings.annotate.early)
     return max(0, needed - len(votes) - asked[item.id, "vote"])

@@ -141,7 +141,7 @@ class BallotStore:
     def vouched(self) -> dict[Revision, str]:
         """The answers that the builder vouches for."""
         notes = self._db.notes("vouched")
-        split = {item: value.split() for item, value in notes.items()}
+        split = {item: value.split(" ", 1) for item, value in notes.items()}
         return {(item, int(revision)): answer for item, (revision, answer) in split.items()}
 
     def set_vouched(self, revision: Revision, answer: str | None) -> None:

@@ -20,8 +20,7 @@ _IN_PLAY = f"i.id NOT IN {_LISTED} AND (NOT i.is_source_question OR i.id IN ({_B
 
 
 class Tally(NamedTuple):
-    """`backing` counts the votes that say the item fits and give its draft answer. For decisions
-    and episodes that is not enough to go by."""
+    """`backing` counts the votes that say that the item fits and agree with its draft answer."""
 
     item: str
     kind: str
@@ -30,16 +29,22 @@ class Tally(NamedTuple):
     backing: int
 
 
-def tallies(db: Database, withdrawn: Iterable[str], excluded: Iterable[str]) -> list[Tally]:
-    """For each item that gets a verdict, the votes that count on its present revision."""
+def tallies(
+    db: Database, withdrawn: Iterable[str], excluded: Iterable[str], reviewed: Iterable[str]
+) -> list[Tally]:
+    """For each item that gets a verdict, the votes that count on its present revision.
+
+    In the kinds that are `reviewed`, a vote agrees by saying `RIGHT`, not by giving the answer.
+    """
     sql = f"""
         SELECT i.id, i.kind, i.counted_as, count(f.item),
-            count(nullif(f.stance = CASE i.kind WHEN 'choice' THEN i.answer ELSE ? END, 0))
+            count(nullif(f.stance = CASE WHEN i.kind IN {_LISTED} THEN ? ELSE i.answer END, 0))
         FROM items AS i INDEXED BY items_in_brief LEFT JOIN fulfilled AS f
             ON f.item = i.id AND f.revision = i.revision
             AND +f.purpose = 'vote' AND f.annotator NOT IN {_LISTED}
         WHERE {_IN_PLAY} GROUP BY i.id"""
-    rows = db.run(sql, RIGHT, json.dumps(list(excluded)), json.dumps(list(withdrawn)))
+    kinds, people, items = (json.dumps(list(names)) for names in (reviewed, excluded, withdrawn))
+    rows = db.run(sql, kinds, RIGHT, people, items)
     return list(map(Tally._make, rows))
 
 
