@@ -37,7 +37,8 @@ list(run_jobs(encode_for_ever, outs, WorkerSettings(jobs=count), folder))
 
 
 @pytest.fixture(autouse=True)
-def importable(monkeypatch):
+def importable(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.setenv("PYTHONPATH", str(Path(jobs.__file__).parents[1]))
 
 
@@ -70,6 +71,33 @@ def test_a_job_that_fails_or_crashes_fails_alone(tmp_path):
     assert [results[0], *results[4:]] == [1, *(n / 2 for n in range(9))]
     for result, cause in zip(results[1:4], ["refused", "died 3 times", "TypeError"], strict=True):
         assert isinstance(result, FirsthandError) and cause in str(result)
+
+
+@pytest.mark.parametrize("workers", [POOL, WorkerSettings(jobs=1)], ids=["pool", "here"])
+def test_only_a_decoder_s_error_is_blamed_on_the_video(tmp_path, workers):
+    junk = tmp_path / "junk.mp4"
+    junk.write_text("no video")
+    bug, damaged, absent = map(
+        str, run_jobs(jobs.duration, [None, junk, tmp_path / "absent.mp4"], workers, tmp_path)
+    )
+    assert "A bug in firsthand" in bug and "MP4" not in bug
+    assert "Export it again" in damaged and "bug" not in damaged
+    assert "Check permissions" in absent
+    log = Path(bug.partition("The traceback is in ")[2].removesuffix("."))
+    assert "in duration" in log.read_text()
+
+
+def test_workers_neither_run_the_user_s_script_again_nor_print_into_its_output(tmp_path):
+    script = tmp_path / "unguarded.py"
+    script.write_text(
+        "from support.jobs import halve\n"
+        "from firsthand.media.workers import run_jobs\n"
+        "from firsthand.workspace.worker_settings import WorkerSettings\n"
+        "print(*run_jobs(halve, [2, 4, 6], WorkerSettings(jobs=2), '.'))\n"
+    )
+    done = subprocess.run([sys.executable, "-u", script], capture_output=True, text=True)
+    assert done.stdout == "1.0 2.0 3.0\n"
+    assert not done.stderr.replace("a library's chatter", "").strip()
 
 
 def test_stopping_ends_the_jobs_under_way(tmp_path):

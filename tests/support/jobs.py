@@ -5,6 +5,7 @@ import signal
 import time
 from itertools import count
 
+import av
 from support.videos import HEIGHT, WIDTH, picture
 
 from firsthand.media import write_video
@@ -18,6 +19,11 @@ def halve(job, progress):
         raise FirsthandError("refused")
     print("a library's chatter")
     return job / 2
+
+
+def duration(path, progress):
+    with av.open(path.as_posix()) as video:
+        return video.duration
 
 
 def encode_for_ever(out, progress):
