@@ -3,12 +3,11 @@
 from firsthand.evaluate.benchmark import Benchmark, read_benchmark
 from firsthand.evaluate.conditions import CONDITIONS, Sampling
 from firsthand.evaluate.cost_estimate import DryRun, dry_run
-from firsthand.evaluate.deciding import parse_decision
+from firsthand.evaluate.decision_parser import parse_decision
 from firsthand.evaluate.evaluation import evaluate
 from firsthand.evaluate.judge import WORDS
 from firsthand.evaluate.leaderboard import Leaderboard, compare
 from firsthand.evaluate.leaderboard_tables import latex, markdown
-from firsthand.evaluate.parsing import parse_answer
 from firsthand.evaluate.posed_items import Posed, pose_items
 from firsthand.evaluate.prompter import Answer, ItemPrompter, rotated
 from firsthand.evaluate.reply_cache import reply_store
@@ -16,6 +15,7 @@ from firsthand.evaluate.results import Evaluated
 from firsthand.evaluate.runs import Run, load_run
 from firsthand.evaluate.saved_replies import score_humans, score_predictions
 from firsthand.evaluate.views import VIEWS
+from firsthand.text.answer_parser import parse_answer
 
 __all__ = [
     "CONDITIONS",

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel
 
 from firsthand.evaluate.conditions import Sampling
-from firsthand.evaluate.parsing import parse_answer
 from firsthand.evaluate.views import view_named
 from firsthand.models import Caller, CallFailed, Footage, Model, Request
 from firsthand.prompts import Prompt, Prompts
 from firsthand.schemas import LETTERS, Clip, FirsthandError, Item, Option, Recording
 from firsthand.sources.predictions import Prediction
+from firsthand.text.answer_parser import parse_answer
 from firsthand.workspace import Workspace
 
 NOT_CHOICE = "not a choice item"

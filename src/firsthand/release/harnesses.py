@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from importlib.metadata import distribution
+from importlib.resources import files
 from pathlib import Path
 
 from firsthand.media import CLIP_FPS
 from firsthand.prompts import Prompts
 from firsthand.release.clips import clip_path
-from firsthand.release.parser_copy import parser_files
 from firsthand.schemas import LETTERS
 from firsthand.schemas.manifest import Split
 from firsthand.sources.release_columns import table_name
@@ -15,6 +16,7 @@ from firsthand.sources.releases import Row, clips_of
 from firsthand.workspace import Workspace
 
 _CARRIED = Path(__file__).with_name("carried")
+_STEMMER_FILES = ("english_stemmer.py", "basestemmer.py", "among.py")
 _LMMS_TASK = """\
 task: firsthand_{split}
 dataset_path: parquet
@@ -71,7 +73,7 @@ def harness_files(
     settings, prompts = workspace.settings, Prompts.of(workspace)
     for path in sorted(_CARRIED.rglob("*.py")):
         yield path.relative_to(_CARRIED).as_posix(), path.read_text("utf-8")
-    for name, source in parser_files().items():
+    for name, source in _parser_files().items():
         yield f"harness/answers/{name}", source
     shared = {
         "name": settings.name,
@@ -97,6 +99,15 @@ def harness_files(
             version=json.dumps(version),
         )
         yield f"lmms_eval/firsthand_{name}.yaml", task + _LMMS_ACCURACY * (not split.withheld)
+
+
+def _parser_files() -> dict[str, str]:
+    """The package `firsthand.text` as it is, with Snowball's stemmer and its licence."""
+    sources = [file for file in files("firsthand.text").iterdir() if file.name.endswith(".py")]
+    sources += [files("snowballstemmer") / name for name in _STEMMER_FILES]
+    texts = {file.name: file.read_text("utf-8") for file in sources}
+    licence = distribution("snowballstemmer").read_text("licenses/COPYING") or ""
+    return dict(sorted(texts.items())) | {"SNOWBALL_LICENSE": licence}
 
 
 def _posed(row: Row, prompts: Prompts) -> dict[str, object]:

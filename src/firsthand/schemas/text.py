@@ -1,102 +1,25 @@
-"""Word-level comparison: does a text say what an option says?
+"""See `firsthand.text.words`."""
 
-This sees words, not meaning. It catches a writer that repeats the answer, and misses one that
-paraphrases it, which is among the reasons that people check every item.
-"""
+from firsthand.text.words import (
+    STOP_WORDS,
+    asserts,
+    mentions,
+    overlap,
+    plain,
+    stems,
+    unpunctuated,
+    within,
+    words,
+)
 
-import re
-import unicodedata
-from collections.abc import Iterable
-from functools import lru_cache
-
-_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
-_SENTENCE = re.compile(r"(?:[^.!?]|\.(?=\d))+[.!?]*")
-_CLAUSE = re.compile(r"[,;:]|\bbut\b", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(?:not|no|never|neither|nor|cannot|instead of|rather than)\b|n't\b")
-_MARK = re.compile(r"[.,:](?!\d)|[;!?()\u2014]|(?<=[^\W\d])-(?=[^\W\d])")
-_QUOTE = re.compile(r"(?<!\d)['\"\u2018\u201c\u201d]")
-_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
-_DIGITS = {name: str(number) for number, name in enumerate(_NUMBERS.split())}
-_ARTICLES = frozenset(["a", "an", "the", "my", "your", "his", "her", "their", "its", "our"])
-_FUNCTION_WORDS = """
-    i me you he him she it we us they them this that these those there here i'm i'll i've you're
-    is am are was were be been being do does did have has had will would shall should can could
-    may might must and or but if so than then as of to in on at by for with from into onto up out
-    about what which who whom whose where when why how some any just very too also not no yes
-    don't person someone something
-"""
-STOP_WORDS = _ARTICLES | frozenset(_FUNCTION_WORDS.split())
-
-
-def _fold(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
-
-
-def plain(text: str) -> str:
-    """The text without case, spacing and the punctuation around it; signs such as $ or - stay."""
-    folded = " ".join(_fold(text).split())
-    return folded.rstrip(".,;:!?\"' ").lstrip("\"' ") or folded
-
-
-def unpunctuated(text: str) -> str:
-    """`plain` without the punctuation inside either. That of a number, as in 1.5 or -1, stays."""
-    return " ".join(_MARK.sub(" ", _QUOTE.sub("", plain(text))).split()) or plain(text)
-
-
-def words(text: str) -> list[str]:
-    return [word.removesuffix("'s") for word in _WORD.findall(_fold(text))]
-
-
-@lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
-    if word in _DIGITS or not word.isalpha():
-        return _DIGITS.get(word, word)
-    word = re.sub(r"(?<=..)(?:ies|ied)$", "y", word)
-    word = re.sub(r"(?<=...)(?:ing|ed|es|(?<!s)s)$", "", word)
-    return re.sub(r"(?<=..)([^aeiou])\1$", r"\1", re.sub(r"(?<=...)e$", "", word))
-
-
-def stems(text: str) -> set[str]:
-    """The content words, with their endings cut."""
-    return {_stem(word) for word in words(text) if word not in STOP_WORDS}
-
-
-def _phrase(text: str) -> str:
-    return " " + " ".join(_stem(word) for word in words(text) if word not in _ARTICLES) + " "
-
-
-def mentions(text: str, option: str, context: Iterable[str] = ()) -> bool:
-    """Whether `text` holds at least half of the words that set `option` apart from `context`.
-
-    Where no content word does ("on the table" beside "under the table"), it takes the phrase.
-    """
-    own = stems(option).difference(*map(stems, context))
-    if own:
-        return 2 * len(own & stems(text)) >= len(own)
-    phrase = _phrase(option)
-    return bool(phrase.strip()) and phrase in _phrase(text)
-
-
-def asserts(text: str, option: str, context: Iterable[str] = ()) -> bool:
-    """Whether `text` mentions `option` outside its questions and denials."""
-    denial_is_the_claim = _DENIAL.search(_fold(option))
-    stated = [
-        clause
-        for sentence in _SENTENCE.findall(text)
-        if "?" not in sentence
-        for clause in _CLAUSE.split(sentence)
-        if denial_is_the_claim or not _DENIAL.search(_fold(clause))
-    ]
-    return mentions(" ".join(stated), option, context)
-
-
-def within(first: str, second: str) -> bool:
-    """Whether `second` is `first` with more words, as "a board game" is to "a game"."""
-    rest = iter(_phrase(second).split())
-    return bool(stems(first)) and all(word in rest for word in _phrase(first).split())
-
-
-def overlap(first: str, second: str) -> float:
-    """The share of content words that two texts have in common, from 0 to 1."""
-    a, b = stems(first), stems(second)
-    return len(a & b) / len(a | b) if a | b else float(plain(first) == plain(second))
+__all__ = [
+    "STOP_WORDS",
+    "asserts",
+    "mentions",
+    "overlap",
+    "plain",
+    "stems",
+    "unpunctuated",
+    "within",
+    "words",
+]

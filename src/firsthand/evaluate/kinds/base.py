@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from firsthand.evaluate.conditions import RunOptions
 from firsthand.evaluate.judge import UNJUDGED, Case, Judgement, Key
 from firsthand.evaluate.marks import Mark, Metrics, Outcome, Rate, Score, TurnMark
-from firsthand.evaluate.markup import aloud
 from firsthand.evaluate.prompter import ItemPrompter
 from firsthand.schemas import RIGHT, Estimate, Item, video_of
 from firsthand.schemas.scenarios import DECISION_SCENARIOS
 from firsthand.schemas.tasks import ASSIST_SUBTASKS, REAL_CASE, SOUND_TASKS
 from firsthand.sources.predictions import Prediction
 from firsthand.stats import clustered_mean, paired_difference
+from firsthand.text.reply_markup import aloud
 
 Replies = dict[Key, Prediction]
 Marks = Sequence[Mark]

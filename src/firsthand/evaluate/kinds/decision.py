@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from firsthand.evaluate.baselines import baseline_calls, dialogue_only
 from firsthand.evaluate.conditions import RunOptions
-from firsthand.evaluate.deciding import Decided, parse_decision
+from firsthand.evaluate.decision_parser import Decided, parse_decision
 from firsthand.evaluate.judge import Case, Form, Judgement
 from firsthand.evaluate.kinds.base import (
     JudgedReplies,

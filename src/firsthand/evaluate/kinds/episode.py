@@ -23,13 +23,13 @@ from firsthand.evaluate.kinds.base import (
 )
 from firsthand.evaluate.kinds.open import OpenForm
 from firsthand.evaluate.marks import TOP_SCORE, EpisodeMetrics, Mark, Outcome, Score, TurnMark
-from firsthand.evaluate.markup import tidy
 from firsthand.evaluate.prompter import ItemPrompter
 from firsthand.evaluate.word_match import word_match
 from firsthand.schemas import RIGHT, EpisodeTurn, Estimate, Item
 from firsthand.schemas.tasks import ASSIST_SUBTASKS, REAL_CASE, Subtask
 from firsthand.schemas.vote import WRONG
 from firsthand.sources.predictions import Prediction
+from firsthand.text.reply_markup import tidy
 
 VALID_SCORE = 3
 _SILENCE = re.compile(r"\W{0,9}keep[ -]?quiet\W{0,9}", re.IGNORECASE)

@@ -45,7 +45,7 @@ def _parser() -> ModuleType:
     package = ModuleType(f"answers_{hashlib.sha256(bytes(HERE)).hexdigest()[:12]}")
     package.__path__ = [str(HERE / "answers")]
     sys.modules[package.__name__] = package
-    return importlib.import_module(f"{package.__name__}.parsing")
+    return importlib.import_module(f"{package.__name__}.answer_parser")
 
 
 def picked(item: dict[str, Any], reply: str) -> str | None:

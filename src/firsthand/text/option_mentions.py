@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from firsthand.evaluate.markup import tidy
-from firsthand.schemas import LETTERS
-from firsthand.schemas.text import stems
+from .reply_markup import tidy
+from .words import stems
 
 REACH = 80
 """How many characters around a mention are read."""

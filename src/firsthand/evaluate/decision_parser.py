@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from firsthand.evaluate.markup import aloud, tidy
+from firsthand.text.reply_markup import aloud, tidy
 
 _LONGEST = 20_000
 _ACT = r"(?:speak|intervene|interrupt|step in|say (?:something|anything)|warn|alert|assist)"

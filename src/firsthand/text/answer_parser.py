@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from itertools import pairwise
+from string import ascii_uppercase as LETTERS
 
-from firsthand.evaluate.markup import unwrapped
-from firsthand.evaluate.mentions import CLAUSE_ENDS, NEGATION, REACH, Mention, Options, mentions
-from firsthand.schemas import LETTERS
-from firsthand.schemas.text import plain
+from .option_mentions import CLAUSE_ENDS, NEGATION, REACH, Mention, Options, mentions
+from .reply_markup import unwrapped
+from .words import plain
 
 
 class _Stance(IntEnum):

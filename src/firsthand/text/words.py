@@ -1,0 +1,116 @@
+"""Word-level comparison: does a text say what an option says?
+
+This sees words, not meaning. It catches a writer that repeats the answer, and misses one that
+paraphrases it, which is among the reasons that people check every item.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+_WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+_SENTENCE = re.compile(r"(?:[^.!?]|\.(?=\d))+[.!?]*")
+_CLAUSE = re.compile(r"[,;:]|\bbut\b", re.IGNORECASE)
+_DENIAL = re.compile(r"\b(?:not|no|never|neither|nor|cannot|instead of|rather than)\b|n't\b")
+_MARK = re.compile(r"[.,:](?!\d)|[;!?()\u2014]|(?<=[^\W\d])-(?=[^\W\d])")
+_QUOTE = re.compile(r"(?<!\d)['\"\u2018\u201c\u201d]")
+_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
+_DIGITS = {name: str(number) for number, name in enumerate(_NUMBERS.split())}
+# A stemmer only cuts endings. "Leaves" is left to it, as it is the verb as often as the noun.
+_SINGULARS = {
+    **{f"{start}ves": f"{start}fe" for start in ("kni", "penkni", "wi")},
+    **{f"{start}ves": f"{start}f" for start in ("bookshel", "cal", "hal", "loa", "scar", "shel")},
+    **{"children": "child", "feet": "foot", "men": "man", "mice": "mouse"},
+    **{"teeth": "tooth", "women": "woman"},
+}
+_ARTICLES = frozenset(["a", "an", "the", "my", "your", "his", "her", "their", "its", "our"])
+_FUNCTION_WORDS = """
+    i me you he him she it we us they them this that these those there here i'm i'll i've you're
+    is am are was were be been being do does did have has had will would shall should can could
+    may might must and or but if so than then as of to in on at by for with from into onto up out
+    about what which who whom whose where when why how some any just very too also not no yes
+    don't person someone something
+"""
+STOP_WORDS = _ARTICLES | frozenset(_FUNCTION_WORDS.split())
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+
+
+def plain(text: str) -> str:
+    """The text without case, spacing and the punctuation around it; signs such as $ or - stay."""
+    folded = " ".join(_fold(text).split())
+    return folded.rstrip(".,;:!?\"' ").lstrip("\"' ") or folded
+
+
+def unpunctuated(text: str) -> str:
+    """`plain` without the punctuation inside either. That of a number, as in 1.5 or -1, stays."""
+    return " ".join(_MARK.sub(" ", _QUOTE.sub("", plain(text))).split()) or plain(text)
+
+
+def words(text: str) -> list[str]:
+    return [word.removesuffix("'s") for word in _WORD.findall(_fold(text))]
+
+
+@lru_cache(maxsize=2**16)
+def _stem(word: str) -> str:
+    if word in _DIGITS or not word.isalpha():
+        return _DIGITS.get(word, word)
+    from .english_stemmer import EnglishStemmer  # it loads 30 languages, and `status` needs none
+
+    # A stemmer holds the word that it is working on, so threads cannot share one.
+    return str(EnglishStemmer().stemWord(_SINGULARS.get(word, word)))
+
+
+def stems(text: str) -> set[str]:
+    """The content words, each cut to the stem that its other forms have too.
+
+    >>> stems("She sharpened the knives") == stems("sharpening a knife")
+    True
+    >>> stems("tap") == stems("tape")
+    False
+    """
+    return {_stem(word) for word in words(text) if word not in STOP_WORDS}
+
+
+def _phrase(text: str) -> str:
+    return " " + " ".join(_stem(word) for word in words(text) if word not in _ARTICLES) + " "
+
+
+def mentions(text: str, option: str, context: Iterable[str] = ()) -> bool:
+    """Whether `text` holds at least half of the words that set `option` apart from `context`.
+
+    Where no content word does ("on the table" beside "under the table"), it takes the phrase.
+    """
+    own = stems(option).difference(*map(stems, context))
+    if own:
+        return 2 * len(own & stems(text)) >= len(own)
+    phrase = _phrase(option)
+    return bool(phrase.strip()) and phrase in _phrase(text)
+
+
+def asserts(text: str, option: str, context: Iterable[str] = ()) -> bool:
+    """Whether `text` mentions `option` outside its questions and denials."""
+    denial_is_the_claim = _DENIAL.search(_fold(option))
+    stated = [
+        clause
+        for sentence in _SENTENCE.findall(text)
+        if "?" not in sentence
+        for clause in _CLAUSE.split(sentence)
+        if denial_is_the_claim or not _DENIAL.search(_fold(clause))
+    ]
+    return mentions(" ".join(stated), option, context)
+
+
+def within(first: str, second: str) -> bool:
+    """Whether `second` is `first` with more words, as "a board game" is to "a game"."""
+    rest = iter(_phrase(second).split())
+    return bool(stems(first)) and all(word in rest for word in _phrase(first).split())
+
+
+def overlap(first: str, second: str) -> float:
+    """The share of content words that two texts have in common, from 0 to 1."""
+    a, b = stems(first), stems(second)
+    return len(a & b) / len(a | b) if a | b else float(plain(first) == plain(second))
