@@ -11,21 +11,19 @@ if TYPE_CHECKING:
     # Recipes
 
     # Kinds: rules, columns and card
-
     # Kinds: forms and verdict
-
     # Kinds: scorer and audit; probes
-
     # Providers and formats
-
     # The registry
     from firsthand.plugins import PluginError as PluginError
+    from firsthand.schemas.kinds import KindRules as KindRules
     from firsthand.verify.verdicts import VerdictRules as VerdictRules
 
 _HOMES = {
     # Recipes
     #
     # Kinds: rules, columns and card
+    "KindRules": "schemas.kinds",
     #
     # Kinds: forms and verdict
     "VerdictRules": "verify.verdicts",

@@ -5,24 +5,13 @@ from typing import TYPE_CHECKING
 from firsthand.cli.output import plural, say, table
 
 if TYPE_CHECKING:
-    from firsthand.schemas import Clip, Item, Vote
+    from firsthand.schemas import Item, Vote
     from firsthand.verify import Story
 
 
-def _span(clip: "Clip") -> str:
-    span = f"{clip.start:g} to {clip.end:g} s" if clip.recording else "footage not added"
-    notes = []
-    if edit := clip.edit:
-        asked = {"speech": "spoken", "subtitle": "as a subtitle", "picture": "in a corner"}
-        notes += [f"{plural(len(edit.cuts), 'cut')}"] * bool(edit.cuts)
-        notes += ["an opening card"] * bool(edit.card)
-        notes += [f"the question {asked[edit.mode]}"] * bool(edit.prompt or edit.inset)
-    return ", ".join([clip.video, span, *notes])
-
-
 def show_item(item: "Item") -> None:
+    from firsthand.schemas.kinds import rules_or_defaults
     from firsthand.sources.item_edits import timed_line
-    from firsthand.verify.vote_text import oracle_in_words
 
     if item.goal:
         say(f"  Goal: {item.goal}")
@@ -30,41 +19,24 @@ def show_item(item: "Item") -> None:
         say(f"  Planned scene: {seed}")
     for turn in item.dialogue:
         say(f"  {timed_line(turn)}")
-    for number, part in enumerate(item.turns, 1):
-        say(f"  Turn {number}: {part.question}", style="bold")
-        say(f"    Clip: {_span(part.clip)}")
-        _show_answers(*part.answers)
-        for lead, texts in (("Key point", part.key_points), ("Proposed", part.proposed)):
-            for text in texts:
-                say(f"    {lead}: {text}")
-    if not item.turns:
-        say(f"  {item.question}", style="bold")
-    if item.kind == "open":
-        _show_answers(item.answer, *item.alternatives)
-    if item.oracle:
-        for lead, text in oracle_in_words(item.oracle):
-            say(f"    {lead}: {text}")
-        if item.oracle.time is not None:
-            say(f"    Draft time: {item.oracle.time:g} s")
-    for option in item.options:
-        mark = {item.lure: "  <- lure", item.answer: "  <- draft answer"}.get(option.id, "")
-        say(f"    {item.letter(option.id)}. {option.text}{mark}")
-
-
-def _show_answers(first: str, *others: str) -> None:
-    say(f"    Answer: {first}")
-    for other in others:
-        say(f"    Or: {other}")
+    for heading, lines in rules_or_defaults(item.kind).describe(item):
+        say(f"  {heading}", style="bold")
+        for line in lines:
+            say(f"    {line}")
 
 
 def tell(story: "Story") -> None:
+    from firsthand.schemas import DEFAULT_KIND
+    from firsthand.schemas.footage import clip_in_words
     from firsthand.verify.vote_text import verdict_in_words
 
     item, origin = story.item, story.item.origin
-    plain = "no scenario" if item.kind == "choice" else None
-    about = [None if plain else f"{item.kind} item", item.scenario or plain, item.task]
+    if item.kind == DEFAULT_KIND:
+        about = [item.scenario or "no scenario", item.task]
+    else:
+        about = [f"{item.kind} item", item.scenario, item.task]
     say(f"{item.id}: {', '.join(filter(None, [*about, f'from {item.source}']))}", style="bold")
-    say(plural(len(item.turns), "turn") if item.turns else _span(item.clip))
+    say(plural(len(item.turns), "turn") if item.turns else clip_in_words(item.clip))
     if item.set:
         told = (
             " Narrated from {:g} to {:g} s.".format(*item.answer_span) if item.answer_span else ""

@@ -60,16 +60,17 @@ def _list_malformed(workspace: "Workspace") -> None:
 
 
 def _list_items(workspace: "Workspace") -> None:
+    from firsthand.schemas.kinds import rules_or_defaults
     from firsthand.verify import judge
-    from firsthand.verify.vote_text import gist
 
     verdicts: dict[str, str] = {entry.item.id: entry.verdict.name for entry in judge(workspace)}
     verdicts |= dict.fromkeys(workspace.items.withdrawn(), "withdrawn")
     header = ["id", "verdict", "group", "question"]
-    rows = [
-        (item.id, verdicts.get(item.id, "source question"), item.group, gist(item))
-        for item in sorted(workspace.items.all(), key=lambda item: item.id not in verdicts)
-    ]
+    missing, rows = workspace.items.missing_kinds(), []
+    for item in sorted(workspace.items.all(), key=lambda item: item.id not in verdicts):
+        unjudged = "needs its plug-in" if item.kind in missing else "source question"
+        gist = rules_or_defaults(item.kind).gist(item)
+        rows.append((item.id, verdicts.get(item.id, unjudged), item.group, gist))
     table(["Id", "Verdict", "Scenario or task", "Question"], rows)
     finish({"items": [dict(zip(header, row, strict=True)) for row in rows]}, command("show ID"))
 

@@ -57,7 +57,10 @@ def open_workspace() -> "Workspace":
     from firsthand.workspace import Workspace
 
     spare_the_collector()
-    return Workspace(options.folder)
+    workspace = Workspace(options.folder)
+    for remedy in workspace.items.missing_kinds().values():
+        warn(remedy)
+    return workspace
 
 
 def _console(*, stderr: bool) -> "Console":

@@ -56,8 +56,10 @@ def release(
 
 
 def show_released(result: "Released") -> None:
+    from firsthand.schemas import DEFAULT_KIND
+
     say(f"Released {plural(result.items, 'item')} ({counted(result.splits)}) in {result.path}")
-    if result.kinds.keys() != {"choice"}:
+    if result.kinds.keys() != {DEFAULT_KIND}:
         say(f"By kind: {counted(result.kinds)}.")
     if result.human_answers:
         say(f"The human baseline has {plural(result.human_answers, 'blind answer')}.")

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 def status(json: Json = False) -> None:
     """Say where the workspace stands, and what to do next."""
+    from firsthand.schemas import DEFAULT_KIND
     from firsthand.verify import status
 
     with open_workspace() as workspace:
@@ -24,7 +25,7 @@ def status(json: Json = False) -> None:
         + f"{plural(now.questions, 'source question')}, {plural(now.utterances, 'utterance')}, "
         f"{plural(now.items, 'item')}, {plural(now.votes, 'vote')}"
     )
-    if now.kinds.keys() - {"choice"}:
+    if now.kinds.keys() - {DEFAULT_KIND}:
         say(f"Kinds of item: {counted(now.kinds)}")
     if now.malformed:
         say(f"Kept apart: {plural(now.malformed, 'malformed row')}, which `show --malformed` lists")
@@ -75,7 +76,9 @@ def _duration(hours: float | None) -> str:
 
 
 def _next_step(now: "Status") -> str:
-    if now.kinds.keys() - {"choice"} and not now.videos:  # there is nothing to show annotators
+    from firsthand.schemas import DEFAULT_KIND
+
+    if now.kinds.keys() - {DEFAULT_KIND} and not now.videos:  # there is nothing to show annotators
         return "audit"
     if not (now.videos or now.narrated or now.questions or now.items):
         return "add FOOTAGE"

@@ -1,2 +1,8 @@
 """Contract tests for plug-ins. Each raises `AssertionError` with what is wrong, so it can be called
 from any test runner."""
+
+from firsthand.contracts.kinds import check_kind
+
+__all__ = [
+    "check_kind",
+]

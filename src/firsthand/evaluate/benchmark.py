@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
 
 from firsthand.schemas import Clip, FirsthandError, Item, digest
 from firsthand.schemas.item import Kind
+from firsthand.schemas.kinds import installed_kinds
 from firsthand.schemas.sets import first_of_each_group
 from firsthand.sources import read_items
 
@@ -74,7 +74,7 @@ def read_benchmark(
 
 def _keep_kind(exam: Benchmark, items: list[Item], wanted: str | None) -> None:
     """Kinds have no score in common, so a run takes one."""
-    kinds: tuple[Kind, ...] = get_args(Kind)
+    kinds = installed_kinds()
     if wanted not in (None, *kinds):
         raise FirsthandError(f"--kind is {wanted!r}. Choose one of {', '.join(kinds)}.")
     counts = Counter(item.kind for item in items)

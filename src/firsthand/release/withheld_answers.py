@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from firsthand.audit import Audit
 from firsthand.release.ballots import reference
 from firsthand.release.version_diff import Contents
-from firsthand.schemas import FirsthandError, Item, digest, scenarios, set_key, sets_of
+from firsthand.schemas import FirsthandError, Item, digest, scenarios, sets_of
 from firsthand.sources.parts import ORACLE
 from firsthand.sources.releases import Row
 from firsthand.workspace import Workspace
@@ -65,14 +65,6 @@ def with_alias(row: Row, aliases: Mapping[str, str]) -> Row:
     origin = json.loads(row["origin"]) | {"original_id": row["id"]}
     twin = aliases.get(row["twin"], row["twin"])
     return row | {"id": aliases[row["id"]], "twin": twin, "origin": json.dumps(origin)}
-
-
-def blind_order(item: Item) -> Item:
-    """Balancing moves the answer and no other option, which shows. This order never sees it, and
-    is the same for siblings."""
-    whose = set_key(item) or item.id
-    options = sorted(item.options, key=lambda option: digest("order", whose, option.id))
-    return item.model_copy(update={"options": tuple(options)})
 
 
 def with_canary(row: Row, canary: str) -> Row:

@@ -40,6 +40,7 @@ from firsthand.schemas.manifest import (
     Manifest,
     Split,
 )
+from firsthand.schemas.positions import blind_order
 from firsthand.sources.release_columns import SCHEMAS, table_name
 from firsthand.sources.releases import Row
 from firsthand.sources.video_lookup import unlinked
@@ -315,7 +316,7 @@ def _by_split(
     for item in items:
         members[splits[item.id]].append(item)
     return {
-        name: list(map(withheld_answers.blind_order, members[name]))
+        name: list(map(blind_order, members[name]))
         if name in withheld
         else balance_positions(members[name], seed)
         for name in sorted(members)

@@ -13,6 +13,7 @@ from firsthand.schemas.footage import (
     VideoInfo,
 )
 from firsthand.schemas.item import (
+    DEFAULT_KIND,
     LETTERS,
     QUIET,
     SILENCE,
@@ -29,8 +30,9 @@ from firsthand.schemas.item import (
     question_id,
     video_of,
 )
+from firsthand.schemas.kinds import Fault
 from firsthand.schemas.positions import balance_positions
-from firsthand.schemas.rules import Fault, form_faults, may_be_corrected, scenario_faults
+from firsthand.schemas.rules import form_faults, may_be_corrected, scenario_faults
 from firsthand.schemas.scenarios import DECISION_SCENARIOS, INTENTS, SCENARIOS, scenario_name
 from firsthand.schemas.sets import set_key, sets_of
 from firsthand.schemas.tasks import ASSIST_SUBTASKS, SOUND_TASKS, VIDEO_FAULTS
@@ -54,6 +56,7 @@ __all__ = [
     "ASSIST_SUBTASKS",
     "BUILDER",
     "DECISION_SCENARIOS",
+    "DEFAULT_KIND",
     "INTENTS",
     "LETTERS",
     "NONE_OF_THESE",

@@ -7,9 +7,8 @@ answer. So the ceiling follows from the items' text, and from no column that cou
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
-from firsthand.schemas import scenarios
 from firsthand.schemas.item import Item, video_of
-from firsthand.schemas.short_answers import short_answer
+from firsthand.schemas.kinds import Evidence, rules_of
 
 Shown = Callable[[Item], Hashable]
 """Gives all that one kind of reader is shown of an item."""
@@ -29,23 +28,17 @@ def without_dialogue(item: Item) -> Hashable:
     return footage_key(item), item.question, tuple(option.text for option in item.options)
 
 
+_READER_WITHOUT: dict[Evidence, Shown] = {"video": without_video, "dialogue": without_dialogue}
+
+
 def blind_readers(item: Item) -> tuple[Shown, ...]:
-    """The readers who should be unable to answer it. Episodes have no ceiling."""
-    if item.kind == "choice" and item.scenario == scenarios.MULTIMODAL:
-        return without_video, without_dialogue
-    if item.kind == "choice" and item.scenario == scenarios.TEXT_GROUNDED:
-        return (without_dialogue,)
-    return () if item.kind == "episode" else (without_video,)
+    """The readers who should be unable to answer it. With none, it has no ceiling."""
+    return tuple(_READER_WITHOUT[part] for part in rules_of(item.kind).evidence_needed(item))
 
 
 def right_guesses(item: Item) -> frozenset[int | str]:
     """The replies that would be right. There are none to list for an answer in free words."""
-    if item.kind == "choice":
-        return frozenset([item.position(item.answer)])
-    if item.kind == "decision":
-        return frozenset([item.answer])
-    found = [short_answer(item, text) for text in (item.answer, *item.alternatives)]
-    return frozenset(filter(None, found)) if all(found) else frozenset()
+    return rules_of(item.kind).right_guesses(item)
 
 
 def look_alikes(items: Iterable[Item], shown: Shown) -> list[list[Item]]:

@@ -116,3 +116,17 @@ class Utterance(Record):
     text: str
     intent: str
     source: str
+
+
+def clip_in_words(clip: Clip) -> str:
+    """Its video, its span and its edits, as in "a.mp4, 0 to 5 s, 2 cuts"."""
+    span = f"{clip.start:g} to {clip.end:g} s" if clip.recording else "footage not added"
+    parts, edit = [clip.video, span], clip.edit or Edit()
+    if edit.cuts:
+        parts.append("1 cut" if len(edit.cuts) == 1 else f"{len(edit.cuts):,} cuts")
+    if edit.card:
+        parts.append("an opening card")
+    if edit.prompt or edit.inset:
+        asked = {"speech": "spoken", "subtitle": "as a subtitle", "picture": "in a corner"}
+        parts.append(f"the question {asked[edit.mode]}")
+    return ", ".join(parts)

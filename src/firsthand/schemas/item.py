@@ -3,10 +3,11 @@
 import re
 import string
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints
 
+from firsthand.plugins import PluginError, kind_part
 from firsthand.schemas.base import Record, absent, digest
 from firsthand.schemas.footage import Clip
 from firsthand.schemas.text import plain
@@ -19,7 +20,11 @@ SILENCE = "[KEEP QUIET]"
 SPEAK, QUIET = "speak", "quiet"
 """The two answers of a decision item."""
 
-Kind = Literal["choice", "open", "decision", "episode"]
+DEFAULT_KIND = "choice"
+"""The kind of an item that names none."""
+
+Kind = str
+"""The name of a kind of item. `firsthand plugins` lists those that are installed."""
 Need = Literal["safety", "non-safety", "none"]
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT)]
@@ -108,7 +113,7 @@ class Item(Record):
     a source question. An `open` item has no options: `answer` is the reference text, and
     `alternatives` are accepted too. A `decision` item has an `oracle`, and that oracle's answer.
     An `episode` has the user's `goal` and `turns`, and the clip, question and answer of the first
-    turn as its own.
+    turn as its own. A kind from another package uses these fields as its `KindRules` say.
 
     `set` names the matched set that it belongs to. In an item made from narration, `answer_span` is
     the start and end, in seconds of the recording, of the line that makes its answer true.
@@ -116,7 +121,7 @@ class Item(Record):
 
     id: Text
     revision: int = 1
-    kind: Kind = "choice"
+    kind: Kind = DEFAULT_KIND
     clip: Clip
     question: Text
     options: tuple[Option, ...] = Field(max_length=len(LETTERS))
@@ -139,7 +144,9 @@ class Item(Record):
 
     @property
     def is_source_question(self) -> bool:
-        return self.kind == "choice" and self.scenario is None and not self.dialogue
+        """Whether it is material for a recipe, and so is not voted on unless that is asked for."""
+        rules = _rules(self.kind)
+        return bool(rules and rules.is_source_question(self))
 
     @property
     def clips(self) -> tuple[Clip, ...]:
@@ -148,14 +155,20 @@ class Item(Record):
 
     @property
     def group(self) -> str:
-        """The name under which the item is counted: its scenario, or else its kind's task."""
-        return self.scenario or (self.kind != "choice" and self.task) or "none"
+        """The name under which the item is counted: usually its scenario, or else its task."""
+        rules = _rules(self.kind)
+        return rules.group(self) if rules else self.scenario or self.task or "none"
 
     def position(self, option_id: str) -> int:
         return [option.id for option in self.options].index(option_id)
 
     def letter(self, option_id: str) -> str:
         return LETTERS[self.position(option_id)]
+
+    def letters(self, answer: str) -> str:
+        """The answer with a letter in place of each option's id, as in "C A B"."""
+        letters = {option.id: LETTERS[place] for place, option in enumerate(self.options)}
+        return " ".join(letters.get(word, word) for word in answer.split(" "))
 
     def text_of(self, option_id: str) -> str:
         return self.options[self.position(option_id)].text
@@ -176,6 +189,14 @@ class Item(Record):
             *turns,
             *self.model_dump(include={"goal", "oracle"}).values(),
         )
+
+
+def _rules(kind: str) -> Any:
+    """The kind's `KindRules`, or None. A stored item stays readable when its plug-in is missing."""
+    try:
+        return kind_part(kind, "rules")
+    except PluginError:
+        return None
 
 
 def _footage(clip: Clip) -> dict[str, JsonValue]:

@@ -5,14 +5,29 @@ from collections.abc import Iterable, Mapping
 
 from firsthand.schemas.base import digest, seeded
 from firsthand.schemas.item import Item, Option
-from firsthand.schemas.sets import set_keys
+from firsthand.schemas.kinds import rules_or_defaults
+from firsthand.schemas.sets import set_key, set_keys
 
 Place = tuple[str, int, int]
 """A scenario, a number of options, and a position among them."""
 
 
 def answer_positions(items: Iterable[Item]) -> Counter[Place]:
-    return Counter((i.group, len(i.options), i.position(i.answer)) for i in items if i.options)
+    """How many of the items have their answer in each place."""
+    placed = ((item, _position(item)) for item in items if item.options)
+    return Counter((i.group, len(i.options), at) for i, at in placed if at is not None)
+
+
+def _position(item: Item) -> int | None:
+    return rules_or_defaults(item.kind).answer_position(item)
+
+
+def blind_order(item: Item) -> Item:
+    """The item with its options in an order that does not depend on its answer, and that its
+    siblings share. Balancing moves the answer and no other option, which a reader could notice."""
+    whose = set_key(item) or item.id
+    options = sorted(item.options, key=lambda option: digest("order", whose, option.id))
+    return item.model_copy(update={"options": tuple(options)})
 
 
 def balance_positions(
@@ -20,40 +35,46 @@ def balance_positions(
 ) -> list[Item]:
     """The items, with answers spread evenly over the positions within each scenario.
 
-    `among` are the `answer_positions` of items that stay as they are but count toward the
-    balance. An answer moves only if its position is over-full, so most letters hold from one
-    release to the next. Items without options come back as they are.
+    An answer moves only if its position is over-full, so most letters hold from one release to the
+    next. Items without options come back as they are, and those whose answer is not one option come
+    back in their `blind_order`.
 
     Siblings all take the order of the first of them, and no answer of theirs is moved: a set has
     each answer in another place already, and the order must not tell its siblings apart.
+
+    Args:
+        items: The items to balance.
+        seed: Decides which answers move.
+        among: The `answer_positions` of items that stay as they are but count toward the balance.
     """
-    items = list(items)
+    items = [blind_order(i) if i.options and _position(i) is None else i for i in items]
     moved = _in_one_order(items)
-    groups: defaultdict[tuple[str, int], list[Item]] = defaultdict(list)
+    groups: defaultdict[tuple[str, int], list[tuple[Item, int]]] = defaultdict(list)
     used: defaultdict[tuple[str, int], Counter[int]] = defaultdict(Counter)
-    for item in (item for item in items if item.options and item.id not in moved):
-        groups[item.group, len(item.options)].append(item)
+    for item in items:
+        if item.options and item.id not in moved and (at := _position(item)) is not None:
+            groups[item.group, len(item.options)].append((item, at))
     fixed = Counter(among or {}) + answer_positions(moved.values())
     for (name, width, position), count in fixed.items():
         used[name, width][position] = count
 
     for (name, width), group in groups.items():
         taken = used[name, width]
-        wanted = Counter(item.position(item.answer) for item in group)
+        wanted = Counter(at for _, at in group)
         room: Counter[int] = Counter()
         rng = seeded(seed, "positions", name, taken.total())
         order = rng.sample(range(width), width)
         for _ in group:
             room[min(order, key=lambda p: (taken[p] + room[p], room[p] >= wanted[p]))] += 1
         surplus = []
-        for item in sorted(group, key=lambda item: digest(seed, item.id)):
-            if room[item.position(item.answer)]:
-                room[item.position(item.answer)] -= 1
+        for item, at in sorted(group, key=lambda placed: digest(seed, placed[0].id)):
+            if room[at]:
+                room[at] -= 1
             else:
-                surplus.append(item)
-        for item, position in zip(surplus, room.elements(), strict=True):
-            options = [option for option in item.options if option.id != item.answer]
-            options.insert(position, item.options[item.position(item.answer)])
+                surplus.append((item, at))
+        for (item, at), position in zip(surplus, room.elements(), strict=True):
+            options = list(item.options)
+            options.insert(position, options.pop(at))
             moved[item.id] = item.model_copy(update={"options": tuple(options)})
     return [moved.get(item.id, item) for item in items]
 

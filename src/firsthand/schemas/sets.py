@@ -5,24 +5,36 @@ from collections.abc import Iterable
 
 from firsthand.schemas.base import digest
 from firsthand.schemas.ceiling import blind_readers, look_alikes, right_guesses
-from firsthand.schemas.item import QUIET, Item
+from firsthand.schemas.item import Item
+from firsthand.schemas.kinds import rules_of, rules_or_defaults
 
 
 def set_key(item: Item) -> str | None:
     """What an item shares with its siblings, if it names a set.
 
     The name alone is not enough: two files may use the same one, and an item that was reworded on
-    its own is no longer a sibling. A decision item's scenario follows its answer, so it is no part.
+    its own is no longer a sibling.
+
+    Args:
+        item: Any item. One that names no set gives None.
     """
     if item.set is None:
         return None
-    scenario = None if item.kind == "decision" else item.scenario
     options = sorted(option.id for option in item.options)
-    return digest(item.set, item.kind, scenario, item.question, options, length=12)
+    return digest(item.set, item.kind, _shared_scenario(item), item.question, options, length=12)
+
+
+def _shared_scenario(item: Item) -> str | None:
+    """Siblings differ in their answers, and so in their scenarios where those follow the answer."""
+    return None if rules_or_defaults(item.kind).scenario_gives_answer else item.scenario
 
 
 def sets_of(items: Iterable[Item]) -> dict[str, list[Item]]:
-    """The items that name a set, by their `set_key`. A set may have lost all but one."""
+    """The items that name a set, by their `set_key`. A set may have lost all but one.
+
+    Args:
+        items: Any items. Those that name no set are left out.
+    """
     sets = defaultdict(list)
     for item in items:
         if key := set_key(item):
@@ -41,7 +53,7 @@ def set_keys(items: Iterable[Item]) -> dict[str, str]:
         if key := set_key(item):
             keys[item.id] = key
         elif readers := blind_readers(item):
-            unnamed[item.kind, item.kind == "decision" or item.scenario, readers[0]].append(item)
+            unnamed[item.kind, _shared_scenario(item), readers[0]].append(item)
     for (_, _, shown), group in unnamed.items():
         for alike in (alike for alike in look_alikes(group, shown) if len(alike) > 1):
             answers = {right_guesses(item) for item in alike}
@@ -65,8 +77,7 @@ def first_of_each_group(items: Iterable[Item], size: float) -> list[Item]:
     """The first `size` items of each scenario or task, rounded up to whole sets."""
     taken, drawn = Counter[str](), list[Item]()
     for unit in whole_sets(items):
-        # A decision set's quiet item comes with the one that speaks, whose scenario counts.
-        if taken[min(unit, key=lambda item: item.answer == QUIET).group] < size:
+        if taken[rules_of(unit[0].kind).group_of_set(unit)] < size:
             taken.update(item.group for item in unit)
             drawn += unit
     return drawn

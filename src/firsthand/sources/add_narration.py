@@ -70,7 +70,7 @@ class _Store:
         """The items that were made from narration, under each name that their video may go by."""
         items, asked = self._intake.workspace.items, defaultdict(list)
         withdrawn = items.withdrawn()
-        for item in items.all("choice"):
+        for item in items.all():
             if item.answer_span and item.origin.recipe and item.id not in withdrawn:
                 for name in set(narrated_as(item.clip.video)):
                     asked[name].append(item)

@@ -13,13 +13,6 @@ def seconds_shown(item: Item) -> float:
     return sum((clip.end or 0) - clip.start for clip in item.clips) - cut
 
 
-def gist(item: Item) -> str:
-    """What tells an item from others in a list. Decision items all ask the same."""
-    if item.kind == "decision" and item.dialogue:
-        return f'After "{item.dialogue[-1].text}"'
-    return item.goal or item.question
-
-
 def _rules(item: Item) -> VerdictRules:
     """Without a kind's plug-in, its votes are still shown, as they are stored."""
     try:

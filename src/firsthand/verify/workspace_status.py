@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import median
-from typing import get_args
 
-from firsthand.schemas import BUILDER, VOTES_PER_ITEM, Kind
+from firsthand.schemas import BUILDER, VOTES_PER_ITEM
+from firsthand.schemas.kinds import in_kind_order
 from firsthand.schemas.scenarios import in_order
 from firsthand.verify.item_verdicts import Judged, judge
 from firsthand.verify.verdicts import VERDICTS, verdict_rules, votes_needed
@@ -100,7 +100,7 @@ def status(workspace: Workspace) -> Status:
         utterances=workspace.items.count_utterances(),
         questions=workspace.items.count_source_questions(),
         items=kinds.total(),
-        kinds={kind: kinds[kind] for kind in get_args(Kind) if kinds[kind]},
+        kinds={kind: kinds[kind] for kind in in_kind_order(+kinds)},
         malformed=len(workspace.items.malformed()),
         withdrawn=len(withdrawn),
         unassigned=unassigned,

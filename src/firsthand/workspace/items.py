@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
+from firsthand import plugins
 from firsthand.schemas import FirsthandError, Item, Utterance, form_faults, set_key
+from firsthand.schemas.kinds import why_unusable
 from firsthand.workspace.database import Database
 from firsthand.workspace.footage import WITHDRAWN
 
+_PACKAGES = "kind-packages"
 _RECORDING = re.compile(r'"recording":"([^"]*)"')
 
 
@@ -57,6 +60,36 @@ class ItemStore:
     def count_kinds(self) -> dict[str, int]:
         return dict(self._db.run("SELECT kind, count(*) FROM items GROUP BY kind ORDER BY kind"))
 
+    def missing_kinds(self, *parts: str) -> dict[str, str]:
+        """The kinds that have items here but whose plug-in is missing or broken. Their items are
+        kept and can be read, and a stage leaves them alone.
+
+        Args:
+            parts: What the caller needs of a kind besides its rules and verdict, such as "forms".
+
+        Returns:
+            For each such kind, a message that says what to install.
+        """
+        missing, packages = {}, self._db.notes(_PACKAGES)
+        for kind, count in self.count_kinds().items():
+            if remedy := why_unusable(kind, packages.get(kind), ("rules", "verdict", *parts)):
+                kept = "1 item is" if count == 1 else f"{count:,} items are"
+                missing[kind] = f"{remedy} Until then, {kept} kept but not used."
+        return missing
+
+    def require_kinds(self, refusal: str, *parts: str) -> None:
+        """Raise `PluginError` if an item that is not withdrawn is of one of the `missing_kinds`.
+
+        Args:
+            refusal: The first words of the message, such as "Not released".
+            parts: As for `missing_kinds`.
+        """
+        if missing := self.missing_kinds(*parts):
+            withdrawn = self.withdrawn()
+            needed = {kind for id_, kind in self.kinds().items() if id_ not in withdrawn}
+            if remedies := [remedy for kind, remedy in missing.items() if kind in needed]:
+                raise plugins.PluginError(f"{refusal}, as items would be missing. {remedies[0]}")
+
     def kinds(self, *, source_questions: bool = True) -> dict[str, str]:
         """Each item's kind, by its id. That is the same in every revision."""
         sql = "SELECT id, kind FROM items WHERE ? OR NOT is_source_question ORDER BY rowid"
@@ -92,7 +125,7 @@ class ItemStore:
     def put(self, item: Item) -> Literal["added", "updated", "unchanged"]:
         """Store an item. New content under a known id is a new revision; a new task, source,
         option order or extra column is not, so the item keeps its votes."""
-        for fault in form_faults(item):
+        if fault := next(form_faults(item), None):
             raise FirsthandError(f"{item.id}: {fault}")
         with self._db.transaction():
             current = self.get(item.id)
@@ -103,6 +136,8 @@ class ItemStore:
             if item == current:
                 return "unchanged"
             body = item.model_dump_json()
+            if (package := plugins.package_of("kinds", item.kind)) != plugins.OWN_PACKAGE:
+                self._db.note(_PACKAGES, item.kind, package)
             if revised:
                 self._db.run("INSERT INTO revisions VALUES (?, ?, ?)", item.id, item.revision, body)
             self._db.run(
