@@ -19,7 +19,7 @@ from label_studio_sdk import LabelStudio
 from firsthand.annotate import invite, serve, set_state, vouch
 from firsthand.annotate.accounts import signed_in
 from firsthand.annotate.api_client import connect
-from firsthand.annotate.kinds import form_for
+from firsthand.annotate.form import form_for
 from firsthand.demo.scenes import draw_scenes
 from firsthand.schemas import quiet, seeded
 from firsthand.sources import add

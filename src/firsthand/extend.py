@@ -15,6 +15,15 @@ if TYPE_CHECKING:
     # Kinds: scorer and audit; probes
     # Providers and formats
     # The registry
+    from firsthand.annotate.form import BaselineForm as BaselineForm
+    from firsthand.annotate.form import DisputeForm as DisputeForm
+    from firsthand.annotate.form import FormTask as FormTask
+    from firsthand.annotate.form import KindForms as KindForms
+    from firsthand.annotate.form import ReviewForm as ReviewForm
+    from firsthand.annotate.form import Submission as Submission
+    from firsthand.annotate.form import question_data as question_data
+    from firsthand.annotate.form_values import FormValues as FormValues
+    from firsthand.annotate.form_values import form_result as form_result
     from firsthand.plugins import PluginError as PluginError
     from firsthand.schemas.kinds import KindRules as KindRules
     from firsthand.verify.verdicts import VerdictRules as VerdictRules
@@ -26,6 +35,15 @@ _HOMES = {
     "KindRules": "schemas.kinds",
     #
     # Kinds: forms and verdict
+    "BaselineForm": "annotate.form",
+    "DisputeForm": "annotate.form",
+    "FormTask": "annotate.form",
+    "KindForms": "annotate.form",
+    "ReviewForm": "annotate.form",
+    "Submission": "annotate.form",
+    "question_data": "annotate.form",
+    "FormValues": "annotate.form_values",
+    "form_result": "annotate.form_values",
     "VerdictRules": "verify.verdicts",
     #
     # Kinds: scorer and audit; probes

@@ -5,16 +5,15 @@ from support.records import item, vote
 from support.studio import result
 
 from firsthand.annotate.assignments import assignment
-from firsthand.annotate.form import Task
-from firsthand.annotate.form_values import Controls
-from firsthand.annotate.kinds import form_for
+from firsthand.annotate.form import FormTask, form_for
+from firsthand.annotate.form_values import FormValues
 from firsthand.schemas import balance_positions
 
 ASKED = assignment(item(), "ann")
 
 
 def task_data(on, asked, video, votes=(), purpose="vote"):
-    return form_for(on.kind, purpose).data(Task(on, asked, votes, [video] * len(on.clips)))
+    return form_for(on.kind, purpose).data(FormTask(on, asked, votes, [video] * len(on.clips)))
 
 
 def dispute_data(*arguments):
@@ -22,11 +21,11 @@ def dispute_data(*arguments):
 
 
 def read_vote(filled, on, asked):
-    return form_for(on.kind).read(Controls(filled), Task(on, asked)).fields
+    return form_for(on.kind).read(FormValues(filled), FormTask(on, asked)).fields
 
 
 def read_ruling(filled, on, asked, votes=()):
-    return form_for(on.kind, "adjudicate").read(Controls(filled), Task(on, asked, votes))
+    return form_for(on.kind, "adjudicate").read(FormValues(filled), FormTask(on, asked, votes))
 
 
 def test_a_payload_is_the_same_whichever_option_is_the_draft_answer():

@@ -12,10 +12,9 @@ from support.studio import result
 
 from firsthand.annotate import set_state, vouch
 from firsthand.annotate.assignments import Round, assignment
-from firsthand.annotate.form import Task
-from firsthand.annotate.form_values import Controls
+from firsthand.annotate.form import FormTask, form_for
+from firsthand.annotate.form_values import FormValues
 from firsthand.annotate.human_baseline import draw
-from firsthand.annotate.kinds import form_for
 from firsthand.annotate.team import known_answers
 from firsthand.schemas import BUILDER, FirsthandError, TurnVote, digest
 from firsthand.sources import edit
@@ -26,11 +25,11 @@ TURNS = {"answer_0": "right", "answer_1": "right", "fits": "yes"}
 
 
 def task(on, purpose="vote", votes=()):
-    return Task(on, assignment(on, "ann", purpose=purpose), votes, ["clip"] * len(on.clips))
+    return FormTask(on, assignment(on, "ann", purpose=purpose), votes, ["clip"] * len(on.clips))
 
 
 def read(on, filled, purpose="vote", votes=()):
-    return form_for(on.kind, purpose).read(Controls(filled), task(on, purpose, votes))
+    return form_for(on.kind, purpose).read(FormValues(filled), task(on, purpose, votes))
 
 
 def data(on, purpose="vote"):

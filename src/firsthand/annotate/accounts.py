@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from firsthand.annotate.api_client import connect, http_client
 from firsthand.annotate.credentials import ADMIN, load_keyring, new_password, save_keyring
-from firsthand.annotate.kinds import form_for
+from firsthand.annotate.form import form_for
 from firsthand.schemas import Annotator, Caster, FirsthandError, Progress, digest, quiet
 from firsthand.schemas.vote import AnnotatorState
 from firsthand.workspace import Workspace

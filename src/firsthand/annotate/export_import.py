@@ -1,19 +1,17 @@
 """`annotate import`: take votes from a Label Studio export, for a server that we cannot reach."""
 
 import json
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from firsthand.annotate.form import Json
+from firsthand.annotate.form_values import Json
 from firsthand.annotate.vote_recorder import Problem, Pulled, Recorder
 from firsthand.schemas import FirsthandError
 from firsthand.sources.table import Row, read_table
 from firsthand.workspace import Workspace
 
-_CHOICES = re.compile(r"(answer|approved)(_\d+)?|fits|ruling|tags")
-_TEXTS = re.compile(r"typed(_\d+)?|comment|new_\w+")
+_VALUE_KEYS = {"Choices": "choices", "TextArea": "text"}
 _FLAT = {"key", "annotator", "annotation_id"}
 
 
@@ -22,7 +20,7 @@ def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
     with workspace.exclusive("annotate"):
         recorder, tasks = Recorder(workspace), []
         for path in map(Path, paths):
-            found = _tasks(path)
+            found = _tasks(path, recorder)
             ours = [task for task in found if recorder.assignment(task)]
             if not ours:
                 raise FirsthandError(
@@ -37,7 +35,7 @@ def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
         return recorder.finish()
 
 
-def _tasks(path: Path) -> list[Json]:
+def _tasks(path: Path, recorder: Recorder) -> list[Json]:
     try:
         table = read_table(path, _FLAT.__le__)
     except FirsthandError as error:
@@ -47,7 +45,7 @@ def _tasks(path: Path) -> list[Json]:
         try:
             if row.fault:
                 raise ValueError(row.fault)
-            tasks.append(_full(row) if "data" in row.fields else _flat(row))
+            tasks.append(_full(row) if "data" in row.fields else _flat(row, recorder))
         except (KeyError, TypeError, ValueError, AttributeError, RecursionError):
             raise FirsthandError(
                 f"{path}, {row.place}: not a task as Label Studio exports it. Export it again."
@@ -72,19 +70,17 @@ def _full(row: Row) -> Json:
     return {"data": dict(row.fields["data"]), "annotations": notes}
 
 
-def _flat(row: Row) -> Json:
+def _flat(row: Row, recorder: Recorder) -> Json:
     """JSON-MIN and CSV have a row an annotation, and leave out skips and who edited what."""
     fields = row.fields
     task: Json = {"data": {"key": fields.get("key")}, "annotations": []}
-    if "annotation_id" in fields:
+    if "annotation_id" in fields and (a := recorder.assignment(task)):
         values = [
-            (name, {key: _entries(cell, key)})
-            for key, names in (("choices", _CHOICES), ("text", _TEXTS))
+            (name, value)
             for name, cell in fields.items()
-            if names.fullmatch(name)
+            if (tag := recorder.form(a).control_tag(name))
+            for value in _values(cell, tag)
         ]
-        marks = fields.get("when", [])
-        values += [("when", mark) for mark in (json.loads(marks) if type(marks) is str else marks)]
         seconds = str(fields.get("lead_time", "nan")).replace(",", ".")
         task["annotations"].append(
             {
@@ -100,9 +96,12 @@ def _flat(row: Row) -> Json:
     return task
 
 
-def _entries(cell: Any, key: str) -> list[Any]:
-    """One choice or line stands alone in its cell, and several are an object."""
+def _values(cell: Any, tag: str) -> list[Any]:
+    """A control's values, from its cell. One choice or line stands alone there, and several are
+    an object. The cell of any other control is a list of its values."""
+    if not (key := _VALUE_KEYS.get(tag)):
+        return list(json.loads(cell) if isinstance(cell, str) else cell)
     if isinstance(cell, str) and cell.startswith(f'{{"{key}":'):
         cell = json.loads(cell)
     cell = cell[key] if isinstance(cell, dict) else cell
-    return cell if isinstance(cell, list) else [cell]
+    return [{key: cell if isinstance(cell, list) else [cell]}]

@@ -3,7 +3,21 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from firsthand.media import CLIP_FPS
+Json = dict[str, Any]
+
+SIMULATED_CORRECTION = "A simulated correction."
+
+
+def form_result(control: str, tag: str, to: str = "video", **value: Any) -> Json:
+    """One control's entry in an annotation, as Label Studio stores it.
+
+    Args:
+        control: The control's `name` in the layout.
+        tag: Its tag, in lower case, such as "choices" or "textarea".
+        to: Its `toName`.
+        value: What it holds, such as `choices=["yes"]` or `text=["A cup."]`.
+    """
+    return {"from_name": control, "to_name": to, "type": tag, "value": value}
 
 
 def flat(text: str) -> str:
@@ -11,12 +25,16 @@ def flat(text: str) -> str:
 
 
 def as_lines(texts: Sequence[str]) -> str:
-    """What a box holds at first, to be read back by `Controls.lines`."""
+    """What a box holds at first, to be read back by `FormValues.lines`."""
     return "\n".join(map(flat, texts))
 
 
-class Controls:
-    """Label Studio stores any value at all, so reading raises ValueError."""
+class FormValues:
+    """One annotation's values, by the names of the layout's controls.
+
+    Label Studio stores any value at all, so each method checks what it reads, and raises
+    ValueError if the form cannot have made it.
+    """
 
     def __init__(self, result: Any) -> None:
         try:
@@ -36,15 +54,18 @@ class Controls:
         return [value for value in among if value in given]
 
     def choice(self, control: str, among: Collection[str]) -> str:
+        """The one tick, which must be `among` these."""
         match self._values.get(control, {}).get("choices"):
             case [_]:
                 return self.choices(control, among)[0]
         raise ValueError(f"it lacks one choice for {control}")
 
     def yes(self, control: str) -> bool:
+        """Whether "yes" is ticked, and not "no"."""
         return self.choice(control, ["yes", "no"]) == "yes"
 
     def text(self, control: str) -> str:
+        """What was typed in a box, or nothing."""
         lines = self._values.get(control, {}).get("text", [])
         text = "\n".join(map(str, lines)) if isinstance(lines, list) else str(lines)
         return text.strip().encode(errors="replace").decode()
@@ -54,17 +75,6 @@ class Controls:
         lines = [flat(line) for line in self.text(control).splitlines() if line.strip()]
         return tuple(before if lines in ([], as_lines(before).splitlines()) else lines)
 
-    def mark(self, control: str, length: float) -> float:
-        """The seconds of the mark made last on a timeline, whose frames count from 1."""
-        try:
-            own = (value for name, value in self._parts if name == control)
-            frames = [span["start"] for value in own for span in value["ranges"]]
-        except (KeyError, TypeError):
-            raise ValueError("its mark is not on the timeline") from None
-        if not frames:
-            raise ValueError("it says to speak up, but marks no time")
-        # The player counts one frame more where the sound outlasts the picture.
-        last = length * CLIP_FPS + 2
-        if not all(type(frame) is int and 1 <= frame <= last for frame in frames):
-            raise ValueError("its mark is not a frame of the clip")
-        return round(min(float(frames[-1] - 1) / CLIP_FPS, length), 3)
+    def raw(self, control: str) -> list[Json]:
+        """For any other control, each value that it holds, unchecked, in the order of making."""
+        return [value for name, value in self._parts if name == control]

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from firsthand.annotate.api_client import connect
 from firsthand.annotate.assignments import Round, spread
 from firsthand.annotate.clips import prepare_clips
-from firsthand.annotate.kinds import BASELINE
+from firsthand.annotate.form import BaselineForm, installed_forms
 from firsthand.annotate.project_sync import Queue, Sender
 from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.vote_recorder import Pulled
 from firsthand.schemas import FirsthandError, Item, Progress, quiet
 from firsthand.verify import Judged, judge
+from firsthand.verify.verdicts import verdict_rules
 from firsthand.workspace import Workspace
 
 SAMPLE = 350
@@ -47,7 +48,8 @@ def baseline(
     named = [ballots.find_annotator(name) for name in names]
     if idle := [person for person in named if person.state != "active"]:
         raise FirsthandError(f"{idle[0].name} is not active. `annotate admit` them first.")
-    if not (workspace.items.count_kinds().get("open") and ballots.assigned_items()):
+    kinds = workspace.items.count_kinds()
+    if not (any(verdict_rules(kind).has_baseline for kind in kinds) and ballots.assigned_items()):
         raise _nothing_verified()
     with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
         pulled, queued = read_projects(workspace, studio, progress, queues=True)
@@ -60,7 +62,8 @@ def baseline(
         for item in plan.ask_for_answers(sample, among, each):
             held_back[item.id] = f"fewer than {each} people can answer it blind; invite another"
         sender = Sender(workspace, studio, {entry.item.id: entry for entry in judged}, progress)
-        queues = sender.send(plan, queued, [BASELINE])
+        forms = [form for form in installed_forms() if isinstance(form, BaselineForm)]
+        queues = sender.send(plan, queued, forms)
     counts = dict(sorted(Counter(item.group for item in sample).items()))
     return Baseline(counts, sum(q.added for q in queues), unanswerable, queues, held_back, pulled)
 
@@ -69,7 +72,8 @@ def draw(
     plan: Round, judged: Sequence[Judged], among: set[str], size: int, seed: int
 ) -> tuple[list[Item], int]:
     """The sample, which keeps what was given out before, and how many items no one can take."""
-    verified = [e.item for e in judged if e.item.kind == "open" and e.verdict.name == "accepted"]
+    accepted = (entry.item for entry in judged if entry.verdict.name == "accepted")
+    verified = [item for item in accepted if verdict_rules(item.kind).has_baseline]
     if not verified:
         raise _nothing_verified()
     given = [item for item in verified if plan.answering(item)]

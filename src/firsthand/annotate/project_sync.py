@@ -8,8 +8,7 @@ from pathlib import Path
 from firsthand.annotate.api_client import Studio
 from firsthand.annotate.assignments import Round
 from firsthand.annotate.clips import clips_of
-from firsthand.annotate.form import Form, Task
-from firsthand.annotate.kinds import FORMS, form_for
+from firsthand.annotate.form import FormTask, TaskForm, form_for
 from firsthand.annotate.pull_votes import Queued
 from firsthand.annotate.task_order import apart, in_a_row
 from firsthand.schemas import BUILDER, Assignment, Progress, set_key
@@ -44,7 +43,7 @@ class Sender:
         self,
         plan: Round,
         queued: Mapping[tuple[str, str], Sequence[Queued]],
-        forms: Sequence[Form] = FORMS,
+        forms: Sequence[TaskForm],
     ) -> list[Queue]:
         # Stored before anything is sent: a rerun then has only to fill in what is missing.
         self.workspace.ballots.assign(plan.changed.values())
@@ -61,7 +60,7 @@ class Sender:
         return queues
 
     def _bring_up_to_date(
-        self, name: str, form: Form, due: Sequence[Assignment], there: Sequence[Queued]
+        self, name: str, form: TaskForm, due: Sequence[Assignment], there: Sequence[Queued]
     ) -> Queue:
         """Add the tasks that the project lacks, and take out unanswered ones that are not due:
         those recalled, and any copy that an interrupted push left."""
@@ -88,7 +87,7 @@ class Sender:
             item, votes, _ = self.judged[a.item]
             audible = recordings[str(item.clip.recording)].info.has_audio
             videos = [urls[clip.name] for clip in clips[a.key]]
-            tasks.append(form.data(Task(item, a, votes, videos, audible)))
+            tasks.append(form.data(FormTask(item, a, votes, videos, audible)))
         self.studio.add_tasks(project, tasks)
         link = self.studio.link(project)
         return Queue(name, form.name, form.title, len(due), added, link, crowded)

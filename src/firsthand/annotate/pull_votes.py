@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from firsthand.annotate.api_client import Studio, connect
-from firsthand.annotate.kinds import FORMS, form_for
+from firsthand.annotate.form import form_for, installed_forms
 from firsthand.annotate.vote_recorder import Problem, Pulled, Recorder
 from firsthand.schemas import BUILDER, FirsthandError, Progress, quiet
 from firsthand.workspace import Workspace
@@ -37,11 +37,11 @@ def read_projects(
     """
     _refresh_user_ids(workspace, studio)
     recorder, queued, due = Recorder(workspace), {}, defaultdict(set)
-    kinds = workspace.items.kinds()
+    kinds, forms = workspace.items.kinds(), installed_forms()
     for a in workspace.ballots.open_assignments():
         due[a.annotator, form_for(kinds[a.item], a.purpose).name].add(a.key)
     for name in [*workspace.ballots.annotators(), BUILDER]:
-        for form in FORMS:
+        for form in forms:
             if (project := studio.project(name, form.name)) is not None:
                 progress(f"Reading the work of {name}")
                 # In this order, a task that is answered meanwhile is in both lists, not in neither.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from firsthand.annotate.api_client import connect
 from firsthand.annotate.assignments import Round, spread
 from firsthand.annotate.clips import prepare_clips
+from firsthand.annotate.form import installed_forms
 from firsthand.annotate.project_sync import Queue, Sender
 from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.team import end_practice, known_answers
@@ -64,7 +65,7 @@ def push(
         }
         started = {task.key for tasks in queued.values() for task in tasks if task.started}
         plan, held_back = _plan(workspace, judged, limit, started, rebalance, progress)
-        queues = Sender(workspace, studio, judged, progress).send(plan, queued)
+        queues = Sender(workspace, studio, judged, progress).send(plan, queued, installed_forms())
     if crowded := sorted({queue.annotator for queue in queues if queue.siblings_in_a_row}):
         notes.append(
             f"Too few other tasks to keep siblings apart for {', '.join(crowded)}. Push more items "

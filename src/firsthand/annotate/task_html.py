@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from firsthand.annotate.form import Json, Task
+from firsthand.annotate.form_values import Json
+from firsthand.schemas import Item, Vote
 from firsthand.verify.vote_text import vote_in_words
 
 REWRITE, REJECT = "rewrite", "reject"
@@ -20,26 +21,27 @@ def references(answers: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def option(value: str, text: str) -> Json:
-    """As `html`, because a plain value would have its $ expanded."""
+    """One entry of a `Choices`. Its text is sent as HTML, as a plain $ would be expanded."""
     return {"value": value, "html": escape(text)}
 
 
 def numbered(options: Sequence[Json]) -> list[Json]:
+    """The options, with the keys 1 to 9 for the first nine."""
     return [o | {"hotkey": str(n)} if n < 10 else o for n, o in enumerate(options, 1)]
 
 
-def rulings(picks: Sequence[Json]) -> list[Json]:
-    """What an adjudicator can choose from."""
-    return [
-        *numbered(picks),
-        {"value": REWRITE, "html": "<i>Rewrite it</i>", "hotkey": "w"},
-        {"value": REJECT, "html": "<i>Reject it</i>", "hotkey": "x"},
-    ]
+def rulings(picks: Sequence[Json], *, rewrite: bool = True) -> list[Json]:
+    """What an adjudicator can choose from: these options, a rewrite, and rejection."""
+    offered = numbered(picks)
+    if rewrite:
+        offered.append({"value": REWRITE, "html": "<i>Rewrite it</i>", "hotkey": "w"})
+    return [*offered, {"value": REJECT, "html": "<i>Reject it</i>", "hotkey": "x"}]
 
 
-def voters(task: Task) -> str:
+def voters(item: Item, votes: Sequence[Vote]) -> str:
     """The votes and comments, without names."""
-    return paragraphs(
-        (f"Voter {n}", vote_in_words(task.item, v) + f". \u201c{v.comment}\u201d" * bool(v.comment))
-        for n, v in enumerate(task.votes, 1)
-    )
+    lines = []
+    for number, vote in enumerate(votes, 1):
+        comment = f". \u201c{vote.comment}\u201d" if vote.comment else ""
+        lines.append((f"Voter {number}", vote_in_words(item, vote) + comment))
+    return paragraphs(lines)

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from firsthand.annotate.form import Json, Task
-from firsthand.annotate.form_values import Controls
-from firsthand.annotate.kinds import form_for
+from firsthand.annotate.form import FormTask, TaskForm, form_for
+from firsthand.annotate.form_values import FormValues, Json
 from firsthand.schemas import BUILDER, Annotator, Assignment, Item, Ruling, Vote, digest
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import duty
@@ -56,6 +55,9 @@ class Recorder:
 
     def assignment(self, task: Json) -> Assignment | None:
         return self._assignments.get(str(task["data"].get("key")))
+
+    def form(self, a: Assignment) -> TaskForm:
+        return form_for(self._revision(a.item, a.revision).kind, a.purpose)
 
     def record(self, tasks: Iterable[Json]) -> None:
         """Store what is new in these tasks, all of it or none."""
@@ -126,13 +128,13 @@ class Recorder:
             "updated_at": str(note.get("updated_at") or at),
             "seconds": seconds if timed else None,
         }
-        form, controls = form_for(item.kind, a.purpose), Controls(note["result"])
+        form, values = self.form(a), FormValues(note["result"])
         if a.purpose == "adjudicate":
             cast = [vote for vote in self._ballots.history(a.item) if vote.revision == a.revision]
-            fields, rewritten = form.read(controls, Task(item, a, cast))
+            fields, rewritten = form.read(values, FormTask(item, a, cast))
             return Ruling(**common, **fields), rewritten
         met = any(t < at and key != a.key for t, key in self._met[a.annotator, item.question_id])
-        fields = form.read(controls, Task(item, a)).fields
+        fields = form.read(values, FormTask(item, a)).fields
         return Vote(**common, **fields, seen_before=met, round=a.round), None
 
     def _store(self, act: Vote | Ruling, rewritten: Item | None, note: Json, a: Assignment) -> None:

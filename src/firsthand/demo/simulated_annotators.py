@@ -1,68 +1,34 @@
 """Simulated annotators. They know the draft answer, so their votes say nothing about an item."""
 
 from collections.abc import Sequence
-from random import Random
 
 from firsthand.annotate import Login
 from firsthand.annotate.accounts import signed_in
 from firsthand.annotate.api_client import connect
-from firsthand.annotate.form import Json
-from firsthand.annotate.kinds import BASELINE, form_for
-from firsthand.media import CLIP_FPS
-from firsthand.schemas import QUIET, RIGHT, SPEAK, WRONG, Item, digest, quiet, seeded
-from firsthand.verify.verdicts import draft_stance
-from firsthand.verify.vote_text import seconds_shown
+from firsthand.annotate.form import DisputeForm, forms_of, installed_forms
+from firsthand.annotate.form_values import Json, form_result
+from firsthand.schemas import Item, quiet, seeded
+from firsthand.verify.verdicts import draft_stance, verdict_rules
 from firsthand.workspace import Workspace
 
-_WRONG_ANSWER, _WRONG_FIT, _NO_IDEA, _MARK_SECONDS = 0.08, 0.04, 0.2, 0.2
-_CORRECTION = "A simulated correction."
-
-
-def _part(control: str, kind: str, value: Json) -> Json:
-    turn = control.partition("_")[2]
-    about = f"question_{turn}" if turn else "video"
-    return {"from_name": control, "to_name": about, "type": kind, "value": value}
-
-
-def _ticked(control: str, *values: str) -> Json:
-    return _part(control, "choices", {"choices": list(values)})
-
-
-def _typed(control: str, text: str) -> Json:
-    return _part(control, "textarea", {"text": [text]})
-
-
-def _marked(item: Item, rng: Random) -> Json:
-    """Near the draft's time, or near the middle of a clip that has none."""
-    length, draft = seconds_shown(item), item.oracle.time if item.oracle else None
-    time = (length / 2 if draft is None else draft) + rng.uniform(-_MARK_SECONDS, _MARK_SECONDS)
-    frame = 1 + int(min(max(time, 0), length) * CLIP_FPS)
-    value = {"ranges": [{"start": frame, "end": frame}], "timelinelabels": ["Speak up"]}
-    return _part("when", "timelinelabels", value)
+_WRONG_ANSWER, _WRONG_FIT, _NO_IDEA = 0.08, 0.04, 0.2
 
 
 def simulated_result(item: Item, name: str, seed: int, errs: bool = True) -> list[Json]:
     """The form as one simulated annotator fills it in: the draft answer, with seeded errors."""
-    rng, draft = seeded(seed, "simulated", name, item.id), draft_stance(item)
-    offered = [option.id for option in item.options] or [SPEAK, QUIET]
-    wrong = [WRONG] if draft == RIGHT else sorted(set(offered) - {draft})
-    answer = rng.choice(wrong) if errs and rng.random() < _WRONG_ANSWER else draft
-    result = [_ticked("fits", "no" if errs and rng.random() < _WRONG_FIT else "yes")]
-    if item.kind != "episode":
-        result += [_ticked("answer", answer), *[_typed("typed", _CORRECTION)] * (answer == WRONG)]
-        return result + ([_marked(item, rng)] if answer == SPEAK else [])
-    faulted = rng.randrange(len(item.turns)) if answer == WRONG else None
-    for n, turn in enumerate(item.turns):
-        result.append(_ticked(f"answer_{n}", WRONG if n == faulted else RIGHT))
-        result += [_typed(f"typed_{n}", _CORRECTION)] * (n == faulted)
-        result += [_ticked(f"approved_{n}", *map(digest, turn.proposed))] * bool(turn.proposed)
-    return result
+    rng, answer = seeded(seed, "simulated", name, item.id), draft_stance(item)
+    wrong = sorted(set(verdict_rules(item.kind).answers(item)) - {answer})
+    if errs and rng.random() < _WRONG_ANSWER and wrong:
+        answer = rng.choice(wrong)
+    fits = "no" if errs and rng.random() < _WRONG_FIT else "yes"
+    filled = forms_of(item.kind).review.fill(item, answer, rng)
+    return [form_result("fits", "choices", choices=[fits]), *filled]
 
 
 def simulated_answer(item: Item, name: str, seed: int) -> list[Json]:
     """A baseline answer, which is not blind at all: the reference, or now and then no idea."""
     lost = seeded(seed, "simulated answer", name, item.id).random() < _NO_IDEA
-    return [_typed("typed", "I could not tell." if lost else item.answer)]
+    return [form_result("typed", "textarea", text=["I could not tell." if lost else item.answer])]
 
 
 def simulate(workspace: Workspace, logins: Sequence[Login]) -> None:
@@ -73,7 +39,7 @@ def simulate(workspace: Workspace, logins: Sequence[Login]) -> None:
     # On these only the first of them may err, so that no scenario and no set is voted out.
     spared = set({(item.kind, item.group): item.id for item in items}.values())
     spared.update(item.id for item in items if item.set)
-    forms = [*map(form_for, sorted({item.kind for item in items})), BASELINE]
+    forms = [form for form in installed_forms() if not isinstance(form, DisputeForm)]
     with connect(workspace, quiet) as studio:
         for login in logins:
             projects = filter(None, (studio.project(login.name, form.name) for form in forms))
