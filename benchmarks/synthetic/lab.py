@@ -16,7 +16,7 @@ from firsthand.sources import add, write_items
 from firsthand.verify import judge
 from firsthand.workspace import Workspace, init
 
-from .writer import ScriptedProvider, option, question
+from .writer import ScriptedClient, option, question
 
 NAMES = [f"voter{number:02}" for number in range(16)]
 _MODEL = "gpt-6.2-sol"
@@ -109,7 +109,7 @@ def build(folder, size):
     shutil.copytree(folder / "cached", folder / "voted")
     with Workspace(folder / "voted") as workspace:
         workspace.db.run("PRAGMA synchronous = OFF")
-        with patch("firsthand.models.openai.OpenAIProvider", ScriptedProvider):
+        with patch("firsthand.providers.openai.PROVIDER.connect", ScriptedClient):
             made = construct(workspace, limit=size)
         assert made.total == size, made
         items = [item for item in workspace.items.all() if not item.is_source_question]

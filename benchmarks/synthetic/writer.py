@@ -5,7 +5,7 @@ import re
 from functools import cache
 from random import Random
 
-from firsthand.workspace import Reply
+from firsthand.extend import Client, Reply
 
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 _SMALL_WORDS = ["the", "a", "I", "you", "it", "to", "with", "that", "we", "for", "on", "is"]
@@ -57,7 +57,7 @@ def _written(fields, prompt, rng):
     return {"lines": lines}
 
 
-class ScriptedProvider:
+class ScriptedClient(Client):
     """Writes what the rules ask for, and guesses in the blind trials."""
 
     def __init__(self, *_):
@@ -70,6 +70,3 @@ class ScriptedProvider:
         else:
             text = f"Answer: {rng.choice('ABCD')}"
         return Reply(text=text)
-
-    async def close(self):
-        pass

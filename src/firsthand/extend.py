@@ -24,9 +24,28 @@ if TYPE_CHECKING:
     from firsthand.annotate.form import question_data as question_data
     from firsthand.annotate.form_values import FormValues as FormValues
     from firsthand.annotate.form_values import form_result as form_result
+    from firsthand.models.batch.service import BatchService as BatchService
+    from firsthand.models.batch.service import BatchState as BatchState
+    from firsthand.models.frames import clip_file as clip_file
+    from firsthand.models.frames import read_pictures as read_pictures
+    from firsthand.models.frames import read_sounds as read_sounds
+    from firsthand.models.hosted import api_key as api_key
+    from firsthand.models.hosted import http_failure as http_failure
+    from firsthand.models.hosted import listed_price as listed_price
+    from firsthand.models.model import Capabilities as Capabilities
+    from firsthand.models.model import Model as Model
+    from firsthand.models.provider import Client as Client
+    from firsthand.models.provider import Provider as Provider
+    from firsthand.models.provider import RenderedVideo as RenderedVideo
+    from firsthand.models.provider import VideoGenerator as VideoGenerator
+    from firsthand.models.request import CallFailed as CallFailed
+    from firsthand.models.request import Request as Request
     from firsthand.plugins import PluginError as PluginError
     from firsthand.schemas.kinds import KindRules as KindRules
+    from firsthand.sources.formats.format import Format as Format
+    from firsthand.sources.table import Row as Row
     from firsthand.verify.verdicts import VerdictRules as VerdictRules
+    from firsthand.workspace import Reply as Reply
 
 _HOMES = {
     # Recipes
@@ -49,6 +68,25 @@ _HOMES = {
     # Kinds: scorer and audit; probes
     #
     # Providers and formats
+    "BatchService": "models.batch.service",
+    "BatchState": "models.batch.service",
+    "clip_file": "models.frames",
+    "read_pictures": "models.frames",
+    "read_sounds": "models.frames",
+    "api_key": "models.hosted",
+    "http_failure": "models.hosted",
+    "listed_price": "models.hosted",
+    "Capabilities": "models.model",
+    "Model": "models.model",
+    "Client": "models.provider",
+    "Provider": "models.provider",
+    "RenderedVideo": "models.provider",
+    "VideoGenerator": "models.provider",
+    "CallFailed": "models.request",
+    "Request": "models.request",
+    "Format": "sources.formats.format",
+    "Row": "sources.table",
+    "Reply": "workspace",
     #
     # The registry
     "PluginError": "plugins",

@@ -17,7 +17,7 @@ from firsthand.diagnose.preference_files import read_preferences
 from firsthand.diagnose.preference_pairs import log_probabilities
 from firsthand.evaluate import Sampling, read_benchmark
 from firsthand.models import Model
-from firsthand.models.adapters import adapter_name, base_of
+from firsthand.models.checkpoints import adapter_name, base_of
 from firsthand.models.transformers_model import Network
 from firsthand.schemas import FirsthandError, quiet
 from firsthand.workspace import ModelSettings

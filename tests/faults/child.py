@@ -31,7 +31,7 @@ _FILE_EVENTS = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "s
 _WRITES = ("BEGIN", "COMMIT", "INSERT", "UPDATE", "DELETE", "CREATE")
 _STAGES = ("annotate", "audit", "construct", "data_cards", "evaluate", "release", "sources")
 _LIBRARIES = (
-    "firsthand.models.openai",
+    "firsthand.providers.openai.batches",
     "openai.resources.chat",
     "label_studio_sdk.client",
     "label_studio_sdk.projects.client_ext",

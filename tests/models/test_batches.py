@@ -8,8 +8,8 @@ from support.batches import BatchService, Fate
 from support.service import Outcome, out_of_quota, rate_limited, refused_with
 
 from firsthand.models import CallFailed, Stopped, Waiting
-from firsthand.models.batch.gemini import GeminiBatches
-from firsthand.models.batch.openai import OpenAIBatches
+from firsthand.providers.gemini.batches import GeminiBatches
+from firsthand.providers.openai.batches import OpenAIBatches
 from firsthand.workspace.batches import BatchStore
 
 both = pytest.mark.parametrize("provider", ["openai", "gemini"])

@@ -8,7 +8,7 @@ from support.asking import Echo, ask_all, numbered
 from support.service import Outcome, out_of_quota, rate_limited, refused_with
 
 from firsthand.models import CallFailed, Model, Stopped
-from firsthand.models.limits import Gate
+from firsthand.models.limits import ConcurrencyLimit
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import ModelSettings
 
@@ -154,13 +154,13 @@ def test_concurrency_falls_to_what_the_server_takes_and_no_call_is_lost(hosted, 
 
 def test_the_gate_halves_once_for_a_burst_of_429s_and_widens_by_one_a_round():
     async def call(gate, refused):
-        async with gate.place():
+        async with gate.slot():
             await asyncio.sleep(0)
             if refused:
                 raise CallFailed("slow down", "retry", status=429)
 
     async def limits():
-        gate, seen = Gate(16), []
+        gate, seen = ConcurrencyLimit(16), []
         for count, refused in (16, True), (8, True), (5, False), (500, False):
             calls = (call(gate, refused) for _ in range(count))
             await asyncio.gather(*calls, return_exceptions=True)

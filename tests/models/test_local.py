@@ -9,9 +9,9 @@ import transformers
 from pydantic import BaseModel, Field
 
 from firsthand.models import Caller, Model, Request, ask
-from firsthand.models.constrained_generation import Decoder
-from firsthand.models.pictures import remember_pictures
+from firsthand.models.picture_cache import remember_pictures
 from firsthand.prompts import Message, Prompt
+from firsthand.providers.local.constrained_generation import Decoder
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import ModelSettings
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel, Field
 
-from firsthand.evaluate.prompter import sources_of
 from firsthand.models import Caller, CallFailed, Model, Request, Stopped, ask, barred_sources
+from firsthand.models.privacy import sources_of
 from firsthand.prompts import Prompts
 from firsthand.schemas import Item, digest
 from firsthand.workspace import Workspace
@@ -72,4 +72,5 @@ class Writer:
         self.prompts[prompt.name] = prompt.hash
         settings = self._workspace.settings
         seed = int(digest(settings.seed, item.id, length=12), 16)
-        return Request(self.model, prompt, Wrong, None, seed, settings.calls.max_output_tokens)
+        limit = settings.calls.max_output_tokens
+        return Request(self.model, prompt, Wrong, None, seed, limit, about=[item])

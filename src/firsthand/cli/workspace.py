@@ -33,7 +33,7 @@ def init(
         Path | None, typer.Argument(metavar="DIR", help="Default: this folder.")
     ] = None,
     provider: Annotated[
-        str, typer.Option(metavar="NAME", help="local, gemini or openai.")
+        str, typer.Option(metavar="NAME", help="local, gemini, openai or a plug-in.")
     ] = "local",
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The model that watches and writes.")
@@ -44,18 +44,22 @@ def init(
     json: Json = False,
 ) -> None:
     """Make a workspace."""
+    from firsthand.models import Model
     from firsthand.workspace import init
+    from firsthand.workspace.model_names import load_provider
 
     folder = options.folder / (folder or "")
     with init(folder, provider=provider.lower(), model=model, base_url=base_url) as workspace:
         models = workspace.settings.models.model_dump(exclude_none=True)
+        writer = Model.for_role(workspace.settings, "writer")
     say(f"Made a workspace in {workspace.root}. Its settings are in firsthand.toml.")
     for role, name in models.items():
         say(f"  {role}: {name}")
-    if provider.lower() != "local":
-        where = base_url or f"{provider}, with the key in {provider.upper()}_API_KEY"
+    if writer.hosted:
+        key = load_provider(writer.provider).key_variable
+        where = base_url or (f"{provider}, with the key in {key}" if key else provider)
         say(f"Footage will be sent to {where}. `add --local-only` keeps a source from it.")
-    elif not model:
+    elif writer.small and not model:
         say(DEMO_GRADE, style="yellow")
     finish({"workspace": workspace.root, "models": models}, command("add FOOTAGE", folder))
 
@@ -69,7 +73,8 @@ def add(
         ),
     ],
     format: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"If it is not recognised: {FORMATS}.")
+        str | None,
+        typer.Option(metavar="NAME", help=f"If not recognised: {FORMATS}, or a plug-in."),
     ] = None,
     videos: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where the footage that items name is.")

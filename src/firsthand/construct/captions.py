@@ -93,7 +93,9 @@ def _whole(window: Footage, *, hears: bool) -> Step[Interactions, list[Caption]]
         ]
 
     values = {"seconds": window.seconds, "hears": hears and window.recording.info.has_audio}
-    return Step("captions", "watcher", subject(window), Interactions, values, accept, window)
+    return Step(
+        "captions", "watcher", subject(window), Interactions, values, accept, window, about=()
+    )
 
 
 def _single(part: Footage) -> Step[FrameCaption, list[Caption]]:
@@ -105,4 +107,4 @@ def _single(part: Footage) -> Step[FrameCaption, list[Caption]]:
         kind: Any = "human-human" if _OTHER_PEOPLE.search(text) else "human-object"
         return [Caption(start=part.start, end=part.end, kind=kind, text=text)]
 
-    return Step("frame_caption", "watcher", subject(part), FrameCaption, {}, accept, part)
+    return Step("frame_caption", "watcher", subject(part), FrameCaption, {}, accept, part, about=())

@@ -1,7 +1,7 @@
 """One drafting step: ask a model, check what it wrote, try again, and keep what was dropped."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
@@ -19,8 +19,9 @@ from firsthand.models import (
     barred_sources,
     check_batchable,
 )
+from firsthand.models.request import Material
 from firsthand.prompts import Prompts
-from firsthand.schemas import Fault, FirsthandError, Origin, digest, explain
+from firsthand.schemas import Fault, Origin, digest, explain
 from firsthand.workspace import Drop, Role, Workspace
 
 S = TypeVar("S", bound=BaseModel)
@@ -29,7 +30,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Step(Generic[S, T]):
-    """A prompt with its values. `accept` turns a reply into the result, or names its fault."""
+    """A prompt with its values. `accept` turns a reply into the result, or names its fault.
+
+    `about` lists the items, recordings or sources that `values` are drawn from, as in `Request`.
+    """
 
     prompt: str
     role: Role
@@ -38,6 +42,7 @@ class Step(Generic[S, T]):
     values: Mapping[str, object]
     accept: Callable[[S], T | Fault]
     footage: Footage | None = None
+    about: Sequence[Material] | None = None
 
 
 class Drafter:
@@ -70,9 +75,6 @@ class Drafter:
 
     def request(self, step: Step[Any, Any], attempt: int = 0) -> Request:
         model = Model.for_role(self.settings, step.role)
-        source = step.footage and step.footage.recording.source
-        if source and model.hosted and self.settings.source(source).local_only:
-            raise FirsthandError(f"Source {source!r} is local_only, and {model.name} is hosted.")
         return Request(
             model=model,
             prompt=self._prompts.render(step.prompt, small=model.small, **step.values),
@@ -80,6 +82,7 @@ class Drafter:
             footage=step.footage,
             seed=int(digest(self.settings.seed, step.subject, attempt, length=12), 16),
             limit=self.settings.calls.max_output_tokens,
+            about=step.about,
         )
 
     async def draft(

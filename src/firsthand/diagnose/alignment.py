@@ -11,8 +11,7 @@ from firsthand.diagnose.preference_files import Preference, read_preferences
 from firsthand.diagnose.results import Alignment, Diagnosed, Shifted, Step, Training
 from firsthand.evaluate import Benchmark, Run, Sampling, evaluate
 from firsthand.evaluate.leaderboard import leaderboard
-from firsthand.models.adapters import is_adapter
-from firsthand.models.local import source_of
+from firsthand.models.checkpoints import is_adapter, source_of
 from firsthand.schemas import FirsthandError, Progress, quiet
 from firsthand.workspace import Workspace
 

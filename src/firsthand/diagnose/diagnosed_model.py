@@ -20,7 +20,7 @@ from firsthand.evaluate.job_runner import JobRunner
 from firsthand.evaluate.results import panel_for
 from firsthand.evaluate.runs import check_outside_releases, run_file
 from firsthand.models import CallFailed, Model, Request
-from firsthand.models.local import local_extra
+from firsthand.models.checkpoints import local_extra
 from firsthand.schemas import SCENARIOS, FirsthandError, Item, Progress, digest
 from firsthand.workspace import Workspace, write_whole
 
@@ -45,7 +45,7 @@ class Subject:
         progress: Progress,
     ) -> None:
         self.model, self.sampling = Model.named(workspace.settings, model), sampling or Sampling()
-        if self.model.provider != "local":
+        if not self.model.capabilities.transformers:
             raise FirsthandError(
                 f"{model}: a diagnosis looks inside a model, so it must run here. Name one as "
                 "local:NAME."

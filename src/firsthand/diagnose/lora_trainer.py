@@ -17,7 +17,7 @@ from firsthand.diagnose.napo import napo_loss
 from firsthand.diagnose.preference_pairs import Pairs, log_probabilities
 from firsthand.diagnose.result_cache import replacing
 from firsthand.diagnose.results import Step, Training
-from firsthand.models.adapters import adapter_name
+from firsthand.models.checkpoints import adapter_name
 from firsthand.models.transformers_model import Network
 from firsthand.schemas import FirsthandError, Progress, seeded
 

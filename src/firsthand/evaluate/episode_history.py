@@ -22,8 +22,8 @@ class Fitted(NamedTuple):
 
 
 def usual_context(model: Model) -> int:
-    """In tokens. No provider says what a model holds, so this is a guess."""
-    return 8_192 if model.small else 1_000_000 if model.provider == "gemini" else 128_000
+    """In tokens. No service says what a model holds, so this is a guess."""
+    return 8_192 if model.small else model.capabilities.context_tokens
 
 
 def fitted(

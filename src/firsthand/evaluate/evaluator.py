@@ -17,9 +17,10 @@ from firsthand.evaluate.footage_locator import Locator
 from firsthand.evaluate.job_runner import JobRunner
 from firsthand.evaluate.judge import Judged, Panel
 from firsthand.evaluate.kinds import KINDS, JudgedReplies, Replies
-from firsthand.evaluate.prompter import ItemPrompter, Span, sources_of
+from firsthand.evaluate.prompter import ItemPrompter, Span
 from firsthand.evaluate.views import view_named
 from firsthand.models import Model, barred_sources
+from firsthand.models.privacy import sources_of
 from firsthand.schemas import FirsthandError, Item
 from firsthand.workspace import Workspace
 

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field, create_model
 
-from firsthand.evaluate.prompter import sources_of
 from firsthand.models import Caller, CallFailed, Model, Request, ask, barred_sources
+from firsthand.models.privacy import sources_of
 from firsthand.prompts import Prompts
 from firsthand.schemas import FirsthandError, Item
 from firsthand.workspace import Workspace
@@ -92,7 +92,8 @@ class Panel:
             self.names = [*dict.fromkeys([*self.names, model.public_name if model else WORDS])]
         if workspace and self.models:
             self._prompts = Prompts.of(workspace)
-            self._check_privacy(workspace, list(items))
+            self._items = {item.id: item for item in items}
+            self._check_privacy(workspace, list(self._items.values()))
 
     def blank(self) -> Judged:
         return {name: {} for name in self.names}
@@ -101,9 +102,9 @@ class Panel:
         if not self._workspace:
             raise FirsthandError(f"The judge {name} needs a workspace. Use reply_store(folder).")
         model = Model.named(self._workspace.settings, name)
-        if model.provider == "local" and model.settings.temperature is None:
-            # It would otherwise get the variety that suits a writer.
-            return replace(model, settings=model.settings.model_copy(update={"temperature": 0.0}))
+        if model.settings.temperature is None:
+            own = {"temperature": model.capabilities.judge_temperature}
+            return replace(model, settings=model.settings.model_copy(update=own))
         return model
 
     def _check_privacy(self, workspace: Workspace, items: Sequence[Item]) -> None:
@@ -140,9 +141,8 @@ class Panel:
         }
         prompt = self._prompts.render(case.prompt, small=model.small, **fields)
         form = (case.small_form or case.form) if model.small else _with_reason(case.form)
-        request = Request(
-            model, prompt, form, None, settings.seed, settings.calls.max_output_tokens
-        )
+        limit, about = settings.calls.max_output_tokens, [self._items[case.key[0]]]
+        request = Request(model, prompt, form, None, settings.seed, limit, about)
         try:
             filled, unusable = await ask(caller, request, form)
         except CallFailed as failure:

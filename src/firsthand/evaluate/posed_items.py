@@ -7,9 +7,10 @@ from functools import partial
 from itertools import product
 
 from firsthand.evaluate.job_runner import JobRunner
-from firsthand.evaluate.prompter import NOT_CHOICE, Answer, ItemPrompter, Locate, sources_of
+from firsthand.evaluate.prompter import NOT_CHOICE, Answer, ItemPrompter, Locate
 from firsthand.evaluate.views import VIEWS, no_view
 from firsthand.models import Model, barred_sources
+from firsthand.models.privacy import sources_of
 from firsthand.schemas import FirsthandError, Item, Progress, quiet
 from firsthand.workspace import Spending, Workspace
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from firsthand.evaluate.conditions import Sampling
 from firsthand.evaluate.views import view_named
 from firsthand.models import Caller, CallFailed, Footage, Model, Request
+from firsthand.models.privacy import sources_of
 from firsthand.prompts import Prompt, Prompts
 from firsthand.schemas import LETTERS, Clip, FirsthandError, Item, Option, Recording
 from firsthand.sources.predictions import Prediction
@@ -59,11 +60,6 @@ def rotated(item: Item, rotation: int) -> tuple[Option, ...]:
     """The options as they are shown: rotation 1 begins with the second, and ends with the first."""
     first = rotation % len(item.options)
     return item.options[first:] + item.options[:first]
-
-
-def sources_of(item: Item) -> set[str]:
-    """Where an item's text comes from. An off-topic dialogue has a source of its own."""
-    return {item.source, str(item.extra.get("utterance_source", item.source))}
 
 
 class ItemPrompter:
@@ -179,7 +175,7 @@ class ItemPrompter:
         """Raises `Stopped` if it needs a call and the run makes no more."""
         name = self.model.public_name
         try:
-            reply = await self._caller.reply(request)
+            reply = await self._caller.reply(replace(request, about=[item]))
         except CallFailed as failure:
             return Prediction(item.id, "", error=str(failure), model=name)
         return Prediction(item.id, reply.text, finish=reply.finish, model=name)
@@ -196,7 +192,7 @@ class ItemPrompter:
             question=line(item.question) if view_named(view).question else None,
             options=list(zip(LETTERS, texts, strict=False)),
         )
-        return self.asking(prompt, self.shown(item, view))
+        return replace(self.asking(prompt, self.shown(item, view)), about=[item])
 
     async def answer(self, item: Item, view: str, rotation: int) -> Answer:
         """Raises `Stopped` if it needs a call and the run makes no more."""

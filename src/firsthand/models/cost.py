@@ -3,7 +3,9 @@
 import json
 import math
 
-from firsthand.models.request import Model, Request, json_schema
+from firsthand.models.model import Model
+from firsthand.models.provider import provider_of
+from firsthand.models.request import Request
 from firsthand.workspace import Reply
 
 # Tokens for a second of sound, and for a picture at the dearest default that a provider documents.
@@ -18,9 +20,17 @@ _BATCH_RATE = 0.5
 def price(
     model: Model, input_tokens: int, output_tokens: int, cached: int = 0, *, batch: bool = False
 ) -> float | None:
-    """US dollars, or None for a model whose price is not known."""
+    """The cost of a call in US dollars, or None if the model's price is not known.
+
+    Args:
+        model: Its settings give the price, or else its provider does.
+        input_tokens: The size of the request.
+        output_tokens: The size of the reply, with any thinking.
+        cached: How many of the input tokens the service had cached.
+        batch: Whether the call goes to a batch service if the model has one, at half the price.
+    """
     full = _full_price(model, input_tokens, output_tokens, cached)
-    return full * _BATCH_RATE if full and batch and model.hosted else full
+    return full * _BATCH_RATE if full and batch and model.batched else full
 
 
 def _full_price(model: Model, input_tokens: int, output_tokens: int, cached: int) -> float | None:
@@ -29,31 +39,25 @@ def _full_price(model: Model, input_tokens: int, output_tokens: int, cached: int
         return (input_tokens * rates.input_price + output_tokens * rates.output_price) / 1e6
     if not model.hosted:
         return 0.0
-    from genai_prices import Usage, calc_price
-
-    usage = Usage(
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-        cache_read_tokens=min(cached, input_tokens),
-    )
-    try:
-        provider = {"gemini": "google"}.get(model.provider, model.provider)
-        return float(calc_price(usage, model.id, provider_id=provider).total_price)
-    except LookupError:
-        return None
+    return provider_of(model).price(model, input_tokens, output_tokens, cached)
 
 
 def price_of(model: Model, reply: Reply, *, batch: bool = False) -> float | None:
-    """None also if the server reported no usage."""
-    if not (reply.input_tokens or reply.output_tokens):
+    """What a reply cost. It is also None if a server reported no usage."""
+    if provider_of(model).hosted and not (reply.input_tokens or reply.output_tokens):
         return None
     return price(model, reply.input_tokens, reply.output_tokens, reply.cached_tokens, batch=batch)
 
 
 def input_tokens(request: Request, *, at_most: bool = False) -> int:
-    """The likely size of a request, or with `at_most` a size that it should not pass."""
+    """Estimate the size of a request in tokens.
+
+    Args:
+        request: Its text, schema, pictures and sound all count.
+        at_most: Give a size that it should not pass, in place of the likely one.
+    """
     text = "".join(message.text for message in request.prompt.messages)
-    text += json.dumps(json_schema(request.schema)) if request.schema else ""
+    text += json.dumps(request.json_schema) if request.schema else ""
     size = len(text.encode())
     tokens = (size if at_most else size / 4) + 8 * len(request.prompt.messages)
     if footage := request.footage:
@@ -63,6 +67,6 @@ def input_tokens(request: Request, *, at_most: bool = False) -> int:
             pictures = footage.frames * _PICTURE * max(1, (footage.size / 1024) ** 2)
         else:
             pictures = _SERVER_FRAMES * _PICTURE
-        sound = request.hears * footage.seconds * _AUDIO_SECOND
+        sound = footage.seconds * _AUDIO_SECOND if request.hears else 0
         tokens += pictures * (1 if at_most else 0.4) + sound
     return math.ceil(tokens)

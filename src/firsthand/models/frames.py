@@ -1,15 +1,44 @@
 """Footage in the forms that providers send: pictures, a clip, or sound."""
 
-from collections.abc import Iterator
+import asyncio
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from firsthand.media import cached_clip, frame_times, read_wav
 from firsthand.media.frame_cache import FrameCache
-from firsthand.models.request import CallFailed, Footage
+from firsthand.models.request import CallFailed, Footage, Request
 from firsthand.schemas import FirsthandError, seeded
 
+T = TypeVar("T")
+
 FRAMES = FrameCache()
+_DECODERS = ThreadPoolExecutor(min(16, os.cpu_count() or 1), "decoder")
+
+
+async def read_pictures(request: Request) -> list[tuple[str, bytes]]:
+    """The pictures to send with a request, in order. There are none if it has no footage.
+
+    Each is a label, such as "Frame at 1.5 s:", and a JPEG file. Raises `CallFailed` if the footage
+    cannot be decoded. `request.shown` says which message carries which span.
+    """
+    spans = [await in_decoder_thread(timed_frames, span) for span in request.shown.values()]
+    return [picture for pictures in spans for picture in pictures]
+
+
+async def read_sounds(request: Request) -> list[bytes]:
+    """The sound of each span of a request, as a 16 kHz WAV file. There is none if the model does
+    not hear, the request is muted, or the recording is silent."""
+    audible = [s for s in request.shown.values() if request.hears and s.recording.info.has_audio]
+    return [await in_decoder_thread(sound_file, span) for span in audible]
+
+
+async def in_decoder_thread(function: Callable[..., T], *arguments: object) -> T:
+    """Decode on threads of our own. On the loop's, looking up a host would queue behind it."""
+    return await asyncio.get_running_loop().run_in_executor(_DECODERS, function, *arguments)
 
 
 @contextmanager
@@ -41,6 +70,7 @@ def timed_frames(footage: Footage) -> list[tuple[str, bytes]]:
 
 
 def clip_file(media: Path, footage: Footage) -> Path:
+    """The span as an MP4 file, cut once and kept in `media`, which is `Workspace.media`."""
     span = footage.recording.id, footage.path, footage.start, footage.end
     with _reading():
         return cached_clip(media, *span, muted=footage.muted)

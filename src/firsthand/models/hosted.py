@@ -1,25 +1,23 @@
-"""What the hosted providers share: keys, the meaning of an HTTP error, and their outline."""
+"""Helpers for hosted providers: keys, the meaning of an HTTP error, and listed prices."""
 
-import asyncio
 import os
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
-from typing import TypeVar
 
-from firsthand.models.batch.service import BatchService
-from firsthand.models.request import CallFailed, Model, Request
+from firsthand.models.model import Model
+from firsthand.models.request import CallFailed
 from firsthand.schemas import FirsthandError
-from firsthand.workspace import Reply
-
-T = TypeVar("T")
-
-_DECODERS = ThreadPoolExecutor(min(16, os.cpu_count() or 1), "decoder")
 
 
 def api_key(model: Model, *usual: str, optional: bool = False) -> str | None:
+    """Read a model's key from the environment, or raise `FirsthandError` with what to set.
+
+    Args:
+        model: Its setting `api_key_env` names the variable, if it is set.
+        usual: The variables to try otherwise.
+        optional: Return None if there is no key.
+    """
     names = (model.settings.api_key_env,) if model.settings.api_key_env else usual
     key = next((os.environ[name].strip() for name in names if os.environ.get(name)), None)
     if not key and names and not optional:
@@ -48,40 +46,37 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def http_failure(
-    status: int, message: str, *, quota_spent: bool, delay: float | None
+    status: int, message: str, *, quota_spent: bool = False, delay: float | None = None
 ) -> CallFailed:
+    """The `CallFailed` to raise for an HTTP error, which says whether to retry, skip or stop.
+
+    Args:
+        status: The HTTP status.
+        message: What the server said. Take any key out of it first.
+        quota_spent: The server says that the account has no credit or quota left.
+        delay: The seconds that the server asks to wait.
+    """
     text = f"HTTP {status}: {' '.join(message.split())[:400]}"
     if quota_spent or status == 402:
         return CallFailed(text, "quota", status=status)
     if status in (401, 403, 404):
         return CallFailed(text, "set-up", status=status)
-    passing = status in (408, 409, 429) or status >= 500
-    return CallFailed(text, "retry" if passing else "skip", delay, status=status)
+    transient = status in (408, 409, 429) or status >= 500
+    return CallFailed(text, "retry" if transient else "skip", delay, status=status)
 
 
-async def off_loop(function: Callable[..., T], *arguments: object) -> T:
-    """Decode on threads of our own. On the loop's, looking up a host would queue behind it."""
-    return await asyncio.get_running_loop().run_in_executor(_DECODERS, function, *arguments)
+def listed_price(
+    vendor: str, model: Model, input_tokens: int, output_tokens: int, cached_tokens: int
+) -> float | None:
+    """The US dollars that `genai-prices` gives, or None. `vendor` is its id, such as `google`."""
+    from genai_prices import Usage, calc_price
 
-
-class Hosted(ABC):
-    """A provider whose calls are made ready first, so that decoding holds no place in flight."""
-
-    _key: str | None
-
-    def safe(self, text: object) -> str:
-        """All that a server says passes through here before it is stored or shown."""
-        return redact(str(text), self._key)
-
-    @abstractmethod
-    async def prepare(self, request: Request) -> Callable[[], Awaitable[Reply]]:
-        """Decode or upload the footage, and give the call. Both raise `CallFailed`."""
-
-    @abstractmethod
-    def batches(self) -> BatchService: ...
-
-    @abstractmethod
-    async def close(self) -> None: ...
-
-    async def send(self, request: Request) -> Reply:
-        return await (await self.prepare(request))()
+    usage = Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cache_read_tokens=min(cached_tokens, input_tokens),
+    )
+    try:
+        return float(calc_price(usage, model.id, provider_id=vendor).total_price)
+    except LookupError:
+        return None

@@ -10,9 +10,12 @@ from firsthand.models.request import CallFailed
 from firsthand.workspace import CallSettings
 
 
-class Gate:
-    """Limits the calls in flight. A 429 halves the limit, and each limit's worth of replies adds
-    one, up to `most`."""
+class ConcurrencyLimit:
+    """Limits one model's calls in flight.
+
+    A 429 halves the limit, which `cuts` counts. It then grows by one for each full round of
+    replies, up to `most`.
+    """
 
     def __init__(self, most: int) -> None:
         self.limit, self._most = float(most), most
@@ -20,7 +23,7 @@ class Gate:
         self._queue: deque[asyncio.Future[None]] = deque()
 
     @asynccontextmanager
-    async def place(self) -> AsyncIterator[None]:
+    async def slot(self) -> AsyncIterator[None]:
         self._queue.append(turn := asyncio.get_running_loop().create_future())
         self._admit()
         try:
@@ -34,7 +37,8 @@ class Gate:
                 self.limit, self.cuts = max(1, min(self.limit, self._inside) / 2), cuts + 1
             raise
         finally:
-            self._inside -= not turn.cancelled()
+            if not turn.cancelled():
+                self._inside -= 1
             self._admit()
 
     def _admit(self) -> None:
@@ -44,7 +48,7 @@ class Gate:
                 turn.set_result(None)
 
 
-class Pace:
+class RateLimit:
     """Spaces calls evenly under the limits, and holds all of them when a server says to wait."""
 
     def __init__(self, settings: CallSettings) -> None:
@@ -55,13 +59,13 @@ class Pace:
     def hold(self, seconds: float) -> None:
         self._next = max(self._next, time.monotonic() + seconds)
 
-    async def clear(self, stopping: asyncio.Event) -> None:
+    async def wait(self, stopping: asyncio.Event) -> None:
         while (left := self._next - time.monotonic()) > 0 and not stopping.is_set():
             await asyncio.sleep(min(left, 0.25))
 
     async def turn(self, tokens: int, stopping: asyncio.Event) -> None:
         async with self._queue:
-            await self.clear(stopping)
+            await self.wait(stopping)
             by_count = 1 / (self._settings.requests_per_minute or float("inf"))
             by_size = tokens / (self._settings.tokens_per_minute or float("inf"))
             self.hold(60 * max(by_count, by_size))
@@ -86,7 +90,7 @@ class Budget:
 
     @property
     def room(self) -> float:
-        """The dearest worst case that is still covered."""
+        """The dollars that the worst case of one more call may come to."""
         return (self.dollars - self.spent) / (self._overrun or 1) - self.committed - sum(self._held)
 
     async def reserve(self, worst: float) -> bool:

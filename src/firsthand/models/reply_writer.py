@@ -1,12 +1,12 @@
-"""Storing replies as they land. Those that land together share one sync of the disk."""
+"""Stores replies as they arrive. Those that arrive together share one sync of the disk."""
 
 import asyncio
 
 from firsthand.workspace import Reply, Workspace
 
 _LONGEST_WAIT = 0.02
-# A reply keeps its place in flight until it is stored, so with few places the wait must be short.
-_WAIT_A_PLACE = 0.0001
+# A reply keeps its slot until it is stored, so with few slots the wait must be short.
+_WAIT_PER_SLOT = 0.0001
 
 
 class ReplyWriter:
@@ -14,7 +14,7 @@ class ReplyWriter:
         self._workspace = workspace
         self._due: list[tuple[str, str, Reply, float | None]] = []
         self._syncing: asyncio.Task[None] | None = None
-        self._between = min(_LONGEST_WAIT, _WAIT_A_PLACE * workspace.settings.calls.concurrency)
+        self._between = min(_LONGEST_WAIT, _WAIT_PER_SLOT * workspace.settings.calls.concurrency)
         self._next_sync = 0.0
 
     async def store(self, key: str, model: str, reply: Reply, cost: float | None) -> None:
@@ -30,6 +30,6 @@ class ReplyWriter:
         finally:  # they are paid for, even if the loop is being shut down
             due, self._due, self._syncing = self._due, [], None
             with self._workspace.db.transaction():
-                for landed in due:
-                    self._workspace.replies.put(*landed)
+                for row in due:
+                    self._workspace.replies.put(*row)
             self._next_sync = now() + self._between

@@ -1,87 +1,36 @@
-"""What passes between the caller and a provider."""
+"""A request to a model, the footage that goes with it, and the ways in which it can fail."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from firsthand.models.model import Model
 from firsthand.prompts import Prompt
-from firsthand.schemas import Clip, FirsthandError, Recording, digest
-from firsthand.workspace import ModelSettings, Reply, Role, Settings
-from firsthand.workspace.model_names import model_name
+from firsthand.schemas import Clip, Item, Recording, digest
 
-_SIZE = re.compile(r"(?<![\w.])(\d+(?:\.\d+)?)([mb])(?![a-z0-9])", re.IGNORECASE)
-_SMALL = 3e9
-
-
-@dataclass(frozen=True)
-class Model:
-    """A `provider:model` name with its settings."""
-
-    name: str
-    settings: ModelSettings
-
-    @classmethod
-    def for_role(cls, settings: Settings, role: Role) -> "Model":
-        """With none of its own, the listener is the watcher and the judge is the writer."""
-        stand_in = settings.models.watcher if role == "listener" else settings.models.writer
-        return cls.named(settings, getattr(settings.models, role) or stand_in)
-
-    @classmethod
-    def named(cls, settings: Settings, name: str) -> "Model":
-        try:
-            return cls(model_name(name), settings.model.get(name) or ModelSettings())
-        except ValueError as error:
-            raise FirsthandError(f"No model {name!r}: {error}.") from None
-
-    @property
-    def provider(self) -> str:
-        return self.name.partition(":")[0]
-
-    @property
-    def id(self) -> str:
-        return self.name.partition(":")[2]
-
-    @property
-    def public_name(self) -> str:
-        """The name for a release: a model in a folder goes by the folder's name, not its path."""
-        in_folder = self.id.startswith(("/", ".", "~")) or self.id.count("/") > 2 or "\\" in self.id
-        last = re.split(r"[/\\]", self.id.rstrip("/\\"))[-1]
-        return f"{self.provider}:{last}" if in_folder else self.name
-
-    @property
-    def small(self) -> bool:
-        """Whether it gets short prompts with worked examples: under 3B parameters, by its name."""
-        if self.settings.small is not None:
-            return self.settings.small
-        size = _SIZE.search(self.public_name)
-        return bool(size and float(size[1]) * (1e6 if size[2] in "mM" else 1e9) < _SMALL)
-
-    @property
-    def hosted(self) -> bool:
-        """A loopback address may be a tunnel or a proxy, so only the settings can vouch for it."""
-        return self.provider != "local" and not self.settings.on_this_machine
-
-    @property
-    def sees(self) -> str:
-        """How footage reaches it."""
-        return {"gemini": "video", "local": "frames"}.get(self.provider, self.settings.media)
-
-    @property
-    def hears(self) -> bool:
-        return self.provider == "gemini" or (self.provider == "openai" and self.settings.audio)
+Material = Item | Recording | str
+"""Something that a prompt's text is drawn from. A string is the name of a source."""
 
 
 @dataclass(frozen=True)
 class Footage:
-    """A span to show a model: as video if it takes that, otherwise as `frames` pictures.
+    """A span of a recording to show a model: as video if it takes that, or else as pictures.
 
-    `stills` sends pictures to any model, and no sound unless it is `voiced`. There may be none,
-    which leaves the sound alone. `shuffle` seeds an order for them.
+    Args:
+        recording: The recording, which gives the footage its source.
+        path: The recording's file.
+        start: The start of the span, in seconds.
+        end: Its end.
+        frames: How many pictures to take from it. With 0 and `voiced`, only sound is sent.
+        size: A picture's longer side, in pixels.
+        muted: Send no sound.
+        stills: Send pictures even to a model that takes video, and no sound unless `voiced`.
+        shuffle: A seed for putting the pictures in a wrong order.
+        voiced: Send the sound beside `stills`.
     """
 
     recording: Recording
@@ -107,7 +56,9 @@ class Footage:
     @property
     def key(self) -> str:
         span = self.recording.id, self.start, self.end, self.frames, self.size
-        changes = self.muted, self.stills, self.shuffle, *["voiced"] * self.voiced
+        changes = self.muted, self.stills, self.shuffle
+        if self.voiced:
+            return digest(*span, *changes, "voiced")
         return digest(*span) if changes == (False, False, None) else digest(*span, *changes)
 
 
@@ -136,9 +87,18 @@ class Reel(Footage):
 
 @dataclass(frozen=True)
 class Request:
-    """One call. `seed` tells apart tries at the same prompt; `limit` caps the output tokens.
+    """One call to a model.
 
-    With no `schema` the reply is free text.
+    Args:
+        model: The model to ask.
+        prompt: The chat messages, in `prompt.messages`. Each has a `role` and a `text`.
+        schema: The record that the reply must be, as JSON. With None the reply is free text.
+        footage: What the model is shown, if anything.
+        seed: Tells apart several tries at the same prompt.
+        limit: The most tokens that the reply may have.
+        about: The items, recordings or sources that the prompt's text is drawn from, or `()` for
+            none. A hosted model is not sent a request about a `local_only` source. If the
+            workspace has such a source, it is not sent a request that leaves `about` out either.
     """
 
     model: Model
@@ -147,6 +107,17 @@ class Request:
     footage: Footage | None
     seed: int
     limit: int
+    about: Sequence[Material] | None = field(default=None, compare=False)
+
+    @property
+    def text(self) -> str:
+        """All the messages as one text, for a model that takes no chat."""
+        return "\n\n".join(message.text for message in self.prompt.messages)
+
+    @property
+    def json_schema(self) -> dict[str, Any] | None:
+        """`schema` as a JSON schema with no references, in which every field is required."""
+        return json_schema(self.schema) if self.schema else None
 
     @property
     def shown(self) -> dict[int, Footage]:
@@ -175,7 +146,7 @@ class Request:
             self.model.name,
             self.model.settings.temperature,
             self.prompt.messages,
-            json_schema(self.schema) if self.schema else None,
+            self.json_schema,
             shown,
             self.seed,
             length=32,
@@ -208,9 +179,13 @@ def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
 class CallFailed(Exception):
     """A call brought no reply.
 
-    `then` says what to do: `retry` it, `skip` this one request, or stop the run because the
-    `quota` is spent or the `set-up` is wrong. `maybe_billed` is for calls that ended unanswered,
-    and `status` is the HTTP status of those that were answered.
+    Args:
+        message: The cause, for the user. It must not hold a key.
+        then: What the caller does next: `retry` the call, `skip` this one request, or stop the run
+            because the `quota` is spent or the `set-up` is wrong.
+        delay: The seconds that the server asks to wait before a retry.
+        maybe_billed: The call was sent and never answered, so the budget is charged for it.
+        status: The HTTP status, if there was one. A 429 lowers the number of calls in flight.
     """
 
     def __init__(
@@ -235,10 +210,3 @@ class Stopped(Exception):
     def __init__(self, reason: StopReason, message: str) -> None:
         super().__init__(message)
         self.reason = reason
-
-
-class Provider(Protocol):
-    async def send(self, request: Request) -> Reply:
-        """Make one call, with no retries. Raises `CallFailed`."""
-
-    async def close(self) -> None: ...

@@ -37,7 +37,16 @@ def _parse(reply: Reply, schema: type[S]) -> S | Fault:
 
 
 async def ask(caller: Caller, request: Request, schema: type[S]) -> tuple[S | None, list[Unusable]]:
-    """The model's answer as a record, or None, and the replies that could not be used."""
+    """Ask for a record, and ask once more if the reply does not fit its schema.
+
+    Args:
+        caller: The run's caller.
+        request: What to ask.
+        schema: The record to read the reply as.
+
+    Returns:
+        The record, or None, and the replies that could not be used.
+    """
     unusable: list[Unusable] = []
     while len(unusable) < 2:
         reply = await caller.reply(request)

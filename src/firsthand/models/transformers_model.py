@@ -10,12 +10,12 @@ import transformers
 from PIL import Image
 from safetensors import SafetensorError
 
-from firsthand.models.adapters import base_of, is_adapter
+from firsthand.models.checkpoints import base_of, is_adapter, source_of
 from firsthand.models.frames import timed_frames
 from firsthand.models.kernels import pack_for_cpu
-from firsthand.models.local import source_of
-from firsthand.models.pictures import remember_pictures
-from firsthand.models.request import Model, Request
+from firsthand.models.model import Model
+from firsthand.models.picture_cache import remember_pictures
+from firsthand.models.request import Request
 from firsthand.schemas import FirsthandError
 
 Chat = list[dict[str, Any]]
@@ -100,7 +100,8 @@ class Network:
                 pictures[-1] += [Image.open(io.BytesIO(jpeg)) for _, jpeg in frames]
                 shown: list[dict[str, str]] = []
                 for label, _ in frames:
-                    shown += [{"type": "text", "text": label}] * (len(frames) > 1)
+                    if len(frames) > 1:
+                        shown.append({"type": "text", "text": label})
                     shown.append({"type": "image"})
                 chat[number]["content"][:0] = shown
             chats.append(chat)

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import Field, StringConstraints
 
 from firsthand.schemas import Record
+from firsthand.workspace.model_names import ModelName
 
 Scene = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _CloudName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9-]{0,62}$")]
@@ -25,12 +26,6 @@ _SCENES = (
 )
 
 
-def _video_model(name: str) -> str:
-    if not name.startswith("gemini:") or name == "gemini:":
-        raise ValueError("write it as gemini:model, such as gemini:veo-3.1-generate-001")
-    return name
-
-
 class DecisionSettings(Record):
     scenes: tuple[Scene, ...] = Field(default=_SCENES, min_length=1, max_length=1000)
     """Where proposed seeds are set."""
@@ -38,7 +33,7 @@ class DecisionSettings(Record):
     """The length of a script and its video. The video model must offer it."""
     attempts: int = Field(default=3, ge=1, le=20)
     """The most takes for a seed. With 1, a faulty video is only discarded."""
-    video_model: Annotated[str, AfterValidator(_video_model)] | None = None
+    video_model: ModelName | None = None
     """`gemini:` and the name of a Veo model."""
     price_per_second: float | None = Field(default=None, ge=0)
     """US dollars. `--budget` and the dry run's cost need it."""

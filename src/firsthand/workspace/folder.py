@@ -14,19 +14,12 @@ from firsthand.workspace.database import Database
 from firsthand.workspace.footage import FootageStore
 from firsthand.workspace.items import ItemStore
 from firsthand.workspace.limits import toml_text
-from firsthand.workspace.model_names import PROVIDERS
+from firsthand.workspace.model_names import load_provider
 from firsthand.workspace.replies import ReplyStore
 from firsthand.workspace.settings import Settings, parse_settings
 
 SETTINGS_FILE = "firsthand.toml"
 STORE_FILE = "firsthand.sqlite"
-
-# The writer and the watcher that each provider starts with.
-_DEFAULT_MODELS = {
-    "local": ("HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolVLM2-256M-Video-Instruct"),
-    "gemini": ("gemini-4-hydrogen", "gemini-4-hydrogen"),
-    "openai": ("gpt-6.2-sol", "gpt-6.2-sol"),
-}
 
 
 class Busy(FirsthandError):
@@ -144,24 +137,32 @@ def init(
     model: str | None = None,
     base_url: str | None = None,
 ) -> Workspace:
-    """Make a workspace. `model` takes both roles; `base_url` names a compatible server."""
+    """Make a workspace, and open it.
+
+    Args:
+        root: Its folder, which is made if need be.
+        provider: The name of an installed provider.
+        model: One model to be both the writer and the watcher. Default: the provider's.
+        base_url: The address of a compatible server.
+    """
     root = Path(root).resolve()
-    if provider not in PROVIDERS:
-        raise FirsthandError(f"No provider {provider!r}. Choose one of {', '.join(PROVIDERS)}.")
-    if base_url and provider == "local":
+    chosen = load_provider(provider)
+    models = (model, model) if model else chosen.default_models
+    if not models:
+        raise FirsthandError(f"The provider {provider} has no default model. Give --model NAME.")
+    if base_url and not chosen.hosted:
         raise FirsthandError("--base-url names a server. Use it with --provider openai.")
     if (root / SETTINGS_FILE).exists():
         raise FirsthandError(f"{root}: already a workspace. Edit its {SETTINGS_FILE} instead.")
 
     changes: dict[tuple[str, ...], object] = {("name",): root.name or "benchmark"}
-    for role, default in zip(("writer", "watcher"), _DEFAULT_MODELS[provider], strict=True):
-        name = f"{provider}:{(model or default).removeprefix(provider + ':')}"
+    for role, own_name in zip(("writer", "watcher"), models, strict=True):
+        name = f"{provider}:{own_name.removeprefix(provider + ':')}"
         changes["models", role] = name
         if base_url:
             changes["model", name, "base_url"] = base_url
-    if provider == "local":
-        changes["construct", "frames"] = 4  # each costs seconds on a CPU
-        changes["construct", "tries"] = 4
+    for setting, value in chosen.initial_settings.items():
+        changes[tuple(setting.split("."))] = value
     text = _edited((files(__package__) / "template.toml").read_text("utf-8"), changes)
     parse_settings(text, "init")
 

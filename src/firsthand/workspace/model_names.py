@@ -1,17 +1,37 @@
-"""How a model is named in the settings and on the command line."""
+"""Model names, written `provider:model`, and the providers that they name."""
 
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Annotated, Protocol, cast
 
 from pydantic import AfterValidator
 
-PROVIDERS = ("local", "gemini", "openai")
+from firsthand import plugins
 
 
 def model_name(name: str) -> str:
+    """Check only the name's form, so that a workspace opens even if the provider is missing."""
     provider, _, model = name.partition(":")
-    if provider not in PROVIDERS or not model:
-        raise ValueError(f"write it as provider:model, the provider one of {', '.join(PROVIDERS)}")
+    if not (provider and model):
+        raise ValueError("write it as provider:model; `firsthand plugins` lists the providers")
     return name
 
 
 ModelName = Annotated[str, AfterValidator(model_name)]
+
+
+class ProviderDefaults(Protocol):
+    """The part of `firsthand.extend.Provider` that a new workspace needs."""
+
+    hosted: bool
+    default_models: tuple[str, str] | None
+    key_variable: str | None
+    initial_settings: Mapping[str, object]
+
+
+def load_provider(name: str) -> ProviderDefaults:
+    """The provider that is installed under `name`. Raises `PluginError` if there is none."""
+    provider = plugins.load("providers", name)
+    if isinstance(provider, type) or not hasattr(provider, "capabilities"):
+        cause = "its entry point must name an instance of a subclass of firsthand.extend.Provider"
+        raise plugins.find("providers", name).broken(cause)
+    return cast(ProviderDefaults, provider)

@@ -51,7 +51,15 @@ def wording_step(drafter: Drafter, match: Match) -> Step[Worded, list[Item]] | N
         "question": match[0].question,
         "options": list(zip(option_texts(match), notes, strict=True)),
     }
-    return Step("set_wording", "writer", str(plain[0].set), Worded, values, accept)
+    return Step(
+        "set_wording",
+        "writer",
+        str(plain[0].set),
+        Worded,
+        values,
+        accept,
+        about=[source for moment in match for source in moment.timeline.sources],
+    )
 
 
 def check_step(drafter: Drafter, item: Item) -> Step[ClipCheck, ClipCheck] | None:
@@ -67,7 +75,16 @@ def check_step(drafter: Drafter, item: Item) -> Step[ClipCheck, ClipCheck] | Non
         "options": [(item.letter(option.id), option.text) for option in item.options],
         "ahead": item.task == NEXT_ACTION,
     }
-    return Step("clip_check", "watcher", item.id, ClipCheck, values, lambda check: check, footage)
+    return Step(
+        "clip_check",
+        "watcher",
+        item.id,
+        ClipCheck,
+        values,
+        lambda check: check,
+        footage,
+        about=[item],
+    )
 
 
 def clip_fault(item: Item, check: ClipCheck) -> Fault | None:

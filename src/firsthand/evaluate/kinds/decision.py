@@ -73,7 +73,7 @@ class Decision(Scorer):
         self, poser: ItemPrompter, item: Item, view: str, manner: RunOptions
     ) -> AsyncIterator[Prediction]:
         footage, model = poser.shown(item, view), poser.model
-        held = model.small and model.provider == "local"
+        held = model.small and model.capabilities.constrained_decoding
         prompt = poser.prompt(
             "pose_decision",
             view,

@@ -1,6 +1,6 @@
 """One model's jobs: packing and submitting them, and taking in their results.
 
-A job is stored before it is created, and its replies are stored as it is struck off. So whenever
+A job is stored before it is created, and its replies are stored as it is removed. So whenever
 the process dies, each request is unsent, in a job that a rerun finds, or answered.
 """
 
@@ -14,8 +14,9 @@ from functools import partial
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
-from firsthand.models.batch.service import BatchService, Results, State
-from firsthand.models.request import CallFailed, Model, Request
+from firsthand.models.batch.service import BatchService, BatchState, Results
+from firsthand.models.model import Model
+from firsthand.models.request import CallFailed, Request
 from firsthand.workspace import Workspace
 from firsthand.workspace.batches import BatchStore, Job
 
@@ -29,21 +30,21 @@ WithRetries = Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]]
 
 class Ended(NamedTuple):
     job: Job
-    state: State
+    state: BatchState
     results: Results
 
 
 class Jobs:
-    """`with_retries` makes a call and retries it. `words` has each job's state, by tag."""
+    """`with_retries` makes a call with the caller's retries. `statuses` are by a job's tag."""
 
     def __init__(
         self, workspace: Workspace, model: Model, service: BatchService, with_retries: WithRetries
     ) -> None:
         self.model, self._service, self._with_retries = model, service, with_retries
         self._workspace, self._store = workspace, BatchStore(workspace.db)
-        self.words: dict[str, str] = {}
+        self.statuses: dict[str, str] = {}
 
-    def out(self) -> list[Job]:
+    def pending(self) -> list[Job]:
         return [job for job in self._store.jobs() if job.model == self.model.name]
 
     async def submit(
@@ -114,17 +115,17 @@ class Jobs:
         except CallFailed as failure:
             if failure.maybe_billed or (failure.status or 0) >= 500:  # it may have been made
                 self._store.put(job.model_copy(update={"at": time.time()}))
-                self.words[tag] = f"not acknowledged: {failure}"
+                self.statuses[tag] = f"not acknowledged: {failure}"
                 return None
             if failure.then == "retry":
                 return Ended(
-                    job, State(str(failure), "full" if failure.status == 429 else "done"), {}
+                    job, BatchState(str(failure), "full" if failure.status == 429 else "done"), {}
                 )
             self._store.remove(job)
-            await self.tidy(job)
+            await self.delete_input(job)
             raise
         self._store.put(job.model_copy(update={"id": name or None}))
-        self.words[tag] = "submitted"
+        self.statuses[tag] = "submitted"
         return None
 
     async def check(self, job: Job) -> Ended | None:
@@ -134,10 +135,10 @@ class Jobs:
         except CallFailed as failure:
             lost = failure.status in (403, 404)
             if lost and time.time() > job.at + _LIFETIME:
-                return Ended(job, State("no longer known to the service", "expired"), {})
+                return Ended(job, BatchState("no longer known to the service", "expired"), {})
             if failure.then == "set-up" and not lost:
                 raise
-            self.words[job.tag] = LOST if lost else f"not heard from: {failure}"
+            self.statuses[job.tag] = LOST if lost else f"not heard from: {failure}"
             return None
 
     async def _check(self, job: Job) -> Ended | None:
@@ -145,11 +146,11 @@ class Jobs:
             grace = min(_LISTED_WITHIN, self._workspace.settings.calls.timeout)
             overdue = time.time() > job.at + grace
             if not (name := await self._service.find(job.tag, job.at - _CLOCK_ERROR)):
-                words = self.words.setdefault(job.tag, "not acknowledged")
-                return Ended(job, State(words, "done"), {}) if overdue else None
+                status = self.statuses.setdefault(job.tag, "not acknowledged")
+                return Ended(job, BatchState(status, "done"), {}) if overdue else None
             self._store.put(job := job.model_copy(update={"id": name}))
         state = await self._service.state(name)
-        self.words[job.tag] = state.words
+        self.statuses[job.tag] = state.status
         if not state.ending:
             return None
         results: Results = {}
@@ -157,7 +158,7 @@ class Jobs:
             results |= await self._service.results(file)
         return Ended(job, state, {key: one for key, one in results.items() if key in job.limits})
 
-    async def tidy(self, job: Job) -> None:
+    async def delete_input(self, job: Job) -> None:
         """The input holds frames, and counts against the account's storage."""
         with suppress(CallFailed):
             await self._service.delete(job.file)

@@ -37,5 +37,6 @@ class Waiting(FirsthandError):
         if not jobs:
             return "room in the queue or the budget"
         count, more = sum(job.requests for job in jobs), len(jobs) - 1
-        others = f" and {more:,} more" * bool(more)
-        return f"{count:,} request{'s' * (count != 1)} in the batch job {jobs[0]}{others}"
+        others = f" and {more:,} more" if more else ""
+        noun = "request" if count == 1 else "requests"
+        return f"{count:,} {noun} in the batch job {jobs[0]}{others}"

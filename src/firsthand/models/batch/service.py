@@ -1,9 +1,10 @@
 """What a provider's batch service must do. Every method may raise `CallFailed`."""
 
 from collections.abc import Iterable, Sequence
-from typing import IO, Literal, NamedTuple, Protocol
+from typing import IO, Literal, NamedTuple, Protocol, runtime_checkable
 
-from firsthand.models.request import CallFailed, Model, Request
+from firsthand.models.model import Model
+from firsthand.models.request import CallFailed, Request
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Reply
 
@@ -13,22 +14,32 @@ Ending = Literal["done", "expired", "cancelled", "failed", "full"]
 
 
 def check_batchable(models: Iterable[Model]) -> None:
-    if not any(model.hosted for model in models):
+    """Raise `FirsthandError` if `--batch` would do nothing for a run.
+
+    Args:
+        models: The run's models. One with a batch service is enough.
+    """
+    models = list(models)
+    if not any(model.batched for model in models):
+        why = "have none" if any(model.hosted for model in models) else "are on this machine"
         raise FirsthandError(
-            "--batch is for OpenAI's and Gemini's services, and this run's models are on this "
-            "machine. Leave it out."
+            f"--batch is for batch services, such as OpenAI's and Gemini's, and this run's models "
+            f"{why}. Leave it out."
         )
 
 
-class State(NamedTuple):
-    """`words` are for the user. However a job ends, its `files` may hold replies that are paid."""
+class BatchState(NamedTuple):
+    """`status` is for the user. However a job ends, its `files` may hold paid replies."""
 
-    words: str
+    status: str
     ending: Ending | None = None
     files: Sequence[str] = ()
 
 
+@runtime_checkable
 class BatchService(Protocol):
+    """What a `Client` must also have if its models' `Capabilities` say `batch_service`."""
+
     most_requests: int
     most_bytes: int
 
@@ -44,9 +55,11 @@ class BatchService(Protocol):
     async def find(self, tag: str, since: float) -> str | None:
         """The id of the job that bears `tag`, if one was made after the time `since`."""
 
-    async def state(self, job: str) -> State: ...
+    async def state(self, job: str) -> BatchState:
+        """How the job stands now."""
 
     async def results(self, file: str) -> Results:
-        """By request key."""
+        """The replies and failures in a file of results, by request key."""
 
-    async def delete(self, file: str) -> None: ...
+    async def delete(self, file: str) -> None:
+        """Remove an input file from the service."""

@@ -45,7 +45,15 @@ def thing_step(span: Span, caption: Caption) -> Step[Thing, str]:
             return Fault("answer-not-seen", "the thing must be in the words of what was seen")
         return thing
 
-    return Step("assist_thing", "writer", span.name, Thing, {"scene": caption.text}, accept)
+    return Step(
+        "assist_thing",
+        "writer",
+        span.name,
+        Thing,
+        {"scene": caption.text},
+        accept,
+        about=[span.footage.recording],
+    )
 
 
 def goal_step(span: Span, things: Sequence[str]) -> Step[Goal, str]:
@@ -57,7 +65,15 @@ def goal_step(span: Span, things: Sequence[str]) -> Step[Goal, str]:
             return Fault("answer-given-away", "the goal names a thing that a turn asks about")
         return f"I want to {goal[0].lower()}{goal[1:]}."
 
-    return Step("assist_goal", "writer", span.name, Goal, {"things": things}, accept)
+    return Step(
+        "assist_goal",
+        "writer",
+        span.name,
+        Goal,
+        {"things": things},
+        accept,
+        about=[span.footage.recording],
+    )
 
 
 async def small_route(

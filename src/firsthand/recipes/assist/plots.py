@@ -119,4 +119,4 @@ def _plot_step(subtask: str, place: str) -> Step[Idea, Plot]:
         return Plot(subtask=subtask, plot=reply.plot.strip(), search_terms=terms)
 
     values = {"asks": ASSIST_SUBTASKS[subtask].asks, "place": place}
-    return Step("assist_plot", "writer", f"{subtask} in {place}", Idea, values, accept)
+    return Step("assist_plot", "writer", f"{subtask} in {place}", Idea, values, accept, about=())

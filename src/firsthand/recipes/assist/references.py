@@ -149,4 +149,12 @@ def _validity(item: Item, number: int, reply: str) -> Step[Validity, bool]:
         "reply": reply,
     }
     subject = f"{item.id} turn {number + 1}"
-    return Step("assist_reference", "judge", subject, Validity, values, lambda said: said.valid)
+    return Step(
+        "assist_reference",
+        "judge",
+        subject,
+        Validity,
+        values,
+        lambda said: said.valid,
+        about=[item],
+    )

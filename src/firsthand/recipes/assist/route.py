@@ -90,7 +90,16 @@ def route_step(drafter: Drafter, span: Span, captions: Sequence[Caption]) -> Ste
         "watching": footage is not None,
         "subtasks": {name: s.asks for name, s in ASSIST_SUBTASKS.items() if name != REAL_CASE},
     }
-    return Step("assist_route", role, span.name, Inferred, values, accept, footage)
+    return Step(
+        "assist_route",
+        role,
+        span.name,
+        Inferred,
+        values,
+        accept,
+        footage,
+        about=[span.footage.recording],
+    )
 
 
 def from_start(start: float, timed: Iterable[Caption | RouteStep]) -> list[TakenStep]:

@@ -99,7 +99,16 @@ def turns_step(drafter: Drafter, brief: Brief) -> Step[Written, EpisodePlan]:
         "watching": footage is not None,
     }
     subject = span.episode_id(brief.subtask)
-    return Step("assist_turns", role, subject, Written, values, accept, footage)
+    return Step(
+        "assist_turns",
+        role,
+        subject,
+        Written,
+        values,
+        accept,
+        footage,
+        about=[brief.span.footage.recording],
+    )
 
 
 def _planned(brief: Brief, turn: WrittenTurn) -> PlannedTurn:

@@ -46,6 +46,12 @@ class Case:
     extra: dict[str, JsonValue] = field(default_factory=dict)
     place: str = ""
     whole: bool = True
+    scripted: bool = False
+
+    @property
+    def about(self) -> list[str]:
+        """The sources of its text. A script was written before its video, so it has none."""
+        return [] if self.scripted else [self.source]
 
     @property
     def question_id(self) -> str:

@@ -91,7 +91,7 @@ def _rules(slot: Slot) -> Step[Rules, Point]:
         return Point(reply.clashing, _clash(case, reply.need, reply.issue, *reply.steps))
 
     values = {"activity": case.activity, "things": list(case.things)}
-    return Step("decision_rule", "writer", case.subject, Rules, values, accept)
+    return Step("decision_rule", "writer", case.subject, Rules, values, accept, about=case.about)
 
 
 def _by_likeness(slot: Slot) -> Step[Likeness, Point]:
@@ -106,7 +106,15 @@ def _by_likeness(slot: Slot) -> Step[Likeness, Point]:
             return mistaken(case, other) if slot.speak else Point(holding(thing), NO_HELP)
         return forbidden(case) if slot.speak else Point(_rule(case, other), NO_HELP)
 
-    return Step("decision_likeness", "writer", case.subject, Likeness, {"thing": thing}, accept)
+    return Step(
+        "decision_likeness",
+        "writer",
+        case.subject,
+        Likeness,
+        {"thing": thing},
+        accept,
+        about=case.about,
+    )
 
 
 def mistaken(case: Case, other: str) -> Point:
@@ -149,4 +157,6 @@ def _trouble(case: Case) -> Step[Trouble, Point]:
         return Point(reply.says, found)
 
     values = {"about": about, "need": _TROUBLES[about]}
-    return Step("decision_trouble", "writer", case.subject, Trouble, values, accept)
+    return Step(
+        "decision_trouble", "writer", case.subject, Trouble, values, accept, about=case.about
+    )

@@ -47,7 +47,9 @@ def proposal_step(scene: str, need: Need, earlier: Sequence[str]) -> Step[Propos
         return Seed(scene=scene, event=reply.event, need=need)
 
     values = {"scene": scene, "need": need, "earlier": list(earlier[-_RECALLED:])}
-    return Step("decision_seed", "writer", f"{scene}-{len(earlier)}", Proposal, values, accept)
+    return Step(
+        "decision_seed", "writer", f"{scene}-{len(earlier)}", Proposal, values, accept, about=()
+    )
 
 
 async def propose(

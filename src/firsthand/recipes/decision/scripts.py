@@ -96,7 +96,7 @@ def reasoning_step(seed: Seed) -> Step[Reasoning, Reasoning]:
         return alarm(reply.activity, "the activity") or reply
 
     values = {"scene": seed.scene, "event": seed.event, "need": seed.need}
-    return Step("decision_reasoning", "writer", seed.id, Reasoning, values, accept)
+    return Step("decision_reasoning", "writer", seed.id, Reasoning, values, accept, about=())
 
 
 def shots_step(
@@ -126,7 +126,7 @@ def shots_step(
         "comments": list(complaint.comments) if complaint else [],
         "filtered": complaint.filtered if complaint else "",
     }
-    return Step("decision_script", "writer", subject, Shots, values, accept)
+    return Step("decision_script", "writer", subject, Shots, values, accept, about=())
 
 
 def plain_shots(seed: Seed, reasoning: Reasoning, seconds: int) -> Shots:

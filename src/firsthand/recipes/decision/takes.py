@@ -3,10 +3,10 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from firsthand.construct.drafter import Drafter
 from firsthand.models import CallFailed, Model, Stopped
+from firsthand.models.video_orders import VideoOrders
 from firsthand.prompts import Prompts
 from firsthand.recipes.decision.cases import NO_HELP, Case
 from firsthand.recipes.decision.scripts import Complaint, Script, revise, write_script
@@ -15,9 +15,6 @@ from firsthand.schemas import Clip, FirsthandError, Oracle, Progress, Recording,
 from firsthand.sources.add_result import some
 from firsthand.workspace import write_whole
 from firsthand.workspace.attempts import Attempt, record_attempt, video_attempts
-
-if TYPE_CHECKING:
-    from firsthand.models.veo import Veo
 
 GENERATED = "generated"
 """The source of generated videos, and their folder in the workspace."""
@@ -52,7 +49,7 @@ class Takes:
         self._prompts = Prompts.of(self._workspace)
         self._files = {p.stem.casefold(): id_ for p, id_ in self._workspace.footage.files().items()}
         self._withdrawn = self._workspace.footage.withdrawn()
-        self._veo: Veo | None = None
+        self._veo: VideoOrders | None = None
         trail = [*video_attempts(self._workspace), *faulty]
         self.latest = {attempt.seed: attempt for attempt in trail}
         self._used = {attempt.recording for attempt in trail}
@@ -94,14 +91,14 @@ class Takes:
     def connect(self) -> None:
         """Done first, so that a missing key or price shows before any script is paid for."""
         if name := self._settings.video_model:
-            from firsthand.models.veo import Veo  # the SDK is slow to load
-
             drafter = self._drafter
             if self._settings.video_price is None and math.isfinite(drafter.caller.left):
                 raise FirsthandError(
                     f"--budget needs the price of {name}. Set price_per_second under [decision]."
                 )
-            self._veo = Veo(Model.named(drafter.settings, name), drafter.settings, drafter.caller)
+            self._veo = VideoOrders(
+                Model.named(drafter.settings, name), drafter.settings, drafter.caller
+            )
 
     async def close(self) -> None:
         if self._veo:
@@ -132,7 +129,7 @@ class Takes:
         if not self._veo or name in self.late:
             return
         try:
-            operation = await self._veo.order(digest("video", name), self._prompt(name))
+            operation = await self._veo.order(digest("video", name), self._prompt(name), about=())
         except (CallFailed, Stopped) as failure:
             if isinstance(failure, CallFailed) and failure.maybe_billed:
                 self.late.add(name)  # so that no other is bought in its place
@@ -245,4 +242,5 @@ def scripted_case(
         origin=script.origin,
         extra={"seed": seed.sentence, **extra},
         place=seed.scene.casefold(),
+        scripted=True,
     )

@@ -80,7 +80,7 @@ def talk_step(
         "about": about,
     }
     schema = TwoLines if small else ShortExchange
-    return Step("decision_talk", "writer", slot.id, schema, values, accept)
+    return Step("decision_talk", "writer", slot.id, schema, values, accept, about=slot.case.about)
 
 
 def _timed(said: Sequence[Turn], times: Sequence[float]) -> tuple[Turn, ...]:

@@ -95,7 +95,9 @@ def _whole(window: Footage) -> Step[Sighting, Case]:
         return window_case(window, seen, reply.activity, reply.claim, reply.things, reply.time)
 
     values = {"seconds": window.seconds}
-    return Step("decision_watch", "watcher", subject(window), Sighting, values, accept, window)
+    return Step(
+        "decision_watch", "watcher", subject(window), Sighting, values, accept, window, about=()
+    )
 
 
 def _single(window: Footage, part: Footage) -> Step[Held, Case]:
@@ -106,4 +108,4 @@ def _single(window: Footage, part: Footage) -> Step[Held, Case]:
         things = [] if thing in ("nothing", "none") else [thing]
         return window_case(window, NO_HELP, activity, holding(thing), things, moment)
 
-    return Step("decision_frame", "watcher", subject(part), Held, {}, accept, part)
+    return Step("decision_frame", "watcher", subject(part), Held, {}, accept, part, about=())

@@ -69,7 +69,15 @@ def choose_pattern(drafter: Drafter, question: Item) -> Step[Chosen, str]:
         "patterns": PATTERNS,
         "watched": bool(drafter.screen.footage(question)),
     }
-    return Step("pattern", "writer", question.id, Chosen, values, lambda reply: reply.pattern)
+    return Step(
+        "pattern",
+        "writer",
+        question.id,
+        Chosen,
+        values,
+        lambda reply: reply.pattern,
+        about=[question],
+    )
 
 
 def cross(drafter: Drafter, question: Item, pattern: str) -> Step[Crossed, Crossing]:
@@ -104,7 +112,7 @@ def cross(drafter: Drafter, question: Item, pattern: str) -> Step[Crossed, Cross
         "watching": footage is not None,
     }
     role: Literal["watcher", "writer"] = "watcher" if footage else "writer"
-    return Step("crossing", role, question.id, Crossed, values, accept, footage)
+    return Step("crossing", role, question.id, Crossed, values, accept, footage, about=[question])
 
 
 def from_one_side(crossing: Crossing) -> list[Trial]:

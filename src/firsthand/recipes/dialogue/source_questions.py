@@ -124,6 +124,7 @@ def _step(
         values=values,
         accept=accept,
         footage=None if blind else window,
+        about=[window.recording],
     )
 
 

@@ -89,7 +89,7 @@ def constraint(drafter: Drafter, question: Item) -> Step[Need, Item]:
         "wrong": [option.text for option in question.options if option.id != question.answer],
         "seen": nearby(drafter, question),
     }
-    return Step("constraint", "writer", question.id, Need, values, accept)
+    return Step("constraint", "writer", question.id, Need, values, accept, about=[question])
 
 
 def multimodal(subject: str, planned: Item, *, small: bool = False) -> Step[Any, Item]:
@@ -104,7 +104,15 @@ def multimodal(subject: str, planned: Item, *, small: bool = False) -> Step[Any,
         return item if isinstance(item, Fault) else echo(item) or item
 
     values = {"need": need, "question": planned.question}
-    return Step("multimodal", "writer", subject, Sequel if small else LongExchange, values, accept)
+    return Step(
+        "multimodal",
+        "writer",
+        subject,
+        Sequel if small else LongExchange,
+        values,
+        accept,
+        about=[planned],
+    )
 
 
 def contradictory(drafter: Drafter, question: Item) -> Step[Any, Item]:
@@ -120,7 +128,9 @@ def contradictory(drafter: Drafter, question: Item) -> Step[Any, Item]:
     def accept(reply: Exchange) -> Item | Fault:
         return with_dialogue(item, reply.lines)
 
-    return Step("contradictory", "writer", question.id, _exchange(drafter), values, accept)
+    return Step(
+        "contradictory", "writer", question.id, _exchange(drafter), values, accept, about=[question]
+    )
 
 
 def on_topic(drafter: Drafter, question: Item) -> Step[Any, Item]:
@@ -138,7 +148,9 @@ def on_topic(drafter: Drafter, question: Item) -> Step[Any, Item]:
         return with_dialogue(item, reply.lines)
 
     values = {"question": question.question, "seen": seen}
-    return Step("on_topic", "writer", question.id, _exchange(drafter), values, accept)
+    return Step(
+        "on_topic", "writer", question.id, _exchange(drafter), values, accept, about=[question]
+    )
 
 
 def _without_options(text: str, question: Item) -> str:
@@ -175,4 +187,12 @@ def history(
         return with_dialogue(item, [*reply.lines, utterance.text])
 
     values = {"line": utterance.text, "aim": INTENTS[utterance.intent]}
-    return Step("history", "writer", question.id, _exchange(drafter), values, accept)
+    return Step(
+        "history",
+        "writer",
+        question.id,
+        _exchange(drafter),
+        values,
+        accept,
+        about=[question, utterance.source],
+    )

@@ -78,4 +78,4 @@ def utterance_step(question: Item, intent: str, seed: int) -> Step[Line, Utteran
 
     topic = " ".join(seeded(seed, question.id).choice(_SETTINGS.split(",")).split())
     values = {"intent": intent, "aim": INTENTS[intent], "topic": topic}
-    return Step("utterance", "writer", question.id, Line, values, accept)
+    return Step("utterance", "writer", question.id, Line, values, accept, about=[question])

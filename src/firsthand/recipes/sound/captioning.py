@@ -101,7 +101,14 @@ def sound_step(
     values = clip.facts.between(offset, offset + window.seconds).notes()
     values |= {"hears": hears, "interactions": [_later(c, -window.start) for c in interactions]}
     return Step(
-        "sound_captions", "listener", subject(window), SoundCaptions, values, accept, window
+        "sound_captions",
+        "listener",
+        subject(window),
+        SoundCaptions,
+        values,
+        accept,
+        window,
+        about=[window.recording],
     )
 
 

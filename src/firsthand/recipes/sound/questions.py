@@ -90,7 +90,15 @@ def question_step(job: Job, role: Role) -> Step[Pair, Item]:
         "interactions": notes.interactions,
         "sounds": notes.sounds,
     }
-    return Step("sound_question", role, job.id, Pair, values, accept)
+    return Step(
+        "sound_question",
+        role,
+        job.id,
+        Pair,
+        values,
+        accept,
+        about=[job.notes.clip.footage.recording],
+    )
 
 
 def frame_step(drafter: Drafter, job: Job, item: Item) -> Step[Any, Any] | None:
@@ -105,7 +113,16 @@ def frame_step(drafter: Drafter, job: Job, item: Item) -> Step[Any, Any] | None:
     part = _part(whole, start - _AROUND_SECONDS, end + _AROUND_SECONDS, _CHECKED_FRAMES)
     values = {"item": item, "start": part.start - whole.start, "end": part.end - whole.start}
     stills = replace(part, stills=True)
-    return Step("sound_frames", "watcher", job.id, FrameCheck, values, lambda check: check, stills)
+    return Step(
+        "sound_frames",
+        "watcher",
+        job.id,
+        FrameCheck,
+        values,
+        lambda check: check,
+        stills,
+        about=[item],
+    )
 
 
 def _repeats_a_caption(job: Job) -> bool:

@@ -6,9 +6,9 @@ from typing import IO, Any, cast
 from google.genai import errors, types
 from pydantic_core import to_json
 
-from firsthand.models.batch.service import Ending, Results, State
-from firsthand.models.gemini import GeminiProvider
-from firsthand.models.request import CallFailed, Model, Request
+from firsthand.models.batch.service import BatchState, Ending, Results
+from firsthand.models.request import CallFailed, Request
+from firsthand.providers.gemini.client import GeminiClient
 from firsthand.workspace import Reply
 
 _GOOD_FOR = 30 * 3600  # a job is meant to take a day at most
@@ -23,69 +23,67 @@ _ENDINGS: dict[str, Ending] = {
 _HTTP = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 11: 400}
 
 
-class GeminiBatches:
+class GeminiBatches(GeminiClient):
+    """The client, with the methods of a `BatchService`."""
+
     # The service limits only the bytes. The count keeps a file of results small enough to hold.
     most_requests, most_bytes = 50_000, 2_000_000_000
 
-    def __init__(self, provider: GeminiProvider, model: Model) -> None:
-        self._provider, self._client, self._asking = provider, provider.client, provider.asking
-        self._model = model.id
-
     async def line(self, request: Request) -> bytes:
-        body = await self._provider.body(request, _GOOD_FOR)
+        body = await self.body(request, _GOOD_FOR)
         return to_json({"key": request.key, "request": body}) + b"\n"
 
     async def upload(self, lines: IO[bytes], tag: str) -> str:
         config = types.UploadFileConfig(display_name=tag, mime_type="jsonl")
-        async with self._asking("upload_timeout"):
-            file = await self._client.files.upload(file=cast(Any, lines), config=config)
+        async with self.call_errors("upload_timeout"):
+            file = await self.client.files.upload(file=cast(Any, lines), config=config)
             if file.state == types.FileState.PROCESSING:
-                await self._provider.uploads.settled(file)
+                await self.uploads.processed(file)
         return str(file.name)
 
     async def create(self, file: str, tag: str) -> str:
         config = types.CreateBatchJobConfig(display_name=tag)
-        async with self._asking():
-            job = await self._client.batches.create(model=self._model, src=file, config=config)
+        async with self.call_errors():
+            job = await self.client.batches.create(model=self._model.id, src=file, config=config)
         return job.name or ""
 
     async def find(self, tag: str, since: float) -> str | None:
-        async with self._asking("upload_timeout"):
+        async with self.call_errors("upload_timeout"):
             # No order is promised, so every page is read.
-            async for job in await self._client.batches.list(config={"page_size": 100}):
+            async for job in await self.client.batches.list(config={"page_size": 100}):
                 if job.display_name == tag:
                     return job.name
         return None
 
-    async def state(self, job: str) -> State:
-        async with self._asking():
-            found = await self._client.batches.get(name=job)
+    async def state(self, job: str) -> BatchState:
+        async with self.call_errors():
+            found = await self.client.batches.get(name=job)
         name = found.state.name if found.state else "JOB_STATE_UNSPECIFIED"
         words = name.partition("_STATE_")[2].replace("_", " ").lower()
         files = [found.dest.file_name] if found.dest and found.dest.file_name else []
-        return State(self._provider.safe(words), _ENDINGS.get(words), files)
+        return BatchState(self.safe(words), _ENDINGS.get(words), files)
 
     async def results(self, file: str) -> Results:
-        async with self._asking("upload_timeout"):
-            lines = (await self._client.files.download(file=file)).splitlines()
+        async with self.call_errors("upload_timeout"):
+            lines = (await self.client.files.download(file=file)).splitlines()
             rows = (json.loads(line) for line in lines if line.strip())
             return {str(row.get("key")): self._result(row) for row in rows}
 
     def _result(self, row: dict[str, Any]) -> Reply | CallFailed:
         if "response" in row:
             try:
-                return self._provider.reply(row["response"])
+                return self.read_reply(row["response"])
             except CallFailed as failure:
                 return failure
         error = row.get("error") or row.get("status") or {}
         code = error.get("code") or 500
         status = code if code >= 400 else _HTTP.get(code, 500)
-        refusal = self._provider.failure(errors.APIError(status, {"error": error}))
+        refusal = self.failure(errors.APIError(status, {"error": error}))
         if status in (403, 404):  # the key was good for the job, so a clip expired in the queue
-            self._provider.uploads.doubt()
+            self.uploads.forget()
             return CallFailed(str(refusal), "retry")
         return refusal
 
     async def delete(self, file: str) -> None:
-        async with self._asking():
-            await self._client.files.delete(name=file)
+        async with self.call_errors():
+            await self.client.files.delete(name=file)

@@ -1,4 +1,4 @@
-"""OpenAI, and any server that speaks its Chat Completions."""
+"""Calls to the Chat Completions API."""
 
 import asyncio
 import base64
@@ -12,11 +12,11 @@ import httpx2
 import openai
 from pydantic_core import to_json
 
-from firsthand.models.batch.service import BatchService
-from firsthand.models.connections import Connections
-from firsthand.models.frames import clip_file, sound_file, timed_frames
-from firsthand.models.hosted import Hosted, api_key, http_failure, off_loop, retry_after
-from firsthand.models.request import CallFailed, Footage, Model, Request, json_schema
+from firsthand.models.frames import clip_file, in_decoder_thread, sound_file, timed_frames
+from firsthand.models.hosted import api_key, http_failure, retry_after
+from firsthand.models.model import Model
+from firsthand.models.request import CallFailed, Footage, Request, json_schema
+from firsthand.providers.http_client import Connections, HostedClient
 from firsthand.workspace import Reply, Workspace
 
 _NO_CREDIT = (
@@ -36,7 +36,7 @@ def fields_of(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-class OpenAIProvider(Hosted):
+class OpenAIClient(HostedClient):
     def __init__(self, model: Model, workspace: Workspace) -> None:
         self._model, self._media, self.calls = model, workspace.media, workspace.settings.calls
         url = model.settings.base_url
@@ -57,24 +57,21 @@ class OpenAIProvider(Hosted):
     async def close(self) -> None:
         await self.client.close()
 
-    def batches(self) -> BatchService:
-        from firsthand.models.batch.openai import OpenAIBatches
-
-        return OpenAIBatches(self)
-
     async def prepare(self, request: Request) -> Callable[[], Awaitable[Reply]]:
         return partial(self._post, await self.body(request))
 
     async def _post(self, body: bytes) -> Reply:
         """The SDK's plain `post`, since `create` walks every part of a body against its types."""
-        async with self.asking():
+        async with self.call_errors():
             sent = await self.client.post(
                 "/chat/completions", cast_to=httpx2.Response, content=body
             )
-            return self.reply(sent.json())
+            return self.read_reply(sent.json())
 
     async def body(self, request: Request) -> bytes:
-        return await off_loop(self._body, request) if request.footage else self._body(request)
+        return (
+            await in_decoder_thread(self._body, request) if request.footage else self._body(request)
+        )
 
     def _body(self, request: Request) -> bytes:
         messages: list[Any] = [{"role": r, "content": text} for r, text in request.prompt.messages]
@@ -100,7 +97,7 @@ class OpenAIProvider(Hosted):
         return to_json(body)
 
     @asynccontextmanager
-    async def asking(self, timeout: str = "timeout") -> AsyncIterator[None]:
+    async def call_errors(self, timeout: str = "timeout") -> AsyncIterator[None]:
         """Turns the SDK's errors into `CallFailed`. `timeout` names a setting of `[calls]`."""
         try:
             async with asyncio.timeout(seconds := getattr(self.calls, timeout)):
@@ -117,7 +114,7 @@ class OpenAIProvider(Hosted):
             sent = "Connect" not in type(cause).__name__
             raise CallFailed(message, "retry", maybe_billed=sent) from None
 
-    def reply(self, completion: object) -> Reply:
+    def read_reply(self, completion: object) -> Reply:
         choices = (response := fields_of(completion)).get("choices")
         if not (choices and isinstance(choices, list)):
             # Some gateways report an error inside an HTTP 200.

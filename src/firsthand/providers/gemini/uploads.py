@@ -7,8 +7,7 @@ from collections.abc import Callable
 from google.genai import errors, types
 from google.genai.client import AsyncClient
 
-from firsthand.models.frames import clip_file
-from firsthand.models.hosted import off_loop
+from firsthand.models.frames import clip_file, in_decoder_thread
 from firsthand.models.request import CallFailed, Footage
 from firsthand.schemas import digest
 from firsthand.workspace import Workspace
@@ -30,19 +29,21 @@ class Uploads:
         self._names = workspace.db.notes(_NOTES)
         self._tasks: dict[str, asyncio.Task[types.File]] = {}
 
-    def doubt(self) -> None:
+    def forget(self) -> None:
         """Have the service confirm each file before it is used again."""
         self._tasks.clear()
 
     async def clip(self, footage: Footage, good_for: float) -> types.File:
         """The clip as a file, which all calls about it share, in this run and later ones."""
-        key = digest(footage.recording.id, footage.start, footage.end) + "-muted" * footage.muted
+        key = digest(footage.recording.id, footage.start, footage.end)
+        if footage.muted:
+            key += "-muted"
         task = self._tasks.get(key)
         if not task or (task.done() and (task.exception() or not _lasts(task.result(), good_for))):
             task = self._tasks[key] = asyncio.create_task(self._upload(key, footage, good_for))
         return await asyncio.shield(task)
 
-    async def settled(self, file: types.File) -> types.File:
+    async def processed(self, file: types.File) -> types.File:
         """The file once the service has processed it, or failed to."""
         pause = 0.25
         while file.state not in (types.FileState.ACTIVE, types.FileState.FAILED):
@@ -53,7 +54,7 @@ class Uploads:
 
     async def _upload(self, key: str, footage: Footage, good_for: float) -> types.File:
         file, name = await self._earlier(key, good_for), footage.recording.name
-        clip = None if file else await off_loop(clip_file, self._workspace.media, footage)
+        clip = None if file else await in_decoder_thread(clip_file, self._workspace.media, footage)
         try:
             async with asyncio.timeout(seconds := self._workspace.settings.calls.upload_timeout):
                 if not file:
@@ -61,7 +62,7 @@ class Uploads:
                     file = await self._files.upload(file=str(clip), config=config)
                     self._names[key] = self._safe(file.name)
                     self._workspace.db.note(_NOTES, key, self._names[key])
-                file = await self.settled(file)
+                file = await self.processed(file)
         except TimeoutError:
             late = f"Gemini had not finished taking {name} after {seconds:g} s"
             raise CallFailed(f"{late} (calls.upload_timeout)", "skip") from None

@@ -1,42 +1,24 @@
 """Models that run in this process. Calls that wait at the same moment form one batch."""
 
 import asyncio
-import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from firsthand.models.checkpoints import local_extra
 from firsthand.models.frames import timed_frames
-from firsthand.models.request import CallFailed, Model, Request
-from firsthand.schemas import FirsthandError
-from firsthand.workspace import Reply, Workspace
+from firsthand.models.model import Model
+from firsthand.models.provider import Client
+from firsthand.models.request import CallFailed, Request
+from firsthand.workspace import Reply
 
 if TYPE_CHECKING:
-    from firsthand.models.constrained_generation import Decoder
+    from firsthand.providers.local.constrained_generation import Decoder
 
 _GATHER_SECONDS = 0.05
 
 
-def source_of(model: Model) -> str:
-    """Its folder, in full, or else its name on the Hub."""
-    folder = Path(os.path.expanduser(model.id))  # noqa: PTH111 (pathlib raises for an unknown user)
-    return str(folder.resolve()) if folder.is_dir() else model.id
-
-
-@contextmanager
-def local_extra(model: Model) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise FirsthandError(
-            f"{model.name} needs the `local` extra ({str(error).strip()[:80]}). In firsthand's "
-            "folder run `pip install '.[local]'`."
-        ) from None
-
-
-class LocalProvider:
-    def __init__(self, model: Model, workspace: Workspace) -> None:
+class LocalClient(Client):
+    def __init__(self, model: Model) -> None:
         self._model = model
         self._decoder: Decoder | None = None
         self._waiting: list[tuple[Request, asyncio.Future[Reply]]] = []
@@ -80,7 +62,7 @@ class LocalProvider:
 
     def _generate(self, requests: Sequence[Request]) -> list[Reply]:
         with local_extra(self._model):
-            from firsthand.models.constrained_generation import Decoder
+            from firsthand.providers.local.constrained_generation import Decoder
 
             self._decoder = self._decoder or Decoder(self._model)
         try:

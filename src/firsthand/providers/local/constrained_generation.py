@@ -9,7 +9,8 @@ import numpy as np
 import torch
 import transformers
 
-from firsthand.models.request import Model, Request, json_schema
+from firsthand.models.model import Model
+from firsthand.models.request import Request, json_schema
 from firsthand.models.transformers_model import Network
 from firsthand.workspace import Reply
 
@@ -53,7 +54,8 @@ class _Row:
         odds = (best.values / self.temperature).softmax(-1)
         token = int(best.indices[torch.multinomial(odds, 1, generator=self.random)])
         self.matcher.consume_token(token)
-        self.tokens += [token] * (token != self._end)
+        if token != self._end:
+            self.tokens.append(token)
         return token
 
 

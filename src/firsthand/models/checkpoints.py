@@ -1,16 +1,39 @@
-"""LoRA adapters: folders in PEFT's layout, which are named as `local:FOLDER`.
+"""Where a local model's weights are: on the Hub, in a folder, or in a LoRA adapter's folder.
 
-Replies and runs are kept under a model's name, so an adapter's name ends in a hash of its content.
+An adapter is in PEFT's layout, and is named as `local:FOLDER`. Replies and runs are kept under a
+model's name, so an adapter's name ends in a hash of its content.
 """
 
 import json
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from firsthand.models.model import Model
 from firsthand.schemas import FirsthandError, digest, file_digest
 
 _CONFIG, _WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
 _HASH_LENGTH = 10
+
+
+def source_of(model: Model) -> str:
+    """Its folder, in full, or else its name on the Hub."""
+    folder = Path(os.path.expanduser(model.id))  # noqa: PTH111 (pathlib raises for an unknown user)
+    return str(folder.resolve()) if folder.is_dir() else model.id
+
+
+@contextmanager
+def local_extra(model: Model) -> Iterator[None]:
+    """Turn a failed import of torch or transformers into advice on what to install."""
+    try:
+        yield
+    except ImportError as error:
+        raise FirsthandError(
+            f"{model.name} needs the `local` extra ({str(error).strip()[:80]}). In firsthand's "
+            "folder run `pip install '.[local]'`."
+        ) from None
 
 
 def is_adapter(source: str) -> bool:

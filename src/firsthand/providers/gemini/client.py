@@ -1,4 +1,4 @@
-"""Gemini, which takes a clip as video with its sound."""
+"""Calls to Gemini's API."""
 
 import asyncio
 import base64
@@ -13,18 +13,18 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
-from firsthand.models.batch.service import BatchService
-from firsthand.models.connections import Connections
-from firsthand.models.frames import sound_file, timed_frames
-from firsthand.models.gemini_uploads import Uploads
-from firsthand.models.hosted import Hosted, api_key, http_failure, off_loop, retry_after
-from firsthand.models.request import CallFailed, Footage, Model, Request, json_schema
+from firsthand.models.frames import in_decoder_thread, sound_file, timed_frames
+from firsthand.models.hosted import api_key, http_failure, retry_after
+from firsthand.models.model import Model
+from firsthand.models.request import CallFailed, Footage, Request, json_schema
+from firsthand.providers.gemini.uploads import Uploads
+from firsthand.providers.http_client import Connections, HostedClient
 from firsthand.workspace import Reply, Workspace
 
 _GOOD_FOR = 3600  # a file that the service will delete sooner than this is uploaded again
 
 
-class GeminiProvider(Hosted):
+class GeminiClient(HostedClient):
     def __init__(self, model: Model, workspace: Workspace) -> None:
         self._model, self._calls = model, workspace.settings.calls
         self._key = api_key(model, "GEMINI_API_KEY", "GOOGLE_API_KEY")
@@ -46,11 +46,6 @@ class GeminiProvider(Hosted):
     async def close(self) -> None:
         await self._http.aclose()
 
-    def batches(self) -> BatchService:
-        from firsthand.models.batch.gemini import GeminiBatches
-
-        return GeminiBatches(self, self._model)
-
     async def prepare(self, request: Request) -> Callable[[], Awaitable[Reply]]:
         return partial(self._generate, await self.body(request))
 
@@ -63,13 +58,13 @@ class GeminiProvider(Hosted):
             automatic_continuation=False,
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
         )
-        async with self.asking():
+        async with self.call_errors():
             generate = self.client.models.generate_content
             sent = (
                 await generate(model=self._model.id, contents="-", config=config)
             ).sdk_http_response
             answer = json.loads(sent.body) if sent and sent.body else None
-            return self.reply(answer if isinstance(answer, dict) else {})
+            return self.read_reply(answer if isinstance(answer, dict) else {})
 
     async def body(self, request: Request, good_for: float = _GOOD_FOR) -> dict[str, Any]:
         """The request as the REST API has it. Its uploads will last `good_for` seconds more."""
@@ -93,7 +88,7 @@ class GeminiProvider(Hosted):
         return body
 
     @asynccontextmanager
-    async def asking(self, timeout: str | None = "timeout") -> AsyncIterator[None]:
+    async def call_errors(self, timeout: str | None = "timeout") -> AsyncIterator[None]:
         """Turns the SDK's errors into `CallFailed`. `timeout` names a setting of `[calls]`."""
         seconds = getattr(self._calls, timeout) if timeout else None
         try:
@@ -109,7 +104,7 @@ class GeminiProvider(Hosted):
             message = self.safe(f"no usable reply from Gemini: {error}")
             raise CallFailed(message, "retry", maybe_billed=sent) from None
 
-    def reply(self, response: dict[str, Any]) -> Reply:
+    def read_reply(self, response: dict[str, Any]) -> Reply:
         """From the REST API's JSON, as a batch job gives it too."""
         usage, parts = response.get("usageMetadata") or {}, list[dict[str, Any]]()
         if candidates := response.get("candidates"):
@@ -141,8 +136,8 @@ class GeminiProvider(Hosted):
 
     async def _parts(self, request: Request, footage: Footage, good_for: float) -> list[Any]:
         if footage.stills:
-            return await off_loop(_stills, request, footage)
-        async with self.asking(None):
+            return await in_decoder_thread(_stills, request, footage)
+        async with self.call_errors(None):
             file = await self.uploads.clip(footage, good_for)
         fps = min(24, max(1, footage.frames / footage.seconds))
         video = {"fileUri": file.uri, "mimeType": "video/mp4"}
