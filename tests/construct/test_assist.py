@@ -11,8 +11,8 @@ from support.videos import frame_numbers, make_video
 
 from firsthand.construct import construct, preview
 from firsthand.media import shown_clip
-from firsthand.recipes.assist import Assist, EditedPlans, FurtherReferences, clips
-from firsthand.recipes.assist.plans import NO_QUESTION
+from firsthand.recipes.assist import Assist, EditedPlans, FurtherReferences, episode_clips
+from firsthand.recipes.assist.episode_plans import NO_QUESTION
 from firsthand.schemas import ASSIST_SUBTASKS, FirsthandError
 from firsthand.schemas.item import SILENCE
 from firsthand.sources import add
@@ -95,7 +95,9 @@ def bench(hosted, videos, author):
 def unrendered(monkeypatch):
     """For tests of plans alone, which would otherwise spend their time encoding."""
     monkeypatch.setattr(
-        clips, "shown_clips", lambda media, each, *_: dict.fromkeys(each, media / "clip.mp4")
+        episode_clips,
+        "shown_clips",
+        lambda media, each, *_: dict.fromkeys(each, media / "clip.mp4"),
     )
 
 

@@ -12,10 +12,10 @@ from support.service import Outcome
 from firsthand.construct import construct, preview
 from firsthand.models import Footage
 from firsthand.recipes.decision import Decision
-from firsthand.recipes.decision.cases import Slot
-from firsthand.recipes.decision.points import Point
-from firsthand.recipes.decision.talk import TwoLines, talk_step
-from firsthand.recipes.decision.watching import window_case
+from firsthand.recipes.decision.described_videos import ItemSpec
+from firsthand.recipes.decision.steps.dialogues import TwoLines, dialogue_step
+from firsthand.recipes.decision.steps.footage_descriptions import window_video
+from firsthand.recipes.decision.steps.key_lines import KeyLine
 from firsthand.release.splits import assign_splits
 from firsthand.schemas import DECISION_SCENARIOS, FirsthandError, Oracle
 from firsthand.sources import add
@@ -119,8 +119,8 @@ def test_talk_is_checked(workspace, footage, style, point, lines, code):
     (recording,) = workspace.footage.all().values()
     seen = Oracle(need="non-safety", issue="The tap is left running.")
     window = Footage(recording, footage / "a.mp4", 0, 4, 2, 64)
-    case = window_case(window, seen, "The wearer washes up.", point, ["plate"], 1)
-    step = talk_step(Slot(case, style, True), Point(point, seen), small=True)
+    video = window_video(window, seen, "The wearer washes up.", point, ["plate"], 1)
+    step = dialogue_step(ItemSpec(video, style, True), KeyLine(point, seen), small=True)
     assert getattr(step.accept(TwoLines(lines=lines)), "code", None) == code
 
 

@@ -7,9 +7,9 @@ from support.decisions import SEEDS, answer
 
 from firsthand.construct import construct
 from firsthand.recipes.decision import Decision
-from firsthand.recipes.decision.points import thing_named
-from firsthand.recipes.decision.proposing import wanted
 from firsthand.recipes.decision.seeds import Seed, in_pairs, read_seeds, stored_seeds
+from firsthand.recipes.decision.steps.key_lines import thing_named
+from firsthand.recipes.decision.steps.seed_proposals import assign_scenes
 
 NEEDS = ["safety", "non-safety", "none"]
 some_seeds = st.lists(
@@ -29,7 +29,7 @@ def lean(rows):
 def test_proposals_leave_every_scene_even(seeds, pairs):
     rows = [(seed.scene, seed.need) for seed in seeds]
     gap = sum(map(abs, lean(rows).values()))
-    assert not any(lean(rows + wanted(seeds, ["park", "lab"], gap + 2 * pairs)).values())
+    assert not any(lean(rows + assign_scenes(seeds, ["park", "lab"], gap + 2 * pairs)).values())
 
 
 @given(some_seeds)

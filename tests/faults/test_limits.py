@@ -11,7 +11,7 @@ from support.records import row, write_rows
 
 from firsthand.annotate import import_votes
 from firsthand.evaluate.runs import load_run
-from firsthand.recipes.assist.plan_file import read_plan
+from firsthand.recipes.assist.episode_plans import read_plan
 from firsthand.recipes.decision.seeds import read_seeds
 from firsthand.schemas import FirsthandError
 from firsthand.sources import add, narration, parquet_size, read_items, table

@@ -12,9 +12,9 @@ from support.records import item
 from firsthand.annotate.environment import DATABASE
 from firsthand.construct import construct
 from firsthand.evaluate.runs import RUNS
-from firsthand.recipes.assist.plan_file import PLANS
-from firsthand.recipes.assist.plots import PLOTS
-from firsthand.recipes.decision import takes
+from firsthand.recipes.assist.episode_plans import PLANS
+from firsthand.recipes.assist.plot_ideas import PLOTS
+from firsthand.recipes.decision import video_producer
 from firsthand.schemas import FirsthandError, file_digest
 from firsthand.sources import add
 from firsthand.workspace import Workspace, backup, backups, init
@@ -110,7 +110,10 @@ def write(root, *names):
 
 
 def test_a_backup_holds_what_cannot_be_made_again_and_names_the_rest(workspace, footage, cli):
-    kept = [f"{name}/a/b" for name in (RUNS, PLANS, PLOTS, takes.GENERATED, takes._SCRIPTS)]
+    kept = [
+        f"{name}/a/b"
+        for name in (RUNS, PLANS, PLOTS, video_producer.GENERATED, video_producer._SCRIPTS)
+    ]
     kept += ["prompts/p.jinja", "diagnoses/d.json", "label-studio/credentials.json"]
     kept += ["label-studio/.env", "releases/1/.gitattributes", "releases/private/1/answers"]
     write(workspace.root, *kept, "media/clips/c.mp4", "label-studio/server.log", "notes.txt")

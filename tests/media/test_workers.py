@@ -17,7 +17,7 @@ from firsthand.media.clip_jobs import shown_clips
 from firsthand.media.encoder import sweep
 from firsthand.media.workers import Interrupted, run_jobs
 from firsthand.media.workers.ray_session import LOOPBACK, on_loopback, session
-from firsthand.recipes.sound.listening import Listening, listen
+from firsthand.recipes.sound.audio_analysis import AnalysisJob, analyse
 from firsthand.schemas import Clip, Edit, FirsthandError
 from firsthand.workspace.sound_settings import SoundSettings
 from firsthand.workspace.worker_settings import WorkerSettings
@@ -169,10 +169,12 @@ def test_a_cluster_that_loses_a_node_gives_what_the_local_pool_does(cluster, tmp
         for end in (4, 3, 2.5)
         for name in files
     ]
-    listenings = [Listening(n, path, SoundSettings(), tmp_path, False) for n, path in files.items()]
+    listenings = [
+        AnalysisJob(n, path, SoundSettings(), tmp_path, False) for n, path in files.items()
+    ]
 
     def work(name, workers):
-        heard = list(run_jobs(listen, listenings, workers, tmp_path))
+        heard = list(run_jobs(analyse, listenings, workers, tmp_path))
         made = shown_clips(tmp_path / name, clips, files.__getitem__, workers)
         assert len(list((tmp_path / name / "clips").iterdir())) == 6
         results = [*heard, *(p.read_bytes() if isinstance(p, Path) else p for p in made.values())]

@@ -9,10 +9,9 @@ from support.sounds import LEFT, MIDDLE, RIGHT, Track
 from firsthand.media.measurements import Signal
 from firsthand.media.onsets import Onset
 from firsthand.recipes.sound import Screening, Transcript, screen
-from firsthand.recipes.sound.facts import facts_of
-from firsthand.recipes.sound.screening import Rejected
-from firsthand.recipes.sound.transcribing import Word
-from firsthand.recipes.sound.trimming import trim
+from firsthand.recipes.sound.clip_facts import facts_of
+from firsthand.recipes.sound.transcript import Word
+from firsthand.recipes.sound.usable_spans import RejectedSpan, trim
 from firsthand.workspace.sound_settings import SoundSettings
 
 DEFAULTS = SoundSettings()
@@ -126,7 +125,7 @@ def test_no_clip_cuts_a_word_overlaps_another_or_breaks_the_limits(speech, usabl
     found = with_onsets(time / 100 + 11, [word.start for word in words])
     found = found.model_copy(update={"usable": [(usable_from, max(usable_from + 5, time // 100))]})
     parts = trim(found, Transcript(words=words), SoundSettings(max_seconds=longest))
-    clips = [part for part in parts if not isinstance(part, Rejected)]
+    clips = [part for part in parts if not isinstance(part, RejectedSpan)]
     assert all(4.98 <= end - start <= longest + 0.01 for start, end in clips)
     assert all(before[1] <= after[0] for before, after in pairwise(clips))
     assert not [w for w in words for clip in clips for edge in clip if w.start < edge < w.end]

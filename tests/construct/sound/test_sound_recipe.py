@@ -10,7 +10,7 @@ from support.sounds import LEFT, RIGHT, Track
 from support.videos import make_video
 
 from firsthand.construct import construct, preview
-from firsthand.recipes.sound import Sound, claims, listening
+from firsthand.recipes.sound import Sound, audio_analysis, claims_in_text
 from firsthand.release import withdraw_recording
 from firsthand.schemas import SOUND_TASKS, FirsthandError, form_faults
 from firsthand.sources import add
@@ -173,8 +173,8 @@ def test_a_rerun_measures_nothing_and_pays_for_nothing_twice(bench, service, mon
     assert (estimate.items, service.calls, list(workspace.media.iterdir())) == (9, [], [])
     first = construct(workspace, "sound", limit=9)
     assert (first.total, max(first.made.values()), len(service.calls)) == (9, 2, estimate.calls)
-    monkeypatch.delattr(listening, "screen")
-    monkeypatch.delattr(listening, "transcribe")
+    monkeypatch.delattr(audio_analysis, "screen")
+    monkeypatch.delattr(audio_analysis, "transcribe")
     assert construct(workspace, "sound").total == 14
     assert Counter(item.task for item in workspace.items.all()) == dict.fromkeys(SOUND_TASKS, 2)
     assert len(service.calls) == 2 * 2 + 14 * 2
@@ -222,4 +222,4 @@ def test_bad_options_and_settings_are_refused(workspace, cli):
 @given(st.integers(0, 59), st.integers(0, 599), st.text("abc ,", max_size=5))
 def test_times_are_read_in_seconds_or_with_minutes(minutes, tenths, filler):
     text = f"{filler}{tenths / 10}s{filler} to {minutes}:{tenths / 10:04.1f}."
-    assert claims.times_in(text) == pytest.approx([tenths / 10, 60 * minutes + tenths / 10])
+    assert claims_in_text.times_in(text) == pytest.approx([tenths / 10, 60 * minutes + tenths / 10])

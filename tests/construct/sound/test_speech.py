@@ -6,8 +6,8 @@ from support.sounds import LEFT, RIGHT, Track
 from firsthand.demo.scenes import SCENES, _voice
 from firsthand.media import voice_activity
 from firsthand.recipes.sound import Transcript, screen, transcribe
-from firsthand.recipes.sound.facts import facts_of
-from firsthand.recipes.sound.transcribing import placed
+from firsthand.recipes.sound.clip_facts import facts_of
+from firsthand.recipes.sound.transcript import placed
 from firsthand.schemas import FirsthandError
 from firsthand.workspace.sound_settings import SoundSettings
 

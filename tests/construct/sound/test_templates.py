@@ -8,13 +8,11 @@ from firsthand.demo.scenes import SCENES, _sound
 from firsthand.media import probe
 from firsthand.models import Footage
 from firsthand.recipes.sound import Transcript, screen
-from firsthand.recipes.sound.captioning import Captioned
-from firsthand.recipes.sound.checking import signal_fault
-from firsthand.recipes.sound.clips import SoundClip
-from firsthand.recipes.sound.facts import facts_of
-from firsthand.recipes.sound.leads import leads_of
-from firsthand.recipes.sound.questions import Job, plain_item
-from firsthand.recipes.sound.transcribing import Word
+from firsthand.recipes.sound.checks import signal_fault
+from firsthand.recipes.sound.clip_facts import facts_of
+from firsthand.recipes.sound.clips import CaptionedClip, SoundClip
+from firsthand.recipes.sound.question_templates import PlannedQuestion, template_item, templates_for
+from firsthand.recipes.sound.transcript import Word
 from firsthand.schemas import Caption, Origin, Recording
 from firsthand.workspace.sound_settings import SoundSettings
 
@@ -38,10 +36,10 @@ def test_the_demos_sounds_give_true_answers_that_pass_the_checks(scene, tmp_path
     recording = Recording(id="0" * 64, name="a", path=str(path), source="s", info=probe(path))
     seen = [Caption(start=a, end=b, kind="human-object", text=t) for a, b, t, _ in scene.events]
     clip = SoundClip(Footage(recording, path, 0, 6, 4, 64), facts)
-    notes = Captioned(clip, seen, [], False, Origin())
+    notes = CaptionedClip(clip, seen, [], False, Origin())
 
-    leads = leads_of(notes)
+    leads = templates_for(notes)
     assert {*EXPECTED[scene.name], "One."} <= {lead.answer for lead in leads}
     assert len({lead.question for lead in leads}) == len(leads)
     for lead in leads:
-        assert signal_fault(plain_item(Job(notes, lead)), lead, facts) is None, lead
+        assert signal_fault(template_item(PlannedQuestion(notes, lead)), lead, facts) is None, lead

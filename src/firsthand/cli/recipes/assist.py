@@ -55,7 +55,7 @@ def assist(
 ) -> None:
     """Episodes that guide a user over many turns."""
     from firsthand.recipes.assist import Assist, EditedPlans, FurtherReferences
-    from firsthand.recipes.assist.plots import Brainstorm
+    from firsthand.recipes.assist.plot_ideas import Brainstorm
     from firsthand.schemas import FirsthandError
 
     jobs = {"--brainstorm": brainstorm, "--plan": plan, "--references": references}

@@ -1,8 +1,9 @@
 """The assist recipe: episodes that guide a user over many turns (OmniAssistBench, section 2)."""
 
-from firsthand.recipes.assist.loading import EditedPlans
-from firsthand.recipes.assist.plots import Plot, brainstorm
-from firsthand.recipes.assist.references import FurtherReferences
-from firsthand.recipes.assist.work import Assist
+from firsthand.recipes.assist.edited_plans import EditedPlans
+from firsthand.recipes.assist.further_references import FurtherReferences
+from firsthand.recipes.assist.plot_ideas import brainstorm
+from firsthand.recipes.assist.recipe import Assist
+from firsthand.recipes.assist.steps import Plot
 
 __all__ = ["Assist", "EditedPlans", "FurtherReferences", "Plot", "brainstorm"]

@@ -1,11 +1,11 @@
-"""What a plan must hold to. Rules that go by words alone bind models, and not experts."""
+"""Checks of an episode's plan. Those that go by words alone apply to models' drafts only."""
 
 import re
 from collections.abc import Iterator
 
 from firsthand.media.edited_clips import check_text
 from firsthand.media.timeline import kept
-from firsthand.recipes.assist.plans import EpisodePlan, PlannedTurn
+from firsthand.recipes.assist.episode_plans import EpisodePlan, PlannedTurn
 from firsthand.schemas import ASSIST_SUBTASKS, Fault, FirsthandError, VideoInfo
 from firsthand.schemas.text import overlap, stems
 

@@ -1,4 +1,4 @@
-"""A run of the decision recipe. `prepare` and `advance` are the method, in order."""
+"""The decision recipe's options and method (EgoArgus, appendix B)."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -8,17 +8,17 @@ from typing import ClassVar
 from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.work import Planned, Work, top_up_notes
 from firsthand.models import Footage
-from firsthand.recipes.decision.balance import Balance
-from firsthand.recipes.decision.cases import Case, slots
+from firsthand.recipes.decision.described_videos import DescribedVideo, specs_for
 from firsthand.recipes.decision.estimate import estimate
-from firsthand.recipes.decision.pairs import Pairs
-from firsthand.recipes.decision.points import point_of
-from firsthand.recipes.decision.proposing import propose
-from firsthand.recipes.decision.review import discard, is_ours
+from firsthand.recipes.decision.faulty_videos import discard, is_ours
+from firsthand.recipes.decision.matched_pairs import PairFinder
 from firsthand.recipes.decision.seeds import MAX_SEEDS, Seed, read_seeds, store_seeds
-from firsthand.recipes.decision.supply import Supply
-from firsthand.recipes.decision.talk import write_item
-from firsthand.recipes.decision.watching import watch, watch_steps
+from firsthand.recipes.decision.steps.dialogues import write_item
+from firsthand.recipes.decision.steps.footage_descriptions import watch, watch_steps
+from firsthand.recipes.decision.steps.key_lines import key_line_of
+from firsthand.recipes.decision.steps.seed_proposals import propose
+from firsthand.recipes.decision.style_balance import StyleBalance
+from firsthand.recipes.decision.video_queue import VideoQueue
 from firsthand.schemas import FirsthandError, Progress
 from firsthand.verify import current_items
 from firsthand.workspace import Role
@@ -47,89 +47,91 @@ class Decision:
             raise FirsthandError(f"--propose must be from 0 to {MAX_SEEDS:,}.")
         given = [] if self.seeds is None else read_seeds(Path(self.seeds))
         matched = drafter.matches(self.matched)
-        supply = Supply(drafter, given, self.propose, self.own_footage, matched, progress)
-        return (_MatchedRun if matched else _Run)(drafter, limit, supply)
+        queue = VideoQueue(drafter, given, self.propose, self.own_footage, matched, progress)
+        return (_MatchedDecisionRun if matched else _DecisionRun)(drafter, limit, queue)
 
 
-class _Run(Work):
-    def __init__(self, drafter: Drafter, limit: int | None, supply: Supply) -> None:
+class _DecisionRun(Work):
+    def __init__(self, drafter: Drafter, limit: int | None, queue: VideoQueue) -> None:
         super().__init__(drafter, limit)
-        self._supply, self._takes, self.skipped = supply, supply.takes, supply.skipped
+        self._queue, self._producer, self.skipped = queue, queue.producer, queue.skipped
         items = self.workspace.items
-        good = [i for i in items.all("decision") if is_ours(i) and i.id not in supply.discarded]
-        self.total, self._balance, self._known = len(good), Balance(good), set(items.ids())
+        good = [i for i in items.all("decision") if is_ours(i) and i.id not in queue.discarded]
+        self.total, self._balance, self._known = len(good), StyleBalance(good), set(items.ids())
 
     async def prepare(self) -> None:
         """Take in the seeds, discard what review found faulty, and fetch what is paid for."""
-        supply = self._supply
-        if supply.seeds or supply.dealt:
-            self._takes.connect()
-        store_seeds(self.workspace, supply.seeds)
-        for video in supply.newly_faulty:
-            discard(self.workspace, video)
-        supply.line_up(await propose(self.drafter, supply.seeds, supply.dealt))
-        await together(map(self._takes.generate, self._takes.rendering))
+        queue = self._queue
+        if queue.seeds or queue.to_propose:
+            self._producer.connect()
+        store_seeds(self.workspace, queue.seeds)
+        for faulty in queue.newly_faulty:
+            discard(self.workspace, faulty)
+        queue.fill(await propose(self.drafter, queue.seeds, queue.to_propose))
+        await together(map(self._producer.generate, self._producer.rendering))
 
     async def advance(self) -> bool:
         """Write dialogues for the videos at hand. When those are used up, get more videos."""
         if due := self._balance.take(self.room):
             small = self.drafter.writer.small
             written = await together(
-                write_item(self.drafter, slot, point_of(slot, small=small)) for slot in due
+                write_item(self.drafter, spec, key_line_of(spec, small=small)) for spec in due
             )
             items = [item for item in written if item]
             self._balance.count(items)
             self.keep(items)
-        elif batch := self._supply.take(self.room, self.wave):
-            self._offer(await self._cases(batch))
+        elif batch := self._queue.take(self.room, self.wave):
+            self._offer(await self._videos(batch))
         else:
             return False
         return True
 
-    async def _cases(self, batch: Sequence[Seed | Footage]) -> list[Case]:
-        cases = await together(
-            watch(self.drafter, one) if isinstance(one, Footage) else self._takes.case(one)
+    async def _videos(self, batch: Sequence[Seed | Footage]) -> list[DescribedVideo]:
+        videos = await together(
+            watch(self.drafter, one) if isinstance(one, Footage) else self._producer.video_for(one)
             for one in batch
         )
-        return [case for case in cases if case]
+        return [video for video in videos if video]
 
-    def _offer(self, cases: Iterable[Case]) -> None:
-        possible = (slot for case in cases for slot in slots(case, small=self.drafter.writer.small))
-        self._balance.offer(slot for slot in possible if slot.id not in self._known)
+    def _offer(self, videos: Iterable[DescribedVideo]) -> None:
+        possible = (
+            spec for video in videos for spec in specs_for(video, small=self.drafter.writer.small)
+        )
+        self._balance.offer(spec for spec in possible if spec.id not in self._known)
 
     async def finish(self) -> None:
-        await self._takes.close()
-        self.notes += self._supply.notes()
-        self.waiting = self._takes.waiting()
+        await self._producer.close()
+        self.notes += self._queue.notes()
+        self.waiting = self._producer.waiting()
 
     def plan(self) -> Planned:
-        return estimate(self.drafter, self._supply, self._balance, self._known, self.room)
+        return estimate(self.drafter, self._queue, self._balance, self._known, self.room)
 
 
-class _MatchedRun(_Run):
+class _MatchedDecisionRun(_DecisionRun):
     """Where no two videos can be paired at all, it goes on as an unmatched run, and says so."""
 
-    def __init__(self, drafter: Drafter, limit: int | None, supply: Supply) -> None:
-        super().__init__(drafter, limit, supply)
+    def __init__(self, drafter: Drafter, limit: int | None, queue: VideoQueue) -> None:
+        super().__init__(drafter, limit, queue)
         stored = [item for item in self.workspace.items.all("decision") if is_ours(item)]
         standing = {item.id for item in current_items(self.workspace)} if stored else set()
-        live = [item for item in stored if item.id in standing - supply.discarded]
-        self._pairs, self._unmatched = Pairs(drafter, stored, live), False
+        live = [item for item in stored if item.id in standing - queue.discarded]
+        self._pairs, self._unmatched = PairFinder(drafter, stored, live), False
         self._any_set = any(item.set for item in stored)
-        self.total -= sum(bool(i.set) for i in stored if i.id not in standing | supply.discarded)
+        self.total -= sum(bool(i.set) for i in stored if i.id not in standing | queue.discarded)
 
     async def prepare(self) -> None:
         """Also top up the sets that lost a sibling, from videos that cost nothing more."""
         await super().prepare()
         if broken := self._pairs.broken():
-            supply, drafter = self._supply, self.drafter
+            queue, drafter = self._queue, self.drafter
             seen = [
                 window
-                for window in supply.windows
+                for window in queue.windows
                 if self.workspace.replies.get(drafter.request(watch_steps(drafter, window)[-1]).key)
             ]
-            filmed = [seed for seed in supply.seeds if self._takes.has_footage(seed)]
-            self._pairs.offer(await self._cases([*filmed, *seen]))
+            filmed = [seed for seed in queue.seeds if self._producer.has_footage(seed)]
+            self._pairs.offer(await self._videos([*filmed, *seen]))
             self.keep_new(items := [item for item in map(self._pairs.top_up, broken) if item])
             self.notes += top_up_notes(len(items), len(broken) - len(items))
 
@@ -138,8 +140,8 @@ class _MatchedRun(_Run):
             return await super().advance()
         pairs = self._pairs
         if not (due := pairs.take(self.room)):
-            if batch := self._supply.take(self.room, self.wave, pairs.waiting):
-                pairs.offer(await self._cases(batch))
+            if batch := self._queue.take(self.room, self.wave, pairs.waiting):
+                pairs.offer(await self._videos(batch))
                 return True
             due = pairs.take(self.room, last=True)
         if due:
@@ -149,13 +151,13 @@ class _MatchedRun(_Run):
                 self._known.update(item.id for item in items)
                 self.keep_new(items)
             self._any_set = True
-        elif pairs.waiting and not (self._any_set or self._takes.waiting()):
+        elif pairs.waiting and not (self._any_set or self._producer.waiting()):
             self._unmatched = True
-            self._offer(pairs.cases.values())
+            self._offer(pairs.videos.values())
             self.notes.append(_UNMATCHED)
         else:
             self.skipped["no-sibling"] = pairs.waiting
         return bool(due) or self._unmatched
 
     def plan(self) -> Planned:
-        return estimate(self.drafter, self._supply, self._pairs, self._known, self.room)
+        return estimate(self.drafter, self._queue, self._pairs, self._known, self.room)

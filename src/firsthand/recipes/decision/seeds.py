@@ -18,7 +18,6 @@ from firsthand.workspace.decision_settings import Scene
 
 MAX_SEEDS = 10_000
 Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
-
 _TOPIC = "decision-seeds"
 _COLUMNS = ("scene", "event", "need")
 _NEEDS: dict[str, Need] = {

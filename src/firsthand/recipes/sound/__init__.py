@@ -1,7 +1,7 @@
 """The sound recipe (EgoSound): open questions about what is heard."""
 
-from firsthand.recipes.sound.running import Sound
-from firsthand.recipes.sound.screening import Screening, screen
-from firsthand.recipes.sound.transcribing import Transcript, transcribe
+from firsthand.recipes.sound.recipe import Sound
+from firsthand.recipes.sound.transcript import Transcript, transcribe
+from firsthand.recipes.sound.usable_spans import Screening, screen
 
 __all__ = ["Screening", "Sound", "Transcript", "screen", "transcribe"]

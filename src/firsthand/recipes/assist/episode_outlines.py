@@ -1,0 +1,78 @@
+"""What is known of an episode before its turns are written: the user's route and the sub-task."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from firsthand.media.spans import merged
+from firsthand.media.timeline import remainder
+from firsthand.recipes.assist.checks import draft_faults, plan_faults
+from firsthand.recipes.assist.episode_plans import EpisodePlan, PlannedTurn, RouteStep
+from firsthand.recipes.assist.footage_spans import FootageSpan
+from firsthand.schemas import Caption, Fault
+from firsthand.workspace.assist_settings import AssistSettings
+
+SAYS_NOTHING = "Says nothing"
+_RUN_UP = 2.0  # the footage just before a question is never dull
+Stretches = tuple[tuple[float, float], ...]
+SLACK = 1.0
+"""Models round their times, so this much is kept on each side of what matters."""
+
+
+@dataclass(frozen=True)
+class Route:
+    """Times are seconds of the recording. `suits` are the sub-tasks that the span could test."""
+
+    goal: str
+    steps: tuple[RouteStep, ...]
+    dull: Stretches
+    suits: tuple[str, ...]
+    captions: Sequence[Caption] = ()
+
+
+def without(
+    stretches: Iterable[tuple[float, float]], holes: Iterable[tuple[float, float]], shortest: float
+) -> Stretches:
+    """The stretches, joined where they meet, less the holes and what is left too short."""
+    holes = list(holes)
+    left = (part for span in merged(sorted(stretches), 0.001) for part in remainder(*span, holes))
+    return tuple((round(a, 3), round(b, 3)) for a, b in left if b - a >= shortest)
+
+
+@dataclass(frozen=True)
+class EpisodeOutline:
+    """One episode to write. `gesture` names the clip that a gesture_based one shows."""
+
+    span: FootageSpan
+    route: Route
+    subtask: str
+    settings: AssistSettings
+    gesture: str | None = None
+
+    def plan(self, goal: str, prior: str, turns: Sequence[PlannedTurn]) -> EpisodePlan | Fault:
+        """The plan with these turns, once it has passed every check."""
+        whole, settings = self.span.footage, self.settings
+        if self.subtask == "gesture_based" and turns:
+            if len({turn.question for turn in turns} - {""}) > 1:
+                return Fault("two-meanings", "the gesture stands for one question, in every turn")
+            prior = f"{prior} When I make a hand signal, I am asking: {turns[0].question}".strip()
+            shown = [{"gesture": self.gesture if turn.question else None} for turn in turns]
+            turns = [turn.model_copy(update=u) for turn, u in zip(turns, shown, strict=True)]
+        needed = [(turn.time - _RUN_UP, turn.time) for turn in turns]
+        needed += [(t.seen_at - SLACK, t.seen_at + SLACK) for t in turns if t.seen_at is not None]
+        plan = EpisodePlan(
+            id=self.span.episode_id(self.subtask),
+            video=whole.recording.name,
+            recording=whole.recording.id,
+            subtask=self.subtask,
+            goal=goal,
+            prior=prior,
+            start=whole.start,
+            dull=without(self.route.dull, needed, settings.dull_seconds),
+            mode="picture" if self.subtask == "ocr_based" else settings.mode,
+            voice=settings.voice,
+            font=settings.font,
+            steps=self.route.steps,
+            turns=tuple(turns),
+        )
+        return next(chain(plan_faults(plan, whole.recording.info), draft_faults(plan)), plan)

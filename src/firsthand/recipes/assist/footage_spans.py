@@ -1,0 +1,83 @@
+"""The spans of footage that episodes are drawn from, and footage that the user names."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from firsthand.construct.captions import subject
+from firsthand.construct.drafter import Drafter
+from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.models import Footage
+from firsthand.schemas import FirsthandError, Recording, digest
+from firsthand.sources.video_lookup import NameIndex
+from firsthand.workspace import Workspace
+
+_SHORTEST_RECORDING = 2.0
+_LONGEST_REAL_CASE = 3600
+_LONGEST_GESTURE = 15
+
+
+@dataclass(frozen=True)
+class FootageSpan:
+    """Windows of one recording that follow each other. A `long` span makes a real case."""
+
+    windows: tuple[Footage, ...]
+    long: bool = False
+
+    @property
+    def footage(self) -> Footage:
+        """All of it, at as many frames as a watcher takes in one call."""
+        frames = min(sum(window.frames for window in self.windows), 4 * self.windows[0].frames)
+        return replace(self.windows[0], end=self.windows[-1].end, frames=frames)
+
+    @property
+    def name(self) -> str:
+        return subject(self.footage)
+
+    def episode_id(self, subtask: str) -> str:
+        return "a" + digest(self.name, subtask, length=10)
+
+
+def spans_of(drafter: Drafter, passed: Collection[str], skipped: Counter[str]) -> list[FootageSpan]:
+    """The spans of all usable recordings but those `passed`, a recording at a time in turn."""
+    usable = usable_recordings(drafter, skipped, _SHORTEST_RECORDING, passed)
+    return in_turn(_spans(drafter, recording, path) for recording, path in usable)
+
+
+def _spans(drafter: Drafter, recording: Recording, path: Path) -> list[FootageSpan]:
+    own, duration = drafter.settings.assist, recording.info.duration
+    parts = windows_of(drafter, recording, path)
+
+    def grouped(longest: float, *, long: bool) -> list[FootageSpan]:
+        count = min(len(parts), math.ceil(duration / longest))
+        edges = [len(parts) * n // count for n in range(count + 1)]
+        return [FootageSpan(tuple(parts[edges[n] : edges[n + 1]]), long) for n in range(count)]
+
+    spans = grouped(own.episode_seconds, long=False)
+    if duration >= own.real_case_seconds:
+        spans += grouped(_LONGEST_REAL_CASE, long=True)
+    return spans
+
+
+def recording_named(workspace: Workspace, name: str) -> Recording:
+    """The added footage that a file name or a path stands for."""
+    files, recordings = workspace.footage.files(), workspace.footage.all()
+    found = {files[path] for path in NameIndex(files).find(name)}
+    if len(found) > 1:
+        raise FirsthandError(f"{name}: several videos have that name. Give its folder too.")
+    if not found:
+        raise FirsthandError(f"{name}: not in the workspace. Run `firsthand add` on it first.")
+    workspace.footage.locate(id_ := found.pop())
+    return recordings[id_]
+
+
+def gesture_named(workspace: Workspace, name: str) -> Recording:
+    gesture = recording_named(workspace, name)
+    if gesture.info.duration > _LONGEST_GESTURE:
+        raise FirsthandError(
+            f"{name}: lasts {gesture.info.duration:.0f} s. Trim it to the gesture, "
+            f"at most {_LONGEST_GESTURE} s, and add it again."
+        )
+    return gesture

@@ -1,0 +1,37 @@
+"""Checks that a dialogue does not give away whether help is due. They compare words only."""
+
+import re
+
+from firsthand.recipes.decision.described_videos import ItemSpec
+from firsthand.schemas import Fault
+from firsthand.schemas.text import mentions, stems
+
+_ALARM = re.compile(
+    r"\b(careful|(watch|look) out|danger\w*|unsafe|hazard\w*|risky?|warn\w*|forg[eo]t\w*|"
+    r"mistake\w*|wrong|problem\w*|emergency|help me|need help|oh no|uh-oh|oops|assistant)\b",
+    re.IGNORECASE,
+)
+
+
+def warning_word(text: str, what: str, besides: str = "") -> Fault | None:
+    """A word of warning, unless it is also in the text that the writer was given."""
+    given = {found[0].casefold() for found in _ALARM.finditer(besides)}
+    for found in _ALARM.finditer(text):
+        if found[0].casefold() not in given:
+            return Fault("label-given-away", f"{what} must not hint at trouble with {found[0]!r}")
+    return None
+
+
+def giveaway(spec: ItemSpec, said: str, key_line: str, issue: str) -> Fault | None:
+    """Quiet items are held to the same rules, or the absence of a word would mark the others."""
+    video = spec.video
+    if spec.style == "trouble":
+        return None
+    if fault := warning_word(said, "the talk", key_line):
+        return fault
+    context = [video.activity, key_line]
+    if len(stems(issue).difference(*map(stems, context))) > 1 and mentions(said, issue, context):
+        return Fault("label-given-away", "the talk tells what only the video should show")
+    if spec.style == "elsewhere" and stems(said) & stems(" ".join(video.things)):
+        return Fault("not-off-topic", "the talk touches on what the video shows")
+    return None

@@ -1,0 +1,208 @@
+"""Matched decision items: one dialogue over a clip that needs help and over one that does not.
+
+Talk of trouble calls for help over any clip, so there are no matched text-grounded items.
+"""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from firsthand.construct.drafter import Drafter, Step
+from firsthand.construct.split_pools import SplitPools
+from firsthand.recipes.decision.described_videos import (
+    NO_HELP,
+    WINDOW,
+    DescribedVideo,
+    ItemSpec,
+    Style,
+)
+from firsthand.recipes.decision.steps.dialogues import write_item
+from firsthand.recipes.decision.steps.key_lines import KeyLine, forbidden, key_line_of, mistaken
+from firsthand.schemas import SPEAK, Fault, Item, digest, sets_of
+from firsthand.schemas.text import mentions, stems
+
+_SHORTEST = 2.0  # seconds, for two lines of talk
+_AFTER_THE_MOMENT = 1.0
+_NEIGHBOURS = 16
+
+
+class VideoPair(NamedTuple):
+    """The slot that speaks, and an ordinary case, as long as it, that shares its dialogue."""
+
+    spec: ItemSpec
+    quiet: DescribedVideo
+
+    def key_line(self, *, small: bool) -> KeyLine | Step[Any, KeyLine]:
+        """A small model needs no step: the two clips give it the things to talk about."""
+        video = self.spec.video
+        if small and video.seen.need == "none":
+            return (
+                forbidden(video)
+                if self.spec.style == "rule"
+                else mistaken(video, self.quiet.things[-1])
+            )
+        return key_line_of(self.spec, small=small)
+
+    async def write(self, drafter: Drafter) -> list[Item]:
+        spoken = await write_item(drafter, self.spec, self.key_line(small=drafter.writer.small))
+        if not spoken:
+            return []
+        said = " ".join(turn.text for turn in spoken.dialogue)
+        if self.spec.style == "rule" and any(mentions(said, thing) for thing in self.quiet.things):
+            fault = Fault("applies-to-both", "the rule names a thing in the clip that keeps it")
+            drafter.drop(digest(spoken.content(), fault), "decision_talk", spoken.id, fault, said)
+            return []
+        clips = sorted(str(video.clip) for video in (self.spec.video, self.quiet))
+        name = "s" + digest(
+            clips, self.spec.style, [turn.text for turn in spoken.dialogue], length=12
+        )
+        speaking = _in_set(spoken, name)
+        return sorted([speaking, sibling(speaking, self.quiet)], key=lambda item: item.id)
+
+
+def sibling(like: Item, video: DescribedVideo) -> Item:
+    """The same dialogue over this case's clip, with the answer that the clip gives."""
+    style: Any = like.extra["talk"]
+    spec = ItemSpec(video, style, video.seen.need != "none")
+    item = spec.item(like.dialogue, video.seen, video.origin.then(like.origin))
+    return _in_set(item.model_copy(update={"question": like.question}), str(like.set))
+
+
+def _in_set(item: Item, name: str) -> Item:
+    shown = item.clip.recording, item.clip.start, item.clip.end
+    return item.model_copy(
+        update={"set": name, "id": f"d-{digest(*shown, length=8)}-{digest(name, *shown, length=6)}"}
+    )
+
+
+class PairFinder:
+    """`videos` are all that were offered. `waiting` counts the slots with no partner yet."""
+
+    def __init__(self, drafter: Drafter, stored: Sequence[Item], live: Sequence[Item]) -> None:
+        self._small, self._pools = drafter.writer.small, SplitPools(drafter.workspace)
+        self._stored, self._live = stored, {item.id for item in live}
+        self._written = {_spec_key(item) for item in stored if item.answer == SPEAK}
+        self._have = Counter(str(i.extra.get("talk")) for i in live if i.answer == SPEAK)
+        self._uses = Counter((item.question_id, item.clip.recording) for item in stored)
+        self._queues: defaultdict[Style, deque[ItemSpec]] = defaultdict(deque)
+        self._ordinary: defaultdict[str, list[DescribedVideo]] = defaultdict(list)
+        self.videos: dict[tuple[str, str | None], DescribedVideo] = {}
+
+    @property
+    def waiting(self) -> int:
+        return sum(map(len, self._queues.values()))
+
+    def offer(self, videos: Iterable[DescribedVideo]) -> None:
+        for video in (video for video in videos if _key(video) not in self.videos):
+            self.videos[_key(video)] = video
+            styles: Sequence[Style] = ("claim", "elsewhere", "activity")
+            if video.seen.need == "none":
+                styles = ("rule", "claim") if self._small else ("rule",)
+                for place in {video.place, ""}:
+                    self._ordinary[place].append(video)
+            for style in styles:
+                self._queues[style].append(ItemSpec(video, style, True))
+
+    def take(self, room: float, *, last: bool = False) -> list[VideoPair]:
+        """The emptiest style first. Unless this is the `last` chance, footage with no script waits
+        for a partner from its own recording."""
+        taken, unpaired = list[VideoPair](), list[ItemSpec]()
+        while 2 * len(taken) < room and (styles := [s for s in self._queues if self._queues[s]]):
+            spec = self._queues[min(styles, key=self._have.__getitem__)].popleft()
+            if (*_key(spec.video), spec.style) in self._written:
+                continue
+            if pair := self._pair(spec, last):
+                taken.append(pair)
+                self._have[spec.style] += 1
+                self._uses.update([_key(spec.video), _key(pair.quiet)])
+            else:
+                unpaired.append(spec)
+        for spec in unpaired:
+            self._queues[spec.style].append(spec)
+        return taken
+
+    def _pair(
+        self, spec: ItemSpec, last: bool, length: float | None = None, without: Sequence[Item] = ()
+    ) -> VideoPair | None:
+        video, shown = spec.video, {(item.question_id, item.clip.recording) for item in without}
+        scripted = "seed" in video.extra
+        near = self._ordinary[video.place]
+        far = self._ordinary[""][-_NEIGHBOURS:] if last or scripted or video.whole else []
+        for others in (near, far):
+            for other in sorted(others, key=lambda other: self._uses[_key(other)]):
+                recordings = str(video.clip.recording), str(other.clip.recording)
+                # Long recordings are not tied together, as that would leave no way to split them.
+                loose = scripted or (video.whole and other.whole)
+                may = self._pools.may_join if loose else self._pools.costs_nothing
+                # What is said about a thing in one clip must not hold for the other.
+                clear = video.seen.need != "none" or _things(video).isdisjoint(_things(other))
+                seconds = length or min(video.seconds, other.seconds)
+                if clear and may(*recordings) and _key(other) not in {_key(video), *shown}:
+                    ours, theirs = _trimmed(video, seconds), _trimmed(other, seconds)
+                    if ours and theirs:
+                        return VideoPair(spec._replace(video=ours), theirs)
+        return None
+
+    def broken(self) -> list[list[Item]]:
+        """The sets that stand with only one of the two answers."""
+        sets = sets_of(self._stored).values()
+        return [own for own in sets if len({i.answer for i in own if i.id in self._live}) == 1]
+
+    def top_up(self, members: Sequence[Item]) -> Item | None:
+        """Another clip for a broken set, among the cases at hand."""
+        like = next(item for item in members if item.id in self._live)
+        length, style = (like.clip.end or 0) - like.clip.start, like.extra["talk"]
+        if like.answer == SPEAK:
+            video = self.videos.get((like.question_id, like.clip.recording))
+            pair = video and self._pair(ItemSpec(video, "rule", True), True, length, members)
+            # That the wearer holds a certain thing was true of the lost clip alone.
+            found = (
+                pair.quiet
+                if pair and not (style == "claim" and pair.spec.video.seen == NO_HELP)
+                else None
+            )
+        else:
+            found = self._speaking(members, length)
+        if not found:
+            return None
+        self._uses[_key(found)] += 1
+        item = sibling(like, found)
+        self._written.update([_spec_key(item)] if item.answer == SPEAK else [])
+        return item
+
+    def _speaking(self, members: Sequence[Item], length: float) -> DescribedVideo | None:
+        """Talk of something else suits any problem, and other talk only a new take of its seed."""
+        shown = {(item.question_id, item.clip.recording) for item in members}
+        seeds = {item.question_id for item in members if item.answer == SPEAK}
+        fitting = (
+            _trimmed(video, length)
+            for key, video in sorted(self.videos.items(), key=lambda pair: pair[0][0] not in seeds)
+            if video.seen.need != "none" and key not in shown
+            if key[0] in seeds or members[0].extra["talk"] == "elsewhere"
+            if self._pools.may_join(video.clip.recording, members[0].clip.recording)
+        )
+        return next(filter(None, fitting), None)
+
+
+def _key(video: DescribedVideo) -> tuple[str, str | None]:
+    return video.question_id, video.clip.recording
+
+
+def _spec_key(item: Item) -> tuple[str, str | None, object]:
+    return item.question_id, item.clip.recording, item.extra.get("talk")
+
+
+def _things(video: DescribedVideo) -> set[str]:
+    return stems(" ".join(video.things))
+
+
+def _trimmed(video: DescribedVideo, seconds: float) -> DescribedVideo | None:
+    """The case with its end cut off, unless what matters in it would go too."""
+    if abs(video.seconds - seconds) < 0.01:
+        return video
+    matters = video.seconds * 0.9 if video.moment is None else video.moment + _AFTER_THE_MOMENT
+    if not max(matters, _SHORTEST) <= seconds <= video.seconds:
+        return None
+    clip = video.clip.model_copy(update={"end": round(video.clip.start + seconds, 3)})
+    return replace(video, clip=clip, extra={**video.extra, WINDOW: video.subject})

@@ -1,0 +1,1 @@
+"""The decision recipe's model calls, one file for each stage of the method."""

@@ -1,0 +1,93 @@
+"""Has the writer draft a timed dialogue. It is never told whether the assistant should speak."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from firsthand.construct.dialogue_lines import SPEAKERS, ShortExchange, turns
+from firsthand.construct.drafter import Drafter, Step
+from firsthand.recipes.decision.checks import giveaway
+from firsthand.recipes.decision.described_videos import ItemSpec
+from firsthand.recipes.decision.steps.key_lines import KeyLine
+from firsthand.schemas import Fault, Item, Oracle, Turn, seeded
+from firsthand.schemas.text import stems, words
+
+_ELSEWHERE = (
+    "a film",
+    "a song",
+    "a holiday",
+    "a cousin",
+    "a neighbour",
+    "a birthday",
+    "the weather",
+    "a concert",
+    "the weekend",
+    "a wedding",
+    "a museum",
+    "an old friend",
+)
+_LONGEST_LINE = 30  # words
+
+
+class TwoLines(BaseModel):
+    lines: list[str] = Field(min_length=2, max_length=2)
+
+
+async def write_item(
+    drafter: Drafter, spec: ItemSpec, key_line: KeyLine | Step[Any, KeyLine]
+) -> Item | None:
+    small, origin = drafter.writer.small, spec.video.origin
+    if isinstance(key_line, Step):
+        if not (written := await drafter.draft(key_line)):
+            return None
+        key_line, origin = written[0], origin.then(written[1])
+    if not (drafted := await drafter.draft(dialogue_step(spec, key_line, small=small))):
+        return None
+    return spec.item(*drafted[0], origin.then(drafted[1]))
+
+
+def dialogue_step(
+    spec: ItemSpec, key_line: KeyLine, *, small: bool
+) -> Step[TwoLines | ShortExchange, tuple[tuple[Turn, ...], Oracle]]:
+    """Length, subject and times are drawn by lot, alike for both answers."""
+    lot = seeded("talk", spec.id)
+    count, about = 2 if small else lot.choice((2, 3)), lot.choice(_ELSEWHERE)
+    times = [
+        round(spec.video.seconds * (n + lot.uniform(0.1, 0.5)) / count, 1) for n in range(count)
+    ]
+    # A rule comes before the act that may break it. The wearer's own word comes last.
+    key = 0 if spec.style == "rule" else count - 1
+
+    def accept(reply: TwoLines | ShortExchange) -> tuple[tuple[Turn, ...], Oracle] | Fault:
+        if isinstance(said := turns(reply.lines), Fault):
+            return said
+        if len(said) != count or any(len(words(turn.text)) > _LONGEST_LINE for turn in said):
+            return Fault("wrong-length", f"it must be {count} lines of one short sentence each")
+        if stems(key_line.text) - stems(said[key].text):  # one word can decide the answer
+            return Fault("point-not-made", f"line {key + 1} must keep all of the given words")
+        text = " ".join(turn.text for turn in said)
+        if fault := giveaway(spec, text, key_line.text, spec.video.seen.issue):
+            return fault
+        oracle = key_line.oracle
+        if spec.video.seen.need == "none" and oracle.time is not None:  # it takes the speech too
+            oracle = oracle.model_copy(update={"time": max(oracle.time, times[key])})
+        return _timed(said, times), oracle
+
+    values = {
+        "style": spec.style,
+        "point": key_line.text,
+        "count": count,
+        "activity": "" if spec.style in ("elsewhere", "trouble") else spec.video.activity,
+        "about": about,
+    }
+    schema = TwoLines if small else ShortExchange
+    return Step("decision_talk", "writer", spec.id, schema, values, accept, about=spec.video.about)
+
+
+def _timed(said: Sequence[Turn], times: Sequence[float]) -> tuple[Turn, ...]:
+    """The wearer always speaks last."""
+    return tuple(
+        Turn(speaker=SPEAKERS[(len(said) - 1 - n) % 2], text=turn.text, time=time)
+        for n, (turn, time) in enumerate(zip(said, times, strict=True))
+    )

@@ -1,0 +1,111 @@
+"""Has the watcher describe the user's own footage, which has no script."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from firsthand.construct.captions import equal_parts, subject
+from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.models import Footage
+from firsthand.recipes.decision.checks import warning_word
+from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo
+from firsthand.recipes.decision.seeds import Sentence
+from firsthand.recipes.decision.steps.key_lines import holding, thing_named
+from firsthand.schemas import Fault, Need, Oracle, Origin
+
+_SHORTEST = 2.0  # seconds, for two lines of talk
+
+
+class Sighting(BaseModel):
+    activity: Sentence
+    things: list[Sentence] = Field(max_length=6)
+    need: Need
+    time: float
+    issue: str
+    evidence: str
+    steps: list[Sentence] = Field(max_length=4)
+    claim: Sentence
+
+
+class Held(BaseModel):
+    the_person_is_holding: str  # the key starts the sentence, which keeps a small model short
+
+
+def own_windows(
+    drafter: Drafter, without: Collection[str], skipped: Counter[str], at_once: int = 1
+) -> list[Footage]:
+    """Windows, `at_once` of each recording in turn. `without` names recordings and windows."""
+    passed = set(without)
+    usable = usable_recordings(drafter, skipped, _SHORTEST, passed)
+    each = (windows_of(drafter, *recording) for recording in usable)
+    runs = in_turn([own[n : n + at_once] for n in range(0, len(own), at_once)] for own in each)
+    return [window for run in runs for window in run if subject(window) not in passed]
+
+
+def watch_steps(drafter: Drafter, window: Footage) -> list[Step[Any, DescribedVideo]]:
+    """One step for the window, or for a small model, which only names things, one a frame."""
+    if not drafter.watcher.small:
+        return [_whole(window)]
+    parts = equal_parts(window.start, window.end, window.frames)
+    return [_single(window, replace(window, start=a, end=b, frames=1)) for a, b in parts]
+
+
+async def watch(drafter: Drafter, window: Footage) -> DescribedVideo | None:
+    drafts = await together(drafter.draft(step) for step in watch_steps(drafter, window))
+    if drafter.caller.stopped or not drafts[-1]:
+        return None
+    (video, origin), found = drafts[-1], [draft[0] for draft in drafts if draft]
+    if not video.things:
+        idle = Fault("nothing-happens", "the wearer handles nothing, and nothing is amiss")
+        drafter.drop(f"decision-{window.key}", "decision_watch", video.subject, idle, "")
+        return None
+    first = next(part for part in found if part.things == video.things)
+    things = tuple(thing for part in found for thing in part.things)
+    return replace(video, things=things, moment=first.moment, origin=origin)
+
+
+def window_video(
+    window: Footage, seen: Oracle, activity: str, claim: str, things: list[str], moment: float
+) -> DescribedVideo:
+    known = seen, activity, claim, tuple(things), moment, Origin()
+    recording = window.recording
+    whole = window.seconds > recording.info.duration - 0.01
+    return DescribedVideo(
+        subject(window), window.clip, recording.source, *known, place=recording.id, whole=whole
+    )
+
+
+def _whole(window: Footage) -> Step[Sighting, DescribedVideo]:
+    def accept(reply: Sighting) -> DescribedVideo | Fault:
+        if not 0 <= reply.time <= round(window.seconds, 3):
+            return Fault("time-outside-clip", f"the time must be from 0 to {window.seconds:g} s")
+        if fault := warning_word(reply.activity, "the activity"):
+            return fault
+        seen = NO_HELP
+        if reply.need != "none":
+            if not (
+                reply.issue.strip() and reply.evidence.strip() and reply.steps and reply.things
+            ):
+                return Fault("malformed", "help needs things, an issue, its evidence and a step")
+            seen = Oracle(**reply.model_dump(include=set(Oracle.model_fields)))
+        return window_video(window, seen, reply.activity, reply.claim, reply.things, reply.time)
+
+    values = {"seconds": window.seconds}
+    return Step(
+        "decision_watch", "watcher", subject(window), Sighting, values, accept, window, about=()
+    )
+
+
+def _single(window: Footage, part: Footage) -> Step[Held, DescribedVideo]:
+    def accept(reply: Held) -> DescribedVideo | Fault:
+        if not (thing := thing_named(reply.the_person_is_holding)):
+            return Fault("malformed", "a thing must be named in a few words")
+        activity, moment = f"The wearer holds the {thing}.", round(part.start - window.start, 3)
+        things = [] if thing in ("nothing", "none") else [thing]
+        return window_video(window, NO_HELP, activity, holding(thing), things, moment)
+
+    return Step("decision_frame", "watcher", subject(part), Held, {}, accept, part, about=())

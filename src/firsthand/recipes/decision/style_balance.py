@@ -1,0 +1,57 @@
+"""Chooses which unmatched items to write next, so that no style of dialogue predicts the answer."""
+
+from collections import Counter, deque
+from collections.abc import Iterable
+from itertools import islice
+from typing import get_args
+
+from firsthand.recipes.decision.described_videos import ItemSpec, Style
+from firsthand.schemas import SPEAK, Item
+
+_CHOICE = 16  # how far down a queue to look for a video that has been used less
+
+
+class StyleBalance:
+    """A quiet item is written only to match one that speaks after the same style of talk.
+    Chat about something else also matches talk of trouble, whose harmless form it is."""
+
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._queues: dict[tuple[str, bool], deque[ItemSpec]] = {
+            (style, speak): deque() for style in get_args(Style) for speak in (True, False)
+        }
+        self._have: Counter[tuple[str, bool]] = Counter()
+        self._uses: Counter[str] = Counter()
+        self.count(items)
+
+    def count(self, items: Iterable[Item]) -> None:
+        self._have.update((str(item.extra.get("talk")), item.answer == SPEAK) for item in items)
+
+    def offer(self, specs_for: Iterable[ItemSpec]) -> None:
+        for spec in specs_for:
+            self._queues[spec.style, spec.speak].append(spec)
+
+    def foresee(self, room: float) -> list[ItemSpec]:
+        """Like `take`, with the slots counted as written."""
+        taken = self.take(room)
+        self._have.update((spec.style, spec.speak) for spec in taken)
+        return taken
+
+    def take(self, room: float) -> list[ItemSpec]:
+        """The emptiest style and answer first, on its least used video."""
+        planned = self._have.copy()
+
+        def allowed(style: str, speak: bool) -> bool:
+            matched = planned[style, True] + planned["trouble", True] * (style == "elsewhere")
+            return bool(self._queues[style, speak]) and (speak or planned[style, False] < matched)
+
+        taken: list[ItemSpec] = []
+        while len(taken) < room and (able := [kind for kind in self._queues if allowed(*kind)]):
+            kind = min(able, key=planned.__getitem__)
+            spec = min(
+                islice(self._queues[kind], _CHOICE), key=lambda s: self._uses[s.video.subject]
+            )
+            self._queues[kind].remove(spec)
+            self._uses[spec.video.subject] += 1
+            planned[kind] += 1
+            taken.append(spec)
+        return taken

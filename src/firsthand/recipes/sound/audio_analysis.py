@@ -1,0 +1,73 @@
+"""The worker job that screens and transcribes one recording, and the cache of its results."""
+
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from firsthand.media.measurements import Signal
+from firsthand.media.spans import Span
+from firsthand.recipes.sound.transcript import Transcript, transcribe
+from firsthand.recipes.sound.usable_spans import MARGIN, Screening, screen, screen_signal
+from firsthand.schemas import Progress, Record, digest
+from firsthand.workspace.folder import write_whole
+from firsthand.workspace.sound_settings import SoundSettings
+
+R = TypeVar("R", bound=Record)
+_METHOD = 1  # raise it when a change to the measuring should void what is kept
+_SPEECH_SETTINGS = {"transcriber", "whisper", "language", "aligner"}
+
+
+class AudioAnalysis(NamedTuple):
+    screening: Screening
+    transcript: Transcript
+
+
+class AnalysisJob(NamedTuple):
+    """`folder` holds what earlier runs kept. A `dry` one transcribes nothing anew."""
+
+    recording: str
+    path: Path
+    settings: SoundSettings
+    folder: Path
+    dry: bool
+
+    def is_kept(self) -> bool:
+        signal = _read(Signal, self.signal_file())
+        return bool(signal and self.transcript_file(screen_signal(signal, self.settings)).exists())
+
+    def keep(self, analysis: AudioAnalysis) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for file, record in (
+            (self.signal_file(), analysis.screening.signal),
+            (self.transcript_file(analysis.screening), analysis.transcript),
+        ):
+            if not file.exists():
+                write_whole(file, record.model_dump_json())
+
+    def signal_file(self) -> Path:
+        return self._file("signal", (self.settings.event_db, self.settings.silence_db))
+
+    def transcript_file(self, screening: Screening) -> Path:
+        speech = self.settings.model_dump(include=_SPEECH_SETTINGS)
+        return self._file("transcript", (speech, _spans(screening)))
+
+    def _file(self, kind: str, key: object) -> Path:
+        return self.folder / f"{self.recording}-{kind}-{digest(_METHOD, key)}.json"
+
+
+def analyse(job: AnalysisJob, progress: Progress) -> AudioAnalysis:
+    """Makes whichever of the two is not kept, and writes nothing."""
+    signal = _read(Signal, job.signal_file())
+    screening = screen_signal(signal, job.settings) if signal else screen(job.path, job.settings)
+    transcript = _read(Transcript, job.transcript_file(screening))
+    if not (transcript or job.dry):
+        transcript = transcribe(job.path, job.settings, _spans(screening), progress)
+    return AudioAnalysis(screening, transcript or Transcript())
+
+
+def _spans(screening: Screening) -> list[Span]:
+    """With a margin, a word that runs over the edge of a usable stretch is still heard whole."""
+    return [(max(0.0, start - MARGIN), end + MARGIN) for start, end in screening.usable]
+
+
+def _read(kind: type[R], file: Path) -> R | None:
+    return kind.model_validate_json(file.read_bytes()) if file.exists() else None

@@ -1,0 +1,86 @@
+"""Checks of a drafted question and answer against what was measured in the clip."""
+
+from firsthand.audit.open_answers import gist
+from firsthand.recipes.sound.claims_in_text import (
+    claims_listening,
+    gives_direction,
+    named,
+    names_apparatus,
+    times_in,
+)
+from firsthand.recipes.sound.clip_facts import LEFT, MIDDLE, ClipFacts
+from firsthand.recipes.sound.question_templates import SPATIAL, TemplateQuestion
+from firsthand.schemas import Fault, Item
+from firsthand.schemas.text import stems, words
+
+_SLACK = 0.3
+
+
+def signal_fault(item: Item, template: TemplateQuestion, facts: ClipFacts) -> Fault | None:
+    return (
+        _wording_fault(item, template)
+        or _measure_fault(item, template, facts)
+        or _side_fault(item, template, facts)
+    )
+
+
+def _wording_fault(item: Item, template: TemplateQuestion) -> Fault | None:
+    if not item.question.endswith("?"):
+        return Fault("not-a-question", "the question must end with a question mark")
+    if words(item.answer)[:1] in ([], ["yes"], ["no"]):
+        return Fault("yes-or-no", "the question must be open, and not one of yes or no")
+    given = f"{template.question} {template.answer}"
+    if names_apparatus(f"{item.question} {item.answer}") > names_apparatus(given):
+        return Fault("names-the-notes", "speak of the clip, and not of notes, frames or units")
+    if claims_listening(item.answer) > claims_listening(given):
+        return Fault("claims-to-hear", "state what is so, and not what you heard")
+    if template.word and template.word not in words(item.question):
+        return Fault("other-question", f'the question must be about the word "{template.word}"')
+    told = any(named(item.question, quality) == {quality} for quality in template.qualities)
+    timed = template.times and any(
+        abs(t - template.times[0]) < 0.1 for t in _new_times(item, template)
+    )
+    if told or timed or (stems(item.answer) and stems(item.answer) <= stems(item.question)):
+        return Fault("answer-given-away", "the question holds its answer")
+    return None
+
+
+def _new_times(item: Item, template: TemplateQuestion) -> set[float]:
+    return set(times_in(item.question)) - set(times_in(template.question))
+
+
+def _measure_fault(item: Item, template: TemplateQuestion, facts: ClipFacts) -> Fault | None:
+    if template.number is not None:
+        # A count holds for its range alone.
+        if set(times_in(item.question)) != set(times_in(template.question)):
+            return Fault("other-question", "keep the question's range of time, and add none")
+        if gist(item) != gist(item.model_copy(update={"answer": template.answer})):
+            return Fault(
+                "count-not-measured", f"the answer must start with the count, {template.number}"
+            )
+    if template.times:
+        tolerance = facts.settings.time_tolerance
+        near = [
+            [abs(said - measured) <= tolerance for measured in template.times]
+            for said in times_in(item.answer)
+        ]
+        if not (any(row[0] for row in near) and all(map(any, near))):
+            detail = f"the answer must give {template.times[0]:.1f} s, in digits, and no other time"
+            return Fault("time-not-measured", detail)
+    for quality in template.qualities:
+        if named(item.answer, quality) != {quality}:
+            code = "side-not-measured" if template.task == SPATIAL else "quality-not-measured"
+            return Fault(code, f'the answer must say "{quality}", and none of its opposites')
+    return None
+
+
+def _side_fault(item: Item, template: TemplateQuestion, facts: ClipFacts) -> Fault | None:
+    """In any task, a side that is asked or told must be one that was measured."""
+    text = f"{item.question} {item.answer}"
+    if not (template.task == SPATIAL or gives_direction(text)):
+        return None
+    sides = named(item.answer, LEFT) or named(item.question, LEFT)
+    measured = facts.sides_in((template.span[0] - _SLACK, template.span[1] + _SLACK))
+    if sides - {MIDDLE} - measured or (gives_direction(text) and not facts.stereo):
+        return Fault("side-not-measured", "the channels do not show that, so name no side")
+    return None

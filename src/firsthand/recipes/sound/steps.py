@@ -1,0 +1,220 @@
+"""The sound recipe's model calls: caption a clip, word a question, and check it on the frames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from firsthand.construct.captions import caption, caption_steps, equal_parts, subject, windows
+from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.models import Footage, Model
+from firsthand.recipes.sound.checks import signal_fault
+from firsthand.recipes.sound.claims_in_text import claims_listening
+from firsthand.recipes.sound.clips import CaptionedClip, SoundCaption, SoundClip
+from firsthand.recipes.sound.question_templates import (
+    CAUSE,
+    CROSS_MODAL,
+    RECIPE,
+    SOURCE,
+    PlannedQuestion,
+    TemplateQuestion,
+    open_item,
+    template_item,
+)
+from firsthand.schemas import SOUND_TASKS, Caption, Fault, Item, Origin, digest
+from firsthand.schemas.text import overlap
+from firsthand.workspace import Role
+
+_ROUNDING = 1.0  # models round their times
+_MUST_BE_SEEN = (SOURCE, CAUSE, CROSS_MODAL)
+_AROUND_SECONDS = 2.0
+_CHECKED_FRAMES = 8
+_SAME_SIGHT = 0.5
+
+
+class SoundCaptions(BaseModel):
+    sounds: list[SoundCaption]
+
+
+class Pair(BaseModel):
+    question: str
+    answer: str
+
+
+class FrameCheck(BaseModel):
+    seen: str
+    verdict: Literal["supported", "not_visible", "contradicted"]
+
+
+def listens(listener: Model) -> bool:
+    """A small model writes no sound captions, so it makes no difference if it could hear."""
+    return listener.hears and not listener.small
+
+
+def windows_of(drafter: Drafter, clip: SoundClip) -> list[Footage]:
+    whole = clip.footage
+    count = len(windows(whole.seconds, drafter.settings.construction.window_seconds))
+    return [replace(whole, start=a, end=b) for a, b in equal_parts(whole.start, whole.end, count)]
+
+
+async def caption_clip(drafter: Drafter, clip: SoundClip) -> CaptionedClip | None:
+    """None if the listener gave nothing usable for a window. Where nothing is seen to happen
+    there may still be something to hear."""
+    parts = windows_of(drafter, clip)
+    seen = await together(caption(drafter, window, store=False) for window in parts)
+    if drafter.caller.stopped:
+        return None
+    interactions = [found[0] if found else [] for found in seen]
+    steps = [sound_step(drafter, clip, *pair) for pair in zip(parts, interactions, strict=True)]
+    heard = [] if drafter.listener.small else await together(map(drafter.draft, steps))
+    if None in heard:
+        return None
+    origins = [made[1] for made in (*seen, *heard) if made]
+    return CaptionedClip(
+        clip,
+        [_later(c, -clip.footage.start) for found in interactions for c in found],
+        [sound for made in heard if made for sound in made[0]],
+        listens(drafter.listener),
+        reduce(Origin.then, origins, Origin()),
+    )
+
+
+def sound_step(
+    drafter: Drafter, clip: SoundClip, window: Footage, interactions: Sequence[Caption]
+) -> Step[SoundCaptions, list[SoundCaption]]:
+    hears, offset = listens(drafter.listener), window.start - clip.footage.start
+
+    def accept(reply: SoundCaptions) -> list[SoundCaption] | Fault:
+        for sound in reply.sounds:
+            if not 0 <= sound.start <= sound.end <= window.seconds + _ROUNDING:
+                return Fault("time-outside-clip", f"times must run from 0 to {window.seconds:g} s")
+            if not hears and claims_listening(sound.model_dump_json()):
+                return Fault("claims-to-hear", "you were given no sound, so do not say you heard")
+        # What a model without ears says of a source or a cause is a guess.
+        unknown = {} if hears else {"source": "", "cause": ""}
+        return [
+            sound.model_copy(
+                update={"start": sound.start + offset, "end": sound.end + offset, **unknown}
+            )
+            for sound in reply.sounds
+        ]
+
+    values = clip.facts.between(offset, offset + window.seconds).notes()
+    values |= {"hears": hears, "interactions": [_later(c, -window.start) for c in interactions]}
+    return Step(
+        "sound_captions",
+        "listener",
+        subject(window),
+        SoundCaptions,
+        values,
+        accept,
+        window,
+        about=[window.recording],
+    )
+
+
+def _later(seen: Caption, by: float) -> Caption:
+    return seen.model_copy(update={"start": seen.start + by, "end": seen.end + by})
+
+
+def asker(drafter: Drafter) -> Role | None:
+    """The role that words the questions: a large model, and not the listener if there is another.
+    With small models alone there is none, and a lead is asked as it stands."""
+    roles: tuple[Role, ...] = "writer", "watcher", "listener"
+    models = {role: Model.for_role(drafter.settings, role) for role in roles}
+    large = [role for role in roles if not models[role].small]
+    return min(large, key=lambda role: models[role].name == drafter.listener.name, default=None)
+
+
+async def write_question(drafter: Drafter, job: PlannedQuestion) -> Item | None:
+    item, origin = template_item(job), job.captioned.origin
+    if role := asker(drafter):
+        if not (worded := await drafter.draft(question_step(job, role))):
+            return None
+        item, origin = worded[0], origin.then(worded[1])
+    if step := frame_step(drafter, job, item):
+        if not (looked := await drafter.draft(step)):
+            return None
+        if fault := _frame_fault(job.template, item, looked[0]):
+            draft = f"{item.question} {item.answer}"
+            drafter.drop(digest(job.id, draft, fault), "sound_frames", job.id, fault, draft)
+            return None
+        origin = origin.then(looked[1])
+    speech = (f"local:{drafter.settings.sound.whisper}",) if job.captioned.clip.facts.words else ()
+    origin = origin.then(Origin(recipe=RECIPE, models=speech, seed=drafter.settings.seed))
+    origin = origin.model_copy(update={"models": origin.public_models})
+    extra = {"heard": job.captioned.heard, "frames_checked": bool(step), "template": not role}
+    return item.model_copy(update={"origin": origin, "extra": extra})
+
+
+def question_step(job: PlannedQuestion, role: Role) -> Step[Pair, Item]:
+    captioned, template = job
+
+    def accept(reply: Pair) -> Item | Fault:
+        item = open_item(job, reply.question.strip(), reply.answer.strip())
+        return signal_fault(item, template, captioned.clip.facts) or item
+
+    values = {
+        "seconds": captioned.clip.facts.seconds,
+        "task": SOUND_TASKS[template.task],
+        "lead": template,
+        "heard": captioned.heard,
+        "interactions": captioned.interactions,
+        "sounds": captioned.sounds,
+    }
+    return Step(
+        "sound_question",
+        role,
+        job.id,
+        Pair,
+        values,
+        accept,
+        about=[job.captioned.clip.footage.recording],
+    )
+
+
+def frame_step(drafter: Drafter, job: PlannedQuestion, item: Item) -> Step[Any, Any] | None:
+    """A small watcher cannot judge an answer. It can take a second look at what one says is seen,
+    at the very moment of the sound."""
+    whole, (start, end) = job.captioned.clip.footage, job.template.span
+    if drafter.watcher.small:
+        if not _repeats_a_caption(job):
+            return None
+        middle = (start + end) / 2
+        return caption_steps(drafter, _part(whole, middle - 0.1, middle + 0.1, 1))[0]
+    part = _part(whole, start - _AROUND_SECONDS, end + _AROUND_SECONDS, _CHECKED_FRAMES)
+    values = {"item": item, "start": part.start - whole.start, "end": part.end - whole.start}
+    stills = replace(part, stills=True)
+    return Step(
+        "sound_frames",
+        "watcher",
+        job.id,
+        FrameCheck,
+        values,
+        lambda check: check,
+        stills,
+        about=[item],
+    )
+
+
+def _repeats_a_caption(job: PlannedQuestion) -> bool:
+    return any(seen.text == job.template.answer for seen in job.captioned.interactions)
+
+
+def _frame_fault(template: TemplateQuestion, item: Item, found: Any) -> Fault | None:
+    if not isinstance(found, FrameCheck):
+        if overlap(found[0].text, template.answer) < _SAME_SIGHT:
+            return Fault("not-in-frames", f"the frame at that moment shows: {found[0].text}")
+    elif found.verdict == "contradicted":
+        return Fault("frames-disagree", f"the frames show: {found.seen}")
+    elif found.verdict == "not_visible" and item.task in _MUST_BE_SEEN:
+        return Fault("not-in-frames", f"the frames show only: {found.seen}")
+    return None
+
+
+def _part(whole: Footage, start: float, end: float, frames: int) -> Footage:
+    start = round(min(max(0.0, start), whole.seconds - 0.2) + whole.start, 2)
+    end = round(min(end + whole.start, whole.end), 2)
+    return replace(whole, start=start, end=end, frames=min(frames, whole.frames))

@@ -1,0 +1,68 @@
+"""A recording's transcript: what is said in it, word by word."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from firsthand.media import whisper
+from firsthand.media.spans import Span
+from firsthand.media.voice_activity import Passage, voiced_passages
+from firsthand.schemas import Progress, Record, quiet
+from firsthand.workspace.sound_settings import SoundSettings
+
+_SLACK = 0.1
+
+
+class Word(Record):
+    start: float
+    end: float
+    text: str
+    confidence: float
+
+
+class Transcript(Record):
+    """`voiced` is where someone speaks, whether or not any words were made out."""
+
+    voiced: tuple[Span, ...] = ()
+    words: tuple[Word, ...] = ()
+
+
+def transcribe(
+    path: Path,
+    settings: SoundSettings,
+    spans: Iterable[Span] = ((0.0, float("inf")),),
+    progress: Progress = quiet,
+) -> Transcript:
+    """Whisper is neither fetched nor run unless a voice is detected."""
+    passages = voiced_passages(path, spans)
+    if (first := next(passages, None)) is None:
+        return Transcript()
+    places: list[tuple[float, list[Span]]] = []
+
+    def noted() -> Iterator[Passage]:
+        for passage in chain([first], passages):
+            progress(f"Transcribing {path.name} from {passage.start:.0f} s")
+            places.append((passage.start, passage.voiced))
+            yield passage
+
+    model = whisper.weights(settings.whisper, progress)
+    if settings.transcriber == "whisperx":
+        heard = whisper.by_whisperx(noted(), model, settings.language, settings.aligner, progress)
+    else:
+        heard = list(whisper.by_whisper(noted(), model, settings.language))
+    words = (placed(found, *place) for found, place in zip(heard, places, strict=True))
+    return Transcript(
+        voiced=tuple(span for _, voiced in places for span in voiced),
+        words=tuple(chain.from_iterable(words)),
+    )
+
+
+def placed(heard: Iterable[whisper.Heard], offset: float, voiced: Sequence[Span]) -> Iterator[Word]:
+    """Whisper stretches a word over the pause beside it, and writes words where there are none.
+    So each is held to the voiced span that it shares most with, and one outside them all goes."""
+    for start, end, text, confidence in heard:
+        start, end = start + offset, end + offset
+        first, last = max(voiced, key=lambda span: min(end, span[1]) - max(start, span[0]))
+        if text.strip() and min(end, last) - max(start, first) > -_SLACK:
+            start, end = (round(min(max(time, first), last), 2) for time in (start, end))
+            yield Word(start=start, end=end, text=text.strip(), confidence=round(confidence, 2))
