@@ -1,48 +1,86 @@
-"""Add to the pins in tests/pins/recorded: `python scripts/write_pins.py [PIN ...]`.
+"""Record what firsthand does now in tests/pins/recorded, for later versions to be held to.
 
-It only adds what is missing. It never changes or removes a recorded value, so it cannot make a
-broken pin pass. With no argument it adds new exported names, commands and prompts.
+    python scripts/write_pins.py [PIN ...]
 
-To record what another version does, put that version's `src` on PYTHONPATH.
+It only adds what is missing, so it cannot make a broken pin pass. To change a pin on purpose,
+delete its file or its line first. With no argument it records every pin, which suits a release.
+To record another version, put that version's `src` on PYTHONPATH.
+
+To see why a run's pin fails, give `--keep DIR` under each version and compare the two folders
+named `observed`. That records nothing.
 """
 
+import argparse
 import json
 import sys
-from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from pins import files
+from pins import files, identities, recipes, surface
+from pins.lab import lab_in
 
-# For each pin: its file, and the module and function in tests/pins that observe it.
-PINS = {
-    "exports": ("exports.txt", "surface", "export_lines"),
-    "commands": ("commands.txt", "surface", "command_lines"),
-    "modules": ("modules.txt", "surface", "module_lines"),
-    "identities": ("identities.json", "identities", "identities"),
-    "prompts": ("prompts.json", "identities", "prompt_hashes"),
+LINES = {
+    "exports": surface.export_lines,
+    "commands": surface.command_lines,
+    "modules": surface.module_lines,
 }
+MAPPINGS = {"identities": identities.identities, "prompts": identities.prompt_hashes}
+RUNS = recipes.PINS
 
 
-def add(pin: str) -> None:
-    name, module, function = PINS[pin]
-    observed = getattr(import_module(f"pins.{module}"), function)()
-    if name.endswith(".json"):
-        old = files.mapping(name)
-        new = old | {key: value for key, value in observed.items() if key not in old}
-        text = json.dumps(new, indent=1, ensure_ascii=False)
-    else:
-        old = files.lines(name)
-        new = sorted({*old, *observed})
-        text = "\n".join(new)
-    (files.RECORDED / name).write_text(text + "\n", encoding="utf-8")
-    print(f"{name}: {len(new) - len(old)} added, {len(new)} in all")
+def write(name: str, text: str) -> None:
+    path = files.RECORDED / name
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(text + "\n", encoding="utf-8")
+
+
+def add_lines(pin: str) -> int:
+    old = files.lines(f"{pin}.txt")
+    new = sorted({*old, *LINES[pin]()})
+    write(f"{pin}.txt", "\n".join(new))
+    return len(new) - len(old)
+
+
+def add_entries(pin: str) -> int:
+    old = files.mapping(f"{pin}.json")
+    new = old | {key: value for key, value in MAPPINGS[pin]().items() if key not in old}
+    write(f"{pin}.json", json.dumps(new, indent=1, ensure_ascii=False))
+    return len(new) - len(old)
+
+
+def add_run(pin: str) -> int:
+    if files.mapping(f"runs/{pin}.json"):
+        return 0
+    with TemporaryDirectory() as folder, lab_in(Path(folder)) as lab:
+        observed = RUNS[pin](lab)
+    write(f"runs/{pin}.json", json.dumps(observed, indent=1, sort_keys=True))
+    return len(observed)
+
+
+def main() -> None:
+    adders = dict.fromkeys(LINES, add_lines) | dict.fromkeys(MAPPINGS, add_entries)
+    adders |= dict.fromkeys(RUNS, add_run)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("pins", nargs="*", metavar="PIN")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="Make the runs in this folder.")
+    given = parser.parse_args()
+    known = RUNS if given.keep else adders
+    if unknown := [pin for pin in given.pins if pin not in known]:
+        parser.error(f"There is no pin named {unknown[0]}. Choose from {', '.join(known)}.")
+    for pin in given.pins or known:
+        if not given.keep:
+            print(f"{pin}: {adders[pin](pin)} added")
+        elif (given.keep / pin).exists():
+            parser.error(f"{given.keep / pin} exists. Name a new folder.")
+        else:
+            with lab_in(given.keep / pin) as lab:
+                RUNS[pin](lab)
+            print(lab.folder / "observed")
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["exports", "commands", "prompts"]
-    if unknown := [pin for pin in wanted if pin not in PINS]:
-        sys.exit(f"There is no pin named {unknown[0]}. Choose from {', '.join(PINS)}.")
-    for pin in wanted:
-        add(pin)
+    main()
