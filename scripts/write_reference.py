@@ -81,6 +81,10 @@ def settings_page():
     yield settings_table(settings.Settings, meanings(settings.Settings))
     for title, (record, lead) in TABLES.items():
         yield from (f"## `{title}`", lead, settings_table(record, record.model_fields))
+    yield from (
+        "## `[recipes.NAME]`",
+        "The settings of a recipe from another package. It checks them.",
+    )
     yield from ("## Environment", table(["Variable", "Use"], ENVIRONMENT.items()))
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     # Recipes
-
     # Kinds: rules, columns and card
     # Kinds: forms and verdict
     # Kinds: scorer and audit; probes
@@ -24,6 +23,15 @@ if TYPE_CHECKING:
     from firsthand.annotate.form import question_data as question_data
     from firsthand.annotate.form_values import FormValues as FormValues
     from firsthand.annotate.form_values import form_result as form_result
+    from firsthand.construct.drafter import Drafter as Drafter
+    from firsthand.construct.drafter import Step as Step
+    from firsthand.construct.drafter import together as together
+    from firsthand.construct.recipe import Recipe as Recipe
+    from firsthand.construct.recipe import RecipeSummary as RecipeSummary
+    from firsthand.construct.recordings import nothing_to_build as nothing_to_build
+    from firsthand.construct.recordings import usable_recordings as usable_recordings
+    from firsthand.construct.scheduler import Phase as Phase
+    from firsthand.construct.scheduler import RecipeRun as RecipeRun
     from firsthand.models.batch.service import BatchService as BatchService
     from firsthand.models.batch.service import BatchState as BatchState
     from firsthand.models.frames import clip_file as clip_file
@@ -49,6 +57,15 @@ if TYPE_CHECKING:
 
 _HOMES = {
     # Recipes
+    "Drafter": "construct.drafter",
+    "Step": "construct.drafter",
+    "together": "construct.drafter",
+    "Recipe": "construct.recipe",
+    "RecipeSummary": "construct.recipe",
+    "nothing_to_build": "construct.recordings",
+    "usable_recordings": "construct.recordings",
+    "Phase": "construct.scheduler",
+    "RecipeRun": "construct.scheduler",
     #
     # Kinds: rules, columns and card
     "KindRules": "schemas.kinds",

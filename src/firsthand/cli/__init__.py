@@ -22,13 +22,13 @@ from firsthand.cli import (
     backup,
     clips,
     compare,
+    construct,
     demo,
     diagnose,
     evaluate,
     items,
     maintenance,
     plugins,
-    recipes,
     release,
     report,
     status,
@@ -61,7 +61,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(workspace.init)
 app.command()(workspace.add)
-app.add_typer(recipes.app, name="construct")
+app.add_typer(construct.app, name="construct")
 app.add_typer(annotate.app, name="annotate")
 app.command()(verify.verify)
 app.command()(audit.audit)

@@ -1,13 +1,18 @@
-"""What the `construct` commands share."""
+"""`construct`, with a command for each installed recipe."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from inspect import Parameter, Signature, getdoc, signature
 from shlex import join
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from firsthand import plugins
 from firsthand.cli.output import (
+    Json,
     command,
     counted,
     finish,
@@ -22,20 +27,12 @@ from firsthand.cli.output import (
 
 if TYPE_CHECKING:
     from firsthand.construct import Constructed, Preview
-    from firsthand.construct.work import Recipe
+    from firsthand.construct.recipe import Recipe, RecipeSummary
     from firsthand.workspace import Spending
 
 
 Limit = Annotated[
     int | None, typer.Option(metavar="N", help="Stop at N good items. Matched sets are made whole.")
-]
-Matched = Annotated[
-    bool | None,
-    typer.Option(
-        "--matched/--unmatched",
-        show_default=False,
-        help="Sets that no wording can give away, or single items. Default: construct.matched.",
-    ),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show a prompt and estimate the cost.")]
 Budget = Annotated[
@@ -45,6 +42,99 @@ Batch = Annotated[
     bool,
     typer.Option("--batch", help="Use the batch service: half the price, up to a day a step."),
 ]
+
+
+# Every recipe's command has these flags. A recipe that names one among its options is told it.
+_SHARED = {
+    "limit": (Limit, None),
+    "dry_run": (DryRun, False),
+    "budget": (Budget, None),
+    "batch": (Batch, False),
+}
+
+
+class _InstalledRecipes(TyperGroup):
+    """Makes a recipe's command only when it is asked for, so a broken one stops no other."""
+
+    def list_commands(self, ctx: object) -> list[str]:
+        return list(plugins.names("recipes"))
+
+    def get_command(self, ctx: object, cmd_name: str) -> Any:
+        installed = self.list_commands(ctx)
+        # An unknown name is compared with all the commands, to suggest one.
+        for name in [cmd_name] if cmd_name in installed else installed:
+            try:
+                self.commands[name] = _recipe_command(name)
+            except plugins.PluginError as error:
+                self.commands[name] = _broken_command(name, error)
+            except Exception as error:  # its options are not ones that flags can give
+                self.commands[name] = _broken_command(
+                    name, plugins.find("recipes", name).broken(error)
+                )
+        return self.commands.get(cmd_name)
+
+
+app = typer.Typer(
+    cls=_InstalledRecipes,
+    no_args_is_help=True,
+    help="Draft items from narration, or with models.",
+    rich_markup_mode=None,
+)
+
+
+def _recipe_command(name: str) -> Any:
+    """The shared flags, then one for each option of what the recipe's entry point names."""
+    make = plugins.load("recipes", name)
+    options = signature(make).parameters
+    if any(isinstance(option.annotation, str) for option in options.values()):
+        options = signature(make, eval_str=True).parameters
+    own = {key: option for key, option in options.items() if key not in _SHARED}
+
+    def run(**given: Any) -> None:
+        from firsthand.construct.registry import make_recipe
+
+        recipe = make_recipe(name, **{key: given[key] for key in options})
+        changed = {key: given[key] for key in own if given[key] != own[key].default}
+        _run_recipe(recipe, _as_flags(made.params, changed), **{key: given[key] for key in _SHARED})
+
+    keyword = Parameter.KEYWORD_ONLY
+    parameters = [
+        *(Parameter(k, keyword, annotation=a, default=d) for k, (a, d) in _SHARED.items()),
+        *(option.replace(kind=keyword) for option in own.values()),
+        Parameter("json", keyword, annotation=Json, default=False),
+    ]
+    vars(run)["__signature__"] = Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command(name, help=getdoc(make))(run)
+    made = typer.main.get_command(single)
+    return made
+
+
+def _broken_command(name: str, error: plugins.PluginError) -> Any:
+    def fail() -> None:
+        raise error
+
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    anything = {"allow_extra_args": True, "ignore_unknown_options": True}
+    about = f"Cannot be loaded.\n\n{error}"
+    single.command(name, help=about, context_settings=anything)(fail)
+    return typer.main.get_command(single)
+
+
+def _as_flags(parameters: Iterable[Any], values: Mapping[str, Any]) -> list[str]:
+    """The words that would give these values on the command line."""
+    words: list[str] = []
+    for parameter in parameters:
+        if (value := values.get(parameter.name)) is None:
+            continue
+        if isinstance(value, bool):
+            words += (parameter.opts if value else parameter.secondary_opts)[:1]
+            continue
+        flag = parameter.opts[:1] if parameter.param_type_name == "option" else []
+        for one in value if isinstance(value, list) else [value]:
+            words += [*flag, str(getattr(one, "value", one))]  # an enum is typed as its value
+    return words
 
 
 @contextmanager
@@ -73,11 +163,7 @@ def leaving_jobs(batch: bool) -> Iterator[None]:
         raise typer.Exit(int(not batch or reason not in ("batch", "budget"))) from None
 
 
-def matched_flag(matched: bool | None) -> list[str]:
-    return [] if matched is None else ["--matched" if matched else "--unmatched"]
-
-
-def run_recipe(
+def _run_recipe(
     recipe: "Recipe",
     flags: Sequence[str],
     limit: int | None,
@@ -85,7 +171,7 @@ def run_recipe(
     budget: float | None,
     batch: bool,
 ) -> None:
-    """`flags` are the recipe's own, as typed, for the command that a dry run suggests."""
+    """`flags` are the recipe's own, for the command that a dry run suggests."""
     from firsthand.construct import construct, preview
 
     with open_workspace() as workspace:
@@ -94,22 +180,29 @@ def run_recipe(
                 estimate = preview(workspace, recipe, limit=limit, batch=batch, progress=report)
             _show_preview(estimate)
             words = [recipe.name, *(["--limit", str(limit)] if limit else []), *flags]
-            words += ["--batch"] * batch
-            words += ["--budget", f"{2 * estimate.cost + 0.25:.2f}"] if estimate.cost else []
+            if batch:
+                words.append("--batch")
+            if estimate.cost:
+                words += ["--budget", f"{2 * estimate.cost + 0.25:.2f}"]
             finish(estimate, command(f"construct {join(words)}"))
             return
         with leaving_jobs(batch), progress() as report:
             result = construct(
                 workspace, recipe, limit=limit, budget=budget, batch=batch, progress=report
             )
+        summary = recipe.summary(workspace, result)
+    then = re.sub(r"`([^`]+)`", lambda words: command(words[1]), recipe.next_step)
+    if summary:
+        _finish_summary(summary, result, then)
+    else:
+        _finish_items(result, limit, then)
+
+
+def _finish_items(result: "Constructed", limit: int | None, then: str) -> None:
     show_constructed(result)
     short = limit is not None and result.total < limit
     if short and not (result.stopped or result.failed or result.notes or result.waiting):
         warn(f"There is too little footage for {limit} items. Add more with `firsthand add`.")
-    then = f"{command('show')} to read them, then {command('annotate serve')}"
-    if recipe.name == "questions":
-        onward = f"{command('annotate serve')}, or {command('construct dialogue --dry-run')}"
-        then = f"{command('audit')}, then {onward}"
     if result.failed or result.stopped not in (None, "attempts"):
         then = "the same command again goes on from here"
     elif result.waiting and not result.stopped:
@@ -118,9 +211,25 @@ def run_recipe(
         then = command("show --dropped")
     elif not result.total:
         then = command("status")
-    fruitless = not (result.total or result.waiting)
-    troubled = result.failed or result.stopped not in (None, "budget") or fruitless
-    finish(result, then, code=int(bool(troubled) and result.stopped != "budget"))
+    finish(result, then, code=_exit_status(result, bool(result.total or result.waiting)))
+
+
+def _finish_summary(summary: "RecipeSummary", result: "Constructed", then: str) -> None:
+    if summary.rows:
+        table(summary.header, summary.rows)
+        say(summary.text)
+    else:
+        then = command("show --dropped")
+    say(f"{spending(result.spent)}.")
+    _show_troubles(result)
+    finish(summary.record, then, code=_exit_status(result, bool(summary.rows)))
+
+
+def _exit_status(result: "Constructed", has_results: bool) -> int:
+    """A run that spent its budget did as it was told, whatever else happened."""
+    if result.stopped == "budget":
+        return 0
+    return 1 if result.failed or result.stopped or not has_results else 0
 
 
 def spending(spent: "Spending") -> str:
@@ -144,6 +253,10 @@ def show_constructed(result: "Constructed") -> None:
         warn(f"Left out: {counted(result.skipped)}.")
     cached = f"; {result.cached:,} more came from the cache" if result.cached else ""
     say(f"{spending(result.spent)}{cached}.")
+    _show_troubles(result)
+
+
+def _show_troubles(result: "Constructed") -> None:
     some([f"{plural(count, 'call')} failed: {cause}" for cause, count in result.failed.items()], 5)
     some(result.notes)
     if result.message:

@@ -1,7 +1,8 @@
-"""Recipes that draft items with models, and the steps that they share."""
+"""The runner of recipes, and the steps that recipes share."""
 
-from firsthand.construct.preview import Preview, preview
-from firsthand.construct.recipes import RECIPES
-from firsthand.construct.runner import Constructed, construct
+from firsthand.construct.dry_run import Preview, preview
+from firsthand.construct.recipe import Constructed
+from firsthand.construct.registry import RECIPES
+from firsthand.construct.runner import construct
 
 __all__ = ["RECIPES", "Constructed", "Preview", "construct", "preview"]

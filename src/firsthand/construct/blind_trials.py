@@ -42,13 +42,13 @@ class Screen:
     """
 
     def __init__(self, workspace: Workspace, caller: Caller, writer: Model, watcher: Model) -> None:
-        self._on = workspace.settings.construction.screen and not writer.small
+        self._on = workspace.settings.construction.screen and writer.can.take_trials
         self._reader = ItemPrompter(workspace, caller, writer)
         self._viewer = ItemPrompter(workspace, caller, watcher)
 
     def footage(self, item: Item) -> Footage | None:
         """The item's clip, if there is one and a watcher that can make sense of it."""
-        clip = None if self._viewer.model.small else self._viewer.footage(item)
+        clip = self._viewer.footage(item) if self._viewer.model.can.take_trials else None
         return clip if isinstance(clip, Footage) else None
 
     async def fault(self, trials: Iterable[Trial]) -> Fault | None:
@@ -64,23 +64,26 @@ class Screen:
         It ends at the first miss, so most trials cost one call. Raises `CallFailed` or `Stopped`
         if a call brings no reply, because a draft that was not tried has not passed.
         """
-        if not (poser := self._poser(trial)):
+        if not (prompter := self._prompter(trial)):
             return None
         for rotation in range(len(trial.item.options)):
-            answer = await poser.answer(trial.item, trial.view, rotation)
-            if answer.outcome == "failed":
-                raise CallFailed(answer.reply, "skip")
-            if answer.picked != trial.item.answer:
+            if await self._pick(prompter, trial, rotation) != trial.item.answer:
                 return False
         return True
 
+    async def _pick(self, prompter: ItemPrompter, trial: Trial, rotation: int) -> str | None:
+        answer = await prompter.answer(trial.item, trial.view, rotation)
+        if answer.outcome == "failed":
+            raise CallFailed(answer.reply, "skip")
+        return answer.picked
+
     def likely_calls(self, trial: Trial) -> list[Request]:
         """For an estimate. A fair item's blind trial ends within two calls on average."""
-        poser = self._poser(trial)
+        prompter = self._prompter(trial)
         count = len(trial.item.options) if trial.view == "full" else 2
-        return [poser.request(*trial, rotation) for rotation in range(count)] if poser else []
+        return [prompter.request(*trial, rotation) for rotation in range(count)] if prompter else []
 
-    def _poser(self, trial: Trial) -> ItemPrompter | None:
+    def _prompter(self, trial: Trial) -> ItemPrompter | None:
         if not self._on:
             return None
         if trial.view in _WATCHED:

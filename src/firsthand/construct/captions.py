@@ -3,17 +3,20 @@
 import math
 import re
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.stand_ins import made_up
 from firsthand.models import Footage
 from firsthand.schemas import Caption, Fault, Origin
 
 _OTHER_PEOPLE = re.compile(r"\b(another person|people|(wo)?m[ae]n|child|boy|girl)\b", re.IGNORECASE)
 _SLACK = 1.0  # models round their times
+_STAND_IN_SECONDS = 4
 
 
 class Interaction(BaseModel):
@@ -50,7 +53,7 @@ def subject(window: Footage) -> str:
 
 def caption_steps(drafter: Drafter, window: Footage) -> list[Step[Any, list[Caption]]]:
     """One step for the window, or for a small model, which cannot keep time, one a frame."""
-    if not drafter.watcher.small:
+    if drafter.watcher.can.time_events:
         return [_whole(window, hears=drafter.watcher.hears)]
     parts = equal_parts(window.start, window.end, window.frames)
     return [_single(replace(window, start=start, end=end, frames=1)) for start, end in parts]
@@ -93,9 +96,30 @@ def _whole(window: Footage, *, hears: bool) -> Step[Interactions, list[Caption]]
         ]
 
     values = {"seconds": window.seconds, "hears": hears and window.recording.info.has_audio}
+    stand_in = partial(_made_up_captions, window)
     return Step(
-        "captions", "watcher", subject(window), Interactions, values, accept, window, about=()
+        "captions",
+        "watcher",
+        subject(window),
+        Interactions,
+        values,
+        accept,
+        window,
+        about=(),
+        stand_in=stand_in,
     )
+
+
+def _made_up_captions(window: Footage, seed: str) -> list[Caption]:
+    """For a dry run: an action every few seconds and at least two, each on another thing."""
+    every = min(_STAND_IN_SECONDS, window.seconds / 2)
+    captions = []
+    for number in range(math.ceil(window.seconds / every - 0.5)):
+        start, verb = window.start + every * (number + 0.25), ("washes", "opens")[number % 2]
+        text = f"The wearer {verb} the thing{made_up(seed, number, words=1)}."
+        end = start + every / 4
+        captions.append(Caption(start=start, end=end, kind="human-object", text=text))
+    return captions
 
 
 def _single(part: Footage) -> Step[FrameCaption, list[Caption]]:
@@ -107,4 +131,18 @@ def _single(part: Footage) -> Step[FrameCaption, list[Caption]]:
         kind: Any = "human-human" if _OTHER_PEOPLE.search(text) else "human-object"
         return [Caption(start=part.start, end=part.end, kind=kind, text=text)]
 
-    return Step("frame_caption", "watcher", subject(part), FrameCaption, {}, accept, part, about=())
+    def stand_in(seed: str) -> list[Caption]:
+        text = f"The person is washing the thing{made_up(seed, words=1)}."
+        return [Caption(start=part.start, end=part.end, kind="human-object", text=text)]
+
+    return Step(
+        "frame_caption",
+        "watcher",
+        subject(part),
+        FrameCaption,
+        {},
+        accept,
+        part,
+        about=(),
+        stand_in=stand_in,
+    )

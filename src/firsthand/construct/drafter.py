@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -30,9 +30,22 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Step(Generic[S, T]):
-    """A prompt with its values. `accept` turns a reply into the result, or names its fault.
+    """One model call of a recipe, and how its reply becomes a result.
 
-    `about` lists the items, recordings or sources that `values` are drawn from, as in `Request`.
+    Args:
+        prompt: The prompt file's name. `"my_package/ask"` is `my_package/prompts/ask.jinja`.
+        role: Which of the workspace's models is asked.
+        subject: What the call is about, such as an item's id. It seeds the call, and names a
+            dropped draft.
+        schema: The fields of the reply.
+        values: What the prompt file is given.
+        accept: Turns a reply into the result, or returns the `Fault` to tell the model of.
+        footage: A span of video to show.
+        about: The items, recordings or names of sources that `values` are drawn from, or `()`. A
+            hosted model is not sent what comes from a `local_only` source.
+        stand_in: Gives the result in a dry run, from a made-up sentence, in place of `accept`.
+            Without it, `accept` is given a made-up reply and must take that.
+        small_schema: The fields to ask a small model for, if they differ.
     """
 
     prompt: str
@@ -43,10 +56,26 @@ class Step(Generic[S, T]):
     accept: Callable[[S], T | Fault]
     footage: Footage | None = None
     about: Sequence[Material] | None = None
+    stand_in: Callable[[str], T] | None = field(default=None, kw_only=True)
+    small_schema: type[S] | None = field(default=None, kw_only=True)
+
+    def schema_for(self, model: Model) -> type[S]:
+        """The fields that `model` is asked for."""
+        return model.can.schema(self.schema, self.small_schema)
 
 
 class Drafter:
-    """`new_drops` counts drafts dropped for the first time, not those replayed from the cache."""
+    """Drafts the steps of one run.
+
+    Attributes:
+        writer: The model of that role. So are `watcher` and `listener`.
+        barred: The sources that the recipe's models may not be shown.
+        dry: Whether this is a dry run.
+        drops: The reason for each draft that this run has dropped, by its key.
+        new_drops: How many of those were dropped for the first time, not replayed from the cache.
+    """
+
+    dry = False
 
     def __init__(
         self,
@@ -64,8 +93,8 @@ class Drafter:
             check_batchable(models)
         self.barred = barred_sources(workspace, models)
         self.screen = Screen(workspace, caller, self.writer, self.watcher)
-        self._recipe = recipe
-        self._prompts = Prompts.of(workspace)
+        self.recipe = recipe
+        self.prompts = Prompts.of(workspace)
         self.new_drops = 0
         self.drops: dict[str, str] = {}
 
@@ -77,8 +106,8 @@ class Drafter:
         model = Model.for_role(self.settings, step.role)
         return Request(
             model=model,
-            prompt=self._prompts.render(step.prompt, small=model.small, **step.values),
-            schema=step.schema,
+            prompt=self.prompts.render(step.prompt, **model.can.prompt_values, **step.values),
+            schema=step.schema_for(model),
             footage=step.footage,
             seed=int(digest(self.settings.seed, step.subject, attempt, length=12), 16),
             limit=self.settings.calls.max_output_tokens,
@@ -89,41 +118,46 @@ class Drafter:
         self, step: Step[S, T], audit: Callable[[T], Iterable[Trial]] | None = None
     ) -> tuple[T, Origin] | None:
         """The first draft that passes its checks and the blind trials that `audit` names for it,
-        or None once the tries are used up. Each try is told what was wrong with the last."""
+        with the origin to give its item. Each try is told what was wrong with the last.
+
+        Returns None once the tries are used up, or if a call brings no reply.
+        """
         feedback: tuple[str, str] | None = None
         for attempt in range(self.settings.construction.tries):
             request = self.request(step, attempt)
-            if feedback and not request.model.small:  # a small model would only copy its mistake
+            if feedback and request.model.can.revise:
                 request = replace(request, prompt=request.prompt.followed_by(*feedback))
             try:
-                reply, unusable = await ask(self.caller, request, step.schema)
+                result, text = await self._try(step, request)
+                if audit and not isinstance(result, Fault):
+                    result = await self.screen.fault(audit(result)) or result
             except (CallFailed, Stopped):
                 return None  # the caller has kept the cause, and the next run tries again
-            for key, text, fault in unusable:
-                self.drop(key, step.prompt, step.subject, fault, text)
-            if reply is None:
-                if request.model.small and unusable[-1].fault.code != "refused":
-                    continue
-                return None
-            result = _checked(step, reply, request)
-            if audit and not isinstance(result, Fault):
-                try:
-                    result = await self.screen.fault(audit(result)) or result
-                except (CallFailed, Stopped):
-                    return None
             if not isinstance(result, Fault):
                 return result, Origin(
-                    recipe=self._recipe,
+                    recipe=self.recipe,
                     models=(request.model.public_name,),
                     prompts={request.prompt.name: request.prompt.hash},
                     seed=self.settings.seed,
                 )
-            text = reply.model_dump_json()
-            self.drop(request.key, step.prompt, step.subject, result, text)
-            feedback = text, f"That breaks a rule: {result.detail}. Write it again."
+            if text is not None:
+                self.drop(request.key, step.prompt, step.subject, result, text)
+                feedback = text, f"That breaks a rule: {result.detail}. Write it again."
+            elif request.model.can.revise or result.code == "refused":
+                break  # `ask` has already asked for a correction
         return None
 
+    async def _try(self, step: Step[S, T], request: Request) -> tuple[T | Fault, str | None]:
+        """The result or its fault, and the text of the reply, or None if none fit the schema."""
+        reply, unusable = await ask(self.caller, request, step.schema_for(request.model))
+        for key, text, fault in unusable:
+            self.drop(key, step.prompt, step.subject, fault, text)
+        if reply is None:
+            return unusable[-1].fault, None
+        return _checked(step, reply, request), reply.model_dump_json()
+
     def drop(self, key: str, step: str, subject: str, fault: Fault, draft: str) -> None:
+        """Record a draft that is not used, for `show --dropped`. `key` keeps it from recurring."""
         self.drops[key] = fault.code
         self.new_drops += self.workspace.items.drop(key, Drop(step, subject, *fault, draft))
 

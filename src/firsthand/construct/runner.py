@@ -1,38 +1,18 @@
-"""`construct`: run a recipe in waves until there are enough good items or nothing is left."""
+"""`construct`: run a recipe until there are enough good items or nothing is left."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from firsthand.construct.recipes import begin
-from firsthand.construct.work import Recipe, Work
+from firsthand.construct.drafter import Drafter
+from firsthand.construct.recipe import Constructed, Recipe
+from firsthand.construct.registry import chosen_recipe
+from firsthand.construct.scheduler import RecipeRun
 from firsthand.models import Caller
 from firsthand.schemas import ASSIST_SUBTASKS, DECISION_SCENARIOS, SOUND_TASKS, Progress, quiet
-from firsthand.workspace import Spending, Workspace
+from firsthand.workspace import Workspace
 
+# The papers' order. Other scenarios and tasks follow in the order in which they were made.
 _ORDER = (*DECISION_SCENARIOS, *SOUND_TASKS, *ASSIST_SUBTASKS)
-
-
-@dataclass(frozen=True)
-class Constructed:
-    """`made` is this run's items by scenario or task; `total` counts earlier runs' too.
-
-    `stopped` is None, or `budget`, `quota`, `set-up`, `failing` or `attempts`, with a `message`.
-    `waiting` is what must be done before another run can go on, if anything.
-    """
-
-    made: dict[str, int]
-    total: int
-    dropped: dict[str, int]
-    skipped: dict[str, int]
-    failed: dict[str, int]
-    cached: int
-    spent: Spending
-    stopped: str | None
-    message: str | None
-    notes: list[str]
-    waiting: str | None = None
 
 
 def construct(
@@ -46,62 +26,62 @@ def construct(
     batch: bool = False,
     progress: Progress = quiet,
 ) -> Constructed:
-    """Draft items until the workspace holds `limit` of them, spending at most `budget` dollars.
+    """Draft items. A rerun goes on where the last one stopped, and pays only for new calls.
 
-    Matched sets are never parted, so `limit` is rounded up to whole sets.
-    `recipe` is a name, or a recipe with its options, such as `Dialogue(twins=True)`.
-    A rerun goes on where the last one stopped, and pays only for calls that are new.
-    With `batch`, hosted models are asked through their batch services, and a run that ends before
-    its jobs do raises `Waiting`.
+    Args:
+        workspace: Holds the footage and narration, and receives the items.
+        recipe: The name of an installed recipe, or a recipe with its options, such as
+            `Dialogue(twins=True)`.
+        limit: Stop when the workspace holds this many of the recipe's items. Matched sets are never
+            parted, so it is rounded up to whole sets.
+        budget: The most US dollars to spend.
+        scenarios: With the name "dialogue", make only these scenarios.
+        twins: With the name "dialogue", give unmatched multimodal items twins.
+        batch: Ask hosted models through their batch services.
+        progress: Is called with each line of progress.
+
+    Raises:
+        FirsthandError: The options are wrong, there is nothing to build from, or every call failed.
+        Waiting: With `batch`, the run ended before its jobs did.
     """
 
     def report() -> None:
         of = f" of {limit}" if limit else ""
         state = "Finishing the calls under way" if caller.stopped else "Drafting"
         progress(
-            caller.rounds.doing or f"{state}: {work.total}{of} items, model calls: {caller.made}"
+            caller.rounds.doing or f"{state}: {run.total}{of} items, model calls: {caller.made}"
         )
 
+    chosen = chosen_recipe(recipe, limit, scenarios, twins)
     with workspace.exclusive("construct"):
-        name = f"construct {recipe if isinstance(recipe, str) else recipe.name}"
+        name = f"construct {chosen.name}"
         caller = Caller(workspace, budget, report, batch=name if batch else None)
-        work = begin(workspace, caller, recipe, limit, scenarios, twins, progress)
-        report()
-        gave_up = caller.run(_waves(work))
-
-    stop, drafter = caller.stopped, work.drafter
-    if not caller.made and not work.made:
+        run = chosen.start(Drafter(workspace, caller, chosen.name, chosen.roles), limit, progress)
+        run.execute()
+    if not caller.made and not run.made:
         caller.raise_cause()
-    message = str(stop) if stop else None
-    if gave_up and not stop:
+    return _result(run)
+
+
+def _result(run: RecipeRun) -> Constructed:
+    drafter, caller = run.drafter, run.drafter.caller
+    stopped = message = None
+    if caller.stopped:
+        stopped, message = str(caller.stopped.reason), str(caller.stopped)
+    elif run.gave_up:
+        stopped = "attempts"
         message = f"Gave up after {drafter.new_drops} dropped drafts (construct.drops_per_item)."
-    counts = Counter((item.is_source_question and item.task) or item.group for item in work.made)
+    counts = Counter((item.is_source_question and item.task) or item.group for item in run.made)
     return Constructed(
         made={name: counts[name] for name in (*_ORDER, *counts) if counts[name]},
-        total=work.total,
+        total=run.total,
         dropped=dict(Counter(drafter.drops.values()).most_common()),
-        skipped=dict(+work.skipped),
+        skipped=dict(+run.skipped),
         failed=dict(caller.failures),
         cached=caller.cached,
         spent=caller.spent,
-        stopped=stop.reason if stop else "attempts" if gave_up else None,
+        stopped=stopped,
         message=message,
-        notes=work.notes,
-        waiting=work.waiting,
+        notes=run.notes,
+        waiting=run.waiting,
     )
-
-
-async def _waves(work: Work) -> bool:
-    """Whether the cap on attempts ended the run."""
-    drafter = work.drafter
-    cap = (work.limit or math.inf) * drafter.settings.construction.drops_per_item
-    try:
-        await work.prepare()
-        while not drafter.caller.stopped and work.room > 0:
-            if drafter.new_drops >= cap:
-                return True
-            if not await work.advance():
-                break
-        return False
-    finally:
-        await work.finish()

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from firsthand import plugins
+from firsthand.models.small_models import LARGE, SMALL, Abilities
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import ModelSettings, Role, Settings
 from firsthand.workspace.model_names import load_provider, model_name
@@ -95,6 +96,11 @@ class Model:
             return self.capabilities.small
         size = _SIZE.search(self.public_name)
         return bool(size and float(size[1]) * (1e6 if size[2] in "mM" else 1e9) < _SMALL)
+
+    @property
+    def can(self) -> Abilities:
+        """What it is trusted to do, which follows from its size."""
+        return SMALL if self.small else LARGE
 
     @cached_property
     def capabilities(self) -> Capabilities:

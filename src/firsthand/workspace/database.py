@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,6 +53,15 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+    def scratch_copy(self, path: Path) -> "Database":
+        """A copy at `path` that will be thrown away, so its writes are not synced."""
+        with closing(sqlite3.connect(path)) as target:
+            target.execute("PRAGMA synchronous = OFF")
+            self._connection.backup(target)
+        copy = Database(path)
+        copy.run("PRAGMA synchronous = OFF")
+        return copy
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
         """Waits out another command's transaction, however large its file: a paid reply may be

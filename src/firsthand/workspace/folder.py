@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from importlib.resources import files
 from pathlib import Path
 from typing import Self
@@ -55,14 +56,32 @@ class Workspace:
                 "Run `firsthand init` there, or name a workspace with `firsthand -C DIR`."
             )
         self.settings: Settings = self._read_settings()
-        self.db = Database(self.root / STORE_FILE)
-        self.footage = FootageStore(self.db, self.root)
-        self.items = ItemStore(self.db)
-        self.replies = ReplyStore(self.db)
-        self.ballots = BallotStore(self.db)
+        self._use(Database(self.root / STORE_FILE))
         self.media = self.root / "media"
         self.prompts = self.root / "prompts"
         self.releases = self.root / "releases"
+
+    def _use(self, db: Database) -> None:
+        self.db = db
+        self.footage = FootageStore(db, self.root)
+        self.items = ItemStore(db)
+        self.replies = ReplyStore(db)
+        self.ballots = BallotStore(db)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Self]:
+        """A copy that is thrown away afterwards, for a dry run.
+
+        It has its own store and an empty `root`. Its footage, `media` and `prompts` are this one's.
+        """
+        from tempfile import TemporaryDirectory
+
+        with TemporaryDirectory(prefix="firsthand-") as folder:
+            scratch = copy(self)
+            scratch._use(self.db.scratch_copy(Path(folder, STORE_FILE)))
+            scratch.root = Path(folder).resolve()
+            with scratch:
+                yield scratch
 
     def __enter__(self) -> Self:
         return self

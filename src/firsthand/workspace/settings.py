@@ -228,6 +228,7 @@ class Settings(Record):
     release: ReleaseSettings = Field(default_factory=ReleaseSettings)
     workers: WorkerSettings = Field(default_factory=WorkerSettings)
     sources: dict[str, SourceSettings] = Field(default_factory=dict)
+    recipes: dict[str, dict[str, object]] = Field(default_factory=dict)
 
     def source(self, name: str) -> SourceSettings:
         return self.sources.get(name) or SourceSettings()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from firsthand.construct.drafter import Drafter
+from firsthand.construct.recipe import Recipe
 from firsthand.construct.work import Planned, Work
 from firsthand.recipes.assist.checks import plan_faults
 from firsthand.recipes.assist.episode_clips import render_clips
@@ -16,7 +17,7 @@ from firsthand.workspace import Role, Workspace
 
 
 @dataclass(frozen=True)
-class EditedPlans:
+class EditedPlans(Recipe):
     """`paths` are plan files, or folders of them. If one is faulty, none is loaded."""
 
     paths: Sequence[Path | str]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.recipe import Recipe
 from firsthand.construct.work import Planned, Work
 from firsthand.evaluate.runs import is_run, load_run
 from firsthand.models import Model
@@ -23,7 +24,7 @@ _LONGEST = 480
 
 
 @dataclass(frozen=True)
-class FurtherReferences:
+class FurtherReferences(Recipe):
     """`paths` are prediction files with `id, turn, reply`, or runs that `evaluate` saved."""
 
     paths: Sequence[Path | str]

@@ -7,12 +7,12 @@ from typing import ClassVar
 
 import tomlkit
 
-from firsthand.construct.drafter import Drafter, together
-from firsthand.construct.runner import Constructed, construct
-from firsthand.construct.work import Planned, Work
+from firsthand.construct.recipe import Constructed, Recipe, RecipeSummary
+from firsthand.construct.runner import construct
+from firsthand.construct.scheduler import Phase, RecipeRun
 from firsthand.recipes.assist.episode_plans import subtask_named
 from firsthand.recipes.assist.steps import Plot, plot_step
-from firsthand.schemas import ASSIST_SUBTASKS, Progress, quiet, seeded
+from firsthand.schemas import ASSIST_SUBTASKS, Origin, Progress, quiet, seeded
 from firsthand.schemas.text import overlap
 from firsthand.workspace import Role, Workspace, write_whole
 
@@ -35,17 +35,59 @@ class Brainstormed:
 
 
 @dataclass(frozen=True)
-class Brainstorm:
+class Brainstorm(Recipe):
     """The limit counts plots, which are shared evenly among the sub-tasks and put in `found`."""
 
     subtasks: Sequence[str] = ()
     found: list[Plot] = field(default_factory=list)
     name: ClassVar[str] = "assist"
     roles: ClassVar[tuple[Role, ...]] = ("writer",)
+    next_step: ClassVar[str] = "find or film such videos, then `add VIDEO`"
 
-    def start(self, drafter: Drafter, limit: int | None, progress: Progress) -> Work:
+    async def method(self, run: RecipeRun) -> None:
         subtasks = list(dict.fromkeys(map(subtask_named, self.subtasks)) or ASSIST_SUBTASKS)
-        return _BrainstormRun(drafter, limit or _EACH * len(subtasks), subtasks, self.found)
+        run.limit = run.limit or _EACH * len(subtasks)
+        places = _PLACES.split(", ")
+        orders = [
+            seeded(run.drafter.settings.seed, s).sample(places, len(places)) for s in subtasks
+        ]
+        steps = [
+            plot_step(subtask, order[turn])
+            for turn in range(len(places))
+            for subtask, order in zip(subtasks, orders, strict=True)
+        ]
+        if run.limit > len(steps):
+            run.advise(f"A sub-task gets at most {len(places)} plots.")
+        found = [] if run.dry else self.found
+
+        def keep_unlike(_: object, drafts: list[tuple[Plot, Origin] | None]) -> None:
+            for plot, _origin in filter(None, drafts):
+                if any(overlap(plot.plot, other.plot) >= _ALIKE for other in found):
+                    run.skipped["repeated"] += 1
+                else:
+                    found.append(plot)
+            run.total = run.estimated_items = len(found)
+            run.grow()
+
+        await run.in_waves(Phase(steps, run.drafter.draft, keep_unlike))
+
+    def save(self, workspace: Workspace, result: Constructed) -> Brainstormed:
+        """Write the plots that a run has found, in a file for each sub-task."""
+        files = []
+        for subtask in dict.fromkeys(plot.subtask for plot in self.found):
+            own = [p.model_dump(mode="json") for p in self.found if p.subtask == subtask]
+            files.append(workspace.root / PLOTS / f"{subtask}.toml")
+            files[-1].parent.mkdir(exist_ok=True)
+            write_whole(files[-1], tomlkit.dumps({"plots": own}))
+        return Brainstormed(self.found, files, result)
+
+    def summary(self, workspace: Workspace, result: Constructed) -> RecipeSummary:
+        rows = [(plot.subtask, plot.plot, "; ".join(plot.search_terms)) for plot in self.found]
+        saved = (
+            f"Saved {len(rows):,} plot{'' if len(rows) == 1 else 's'} in {workspace.root / PLOTS}."
+        )
+        header = "Sub-task", "Plot", "Search terms"
+        return RecipeSummary(self.save(workspace, result), header, rows, saved)
 
 
 def brainstorm(
@@ -59,42 +101,4 @@ def brainstorm(
     """Write `plots/SUBTASK.toml`, with three plots for each sub-task or `limit` in all."""
     recipe = Brainstorm(subtasks)
     run = construct(workspace, recipe, limit=limit, budget=budget, progress=progress)
-    files = []
-    for subtask in dict.fromkeys(plot.subtask for plot in recipe.found):
-        own = [p.model_dump(mode="json") for p in recipe.found if p.subtask == subtask]
-        files.append(workspace.root / PLOTS / f"{subtask}.toml")
-        files[-1].parent.mkdir(exist_ok=True)
-        write_whole(files[-1], tomlkit.dumps({"plots": own}))
-    return Brainstormed(recipe.found, files, run)
-
-
-class _BrainstormRun(Work):
-    def __init__(
-        self, drafter: Drafter, limit: int, subtasks: list[str], found: list[Plot]
-    ) -> None:
-        super().__init__(drafter, limit)
-        self._found = found
-        places = _PLACES.split(", ")
-        orders = [seeded(drafter.settings.seed, s).sample(places, len(places)) for s in subtasks]
-        self._steps = [
-            plot_step(subtask, order[turn])
-            for turn in range(len(places))
-            for subtask, order in zip(subtasks, orders, strict=True)
-        ]
-        if limit > len(self._steps):
-            self.notes.append(f"A sub-task gets at most {len(places)} plots.")
-
-    def plan(self) -> Planned:
-        steps = self._steps[: self.limit]
-        return Planned(len(steps), list(steps))
-
-    async def advance(self) -> bool:
-        count = int(min(self.wave, self.room))
-        steps, self._steps = self._steps[:count], self._steps[count:]
-        for plot, _ in filter(None, await together(map(self.drafter.draft, steps))):
-            alike = any(overlap(plot.plot, other.plot) >= _ALIKE for other in self._found)
-            self.skipped["repeated"] += alike
-            self._found += [] if alike else [plot]
-        self.total = len(self._found)
-        self.grow()
-        return bool(self._steps)
+    return recipe.save(workspace, run)

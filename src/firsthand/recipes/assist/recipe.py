@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from firsthand.construct.captions import caption_steps
 from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.recipe import Recipe
 from firsthand.construct.recordings import REMEDIES, nothing_to_build
 from firsthand.construct.work import STAND_IN, Plan, Planned, Work
 from firsthand.recipes.assist.episode_clips import render_clips
@@ -41,7 +42,7 @@ _REMEDIES = REMEDIES | {"too-short": "videos under two seconds are too short"}
 
 
 @dataclass(frozen=True)
-class Assist:
+class Assist(Recipe):
     """`gesture` names a short video, already added, that gesture_based episodes show."""
 
     subtasks: Sequence[str] = ()

@@ -1,5 +1,11 @@
 """The decision recipe (EgoArgus, appendix B): whether and when an assistant should speak up."""
 
-from firsthand.recipes.decision.recipe import Decision
+from typing import TYPE_CHECKING
+
+from firsthand.recipes import lazy_exports
+
+if TYPE_CHECKING:
+    from firsthand.recipes.decision.recipe import Decision
 
 __all__ = ["Decision"]
+__getattr__ = lazy_exports(__name__, Decision="recipe")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.recipe import Recipe
 from firsthand.construct.work import Planned, Work, top_up_notes
 from firsthand.models import Footage
 from firsthand.recipes.decision.described_videos import DescribedVideo, specs_for
@@ -30,7 +31,7 @@ _UNMATCHED = (
 
 
 @dataclass(frozen=True)
-class Decision:
+class Decision(Recipe):
     """`seeds` is a table of them, and `propose` the number of seeds that a model should have
     written. Footage with no script is used if there are no seeds, or with `own_footage`.
     `matched` defaults to the setting `construct.matched`."""

@@ -1,5 +1,11 @@
 """The dialogue recipe (EgoArgus): five relations between what is said and what is seen."""
 
-from firsthand.recipes.dialogue.recipe import Dialogue
+from typing import TYPE_CHECKING
+
+from firsthand.recipes import lazy_exports
+
+if TYPE_CHECKING:
+    from firsthand.recipes.dialogue.recipe import Dialogue
 
 __all__ = ["Dialogue"]
+__getattr__ = lazy_exports(__name__, Dialogue="recipe")

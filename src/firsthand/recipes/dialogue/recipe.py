@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from firsthand.construct.drafter import Drafter
+from firsthand.construct.recipe import Recipe
 from firsthand.construct.recordings import SKIPPED, nothing_to_build
 from firsthand.construct.work import Work
 from firsthand.recipes.dialogue.material import TWINNED, Material
@@ -14,7 +15,7 @@ from firsthand.workspace import Role
 
 
 @dataclass(frozen=True)
-class Dialogue:
+class Dialogue(Recipe):
     """`matched` defaults to the setting `construct.matched`. With `twins`, unmatched multimodal
     items come in pairs wherever a second answer is grounded, as matched ones always do."""
 

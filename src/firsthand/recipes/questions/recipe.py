@@ -10,6 +10,7 @@ from firsthand.construct.matched.set_items import RECIPE
 from firsthand.construct.matched.steps import check_step
 from firsthand.construct.matched.supply import GUESSED, Supply
 from firsthand.construct.matched.top_up import TopUps
+from firsthand.construct.recipe import Recipe
 from firsthand.construct.recordings import SKIPPED, nothing_to_build
 from firsthand.construct.work import Plan, Planned, Work, top_up_notes
 from firsthand.recipes.dialogue.unmatched import SingleQuestions
@@ -23,13 +24,14 @@ _TOO_LITTLE = (
 
 
 @dataclass(frozen=True)
-class Questions:
+class Questions(Recipe):
     """It needs no model where there is narration. With `matched` off, a model drafts single
     questions from footage, as the dialogue recipe then does."""
 
     matched: bool = True
     name: ClassVar[str] = RECIPE
     roles: ClassVar[tuple[Role, ...]] = ("writer", "watcher")
+    next_step: ClassVar[str] = "`audit`, then `annotate serve`, or `construct dialogue --dry-run`"
 
     def start(self, drafter: Drafter, limit: int | None, progress: Progress) -> Work:
         return (_Run if self.matched else SingleQuestions)(drafter, limit)

@@ -8,6 +8,7 @@ from itertools import islice, tee
 from typing import ClassVar
 
 from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.recipe import Recipe
 from firsthand.construct.recordings import REMEDIES, nothing_to_build
 from firsthand.construct.work import Planned, Work, top_up_notes
 from firsthand.models import Model
@@ -24,7 +25,7 @@ _REMEDIES = REMEDIES | {"no-sound": "the footage has no audio track; add videos 
 
 
 @dataclass(frozen=True)
-class Sound:
+class Sound(Recipe):
     """`tasks` are some of `SOUND_TASKS`, or with none given all seven. Counts and sides are asked
     in sets if `matched`, which defaults to the setting `construct.matched`."""
 

@@ -1,0 +1,218 @@
+"""`construct --dry-run`: the real run, on a scratch copy of the store, with the calls counted.
+
+Cached replies are used and checked as usual. Any other call is counted and answered by a stand-in,
+which passes every check.
+"""
+
+import json
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from firsthand.construct.blind_trials import Screen, Trial
+from firsthand.construct.drafter import Drafter, Step
+from firsthand.construct.recipe import Recipe
+from firsthand.construct.registry import chosen_recipe
+from firsthand.construct.scheduler import RecipeRun
+from firsthand.construct.stand_ins import filled_in, made_up
+from firsthand.construct.work import Work
+from firsthand.evaluate import ItemPrompter
+from firsthand.models import Caller, Model, Request, input_tokens, price
+from firsthand.models.request import json_schema
+from firsthand.schemas import Fault, Progress, explain, quiet
+from firsthand.workspace import Reply, Role, Workspace
+
+S = TypeVar("S", bound=BaseModel)
+T = TypeVar("T")
+
+# A reply is about 150 tokens, and a model that thinks is billed for that as well.
+_REPLY, _REPLY_WITH_THINKING = 150, 800
+
+
+@dataclass(frozen=True)
+class Preview:
+    """Figures for a run in which no draft is dropped.
+
+    Args:
+        items: How many items it would add.
+        calls: How many model calls it would make. Cached replies are not counted.
+        trial_calls: Those of the `calls` that screen drafts.
+        input_tokens: About how many tokens it would send.
+        output_tokens: About how many it would be billed for in return.
+        cost: In US dollars, generated videos included, or None if a price is unknown.
+        model: The model of the first call.
+        footage: What the first call would show.
+        prompt: The messages of the first call.
+        notes: For the user to read.
+    """
+
+    items: int
+    calls: int
+    trial_calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    model: str | None
+    footage: str | None
+    prompt: list[dict[str, str]]
+    notes: list[str]
+
+
+class CountingCaller(Caller):
+    """Serves cached replies, and counts any other call in place of making it.
+
+    `requests` are the calls by their keys, and `purchases` the prices of what was bought.
+    """
+
+    def __init__(self, workspace: Workspace, batch: bool) -> None:
+        super().__init__(workspace, batch="dry run" if batch else None)
+        self.requests: dict[str, Request] = {}
+        self.purchases: dict[str, float | None] = {}
+
+    def is_new(self, request: Request) -> bool:
+        """Whether a real run would have to pay for it."""
+        return not self._workspace.replies.usable(request.key, request.limit)
+
+    async def _fetch(self, request: Request) -> Reply:
+        self.requests[request.key] = request
+        if not request.schema:
+            return Reply(text=made_up(request.key))
+        return Reply(text=json.dumps(filled_in(json_schema(request.schema), request.key)))
+
+    async def _pay(
+        self,
+        key: str,
+        name: str,
+        send: Callable[[], Awaitable[Reply]],
+        tokens: int,
+        worst: float | None,
+        priced: Callable[[Reply], float | None],
+    ) -> Reply:
+        self.purchases[key] = worst
+        return Reply(text=made_up(key))
+
+
+class _StandInScreen(Screen):
+    """Every draft passes. `picks` has the stand-in's answer to each new request."""
+
+    def __init__(
+        self, workspace: Workspace, caller: CountingCaller, writer: Model, watcher: Model
+    ) -> None:
+        super().__init__(workspace, caller, writer, watcher)
+        self._counter = caller
+        self.picks: dict[str, str | None] = {}
+
+    async def _pick(self, prompter: ItemPrompter, trial: Trial, rotation: int) -> str | None:
+        request = prompter.request(*trial, rotation)
+        if not self._counter.is_new(request):
+            return await super()._pick(prompter, trial, rotation)
+        await self._counter.reply(request)
+        # A fair item's blind trial ends within two calls on average, so the second is a miss.
+        right = trial.view == "full" or rotation == 0
+        return self.picks.setdefault(request.key, trial.item.answer if right else None)
+
+
+class StandInDrafter(Drafter):
+    """Answers each step that has no cached reply with its stand-in.
+
+    `refusals` has the steps that have none and refuse a reply filled in from their schema.
+    """
+
+    dry = True
+    caller: CountingCaller
+    screen: _StandInScreen
+
+    def __init__(
+        self, workspace: Workspace, recipe: str, roles: Iterable[Role], batch: bool
+    ) -> None:
+        super().__init__(workspace, CountingCaller(workspace, batch), recipe, roles)
+        self.screen = _StandInScreen(workspace, self.caller, self.writer, self.watcher)
+        self.refusals: dict[str, str] = {}
+
+    async def _try(self, step: Step[S, T], request: Request) -> tuple[T | Fault, str | None]:
+        if not self.caller.is_new(request):
+            return await super()._try(step, request)
+        reply = await self.caller.reply(request)
+        if step.stand_in:
+            return step.stand_in(made_up(request.key)), reply.text
+        try:
+            result = step.accept(step.schema_for(request.model).model_validate_json(reply.text))
+        except ValidationError as error:
+            result = Fault("malformed", explain(error))
+        if isinstance(result, Fault):
+            self.refusals[step.prompt] = result.detail
+            return Fault("refused", result.detail), None  # another try would fare no better
+        return result, reply.text
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"The estimate is too low: the step {prompt} has no `stand_in`, and it refuses made-up "
+            f"replies ({why})."
+            for prompt, why in self.refusals.items()
+        ]
+
+
+def preview(
+    workspace: Workspace,
+    recipe: str | Recipe = "dialogue",
+    *,
+    limit: int | None = None,
+    scenarios: Sequence[str] = (),
+    twins: bool = False,
+    batch: bool = False,
+    progress: Progress = quiet,
+) -> Preview:
+    """Estimate a run of `construct`. It needs no key, calls no model and changes nothing.
+
+    Args:
+        workspace: Holds the footage and narration.
+        recipe: The name of an installed recipe, or a recipe with its options.
+        limit: As in `construct`.
+        scenarios: As in `construct`.
+        twins: As in `construct`.
+        batch: Use the prices of the batch services.
+        progress: Is called with each line of progress.
+    """
+    chosen = chosen_recipe(recipe, limit, scenarios, twins)
+    with workspace.scratch() as scratch:
+        drafter = StandInDrafter(scratch, chosen.name, chosen.roles, batch)
+        run = chosen.start(drafter, limit, progress)
+        if isinstance(run, Work):
+            _count_plan(run, drafter)
+        else:
+            run.execute()
+    return _estimate(run, drafter, batch)
+
+
+def _count_plan(work: Work, drafter: StandInDrafter) -> None:
+    work.estimated_items, planned, drafter.caller.purchases[""], notes = work.plan()
+    work.estimate_notes = [*work.notes, *notes]
+    drafts = (drafter.request(part) for part in planned if isinstance(part, Step))
+    drafter.caller.requests = {r.key: r for r in drafts if drafter.caller.is_new(r)}
+    trials = [r for t in planned if isinstance(t, Trial) for r in drafter.screen.likely_calls(t)]
+    for number, request in enumerate(trials):
+        drafter.caller.requests[str(number)], drafter.screen.picks[str(number)] = request, None
+
+
+def _estimate(run: RecipeRun, drafter: StandInDrafter, batch: bool) -> Preview:
+    new = list(drafter.caller.requests.values())
+    sizes = [(input_tokens(r), _REPLY_WITH_THINKING if r.model.can.think else _REPLY) for r in new]
+    costs = [price(r.model, *size, batch=batch) for r, size in zip(new, sizes, strict=True)]
+    costs += drafter.caller.purchases.values()
+    first = new[0] if new else None
+    shown = first and first.footage
+    return Preview(
+        items=len(run.made) if run.estimated_items is None else run.estimated_items,
+        calls=len(new),
+        trial_calls=len(drafter.screen.picks),
+        input_tokens=sum(size for size, _ in sizes),
+        output_tokens=sum(size for _, size in sizes),
+        cost=None if None in costs else sum((cost or 0.0 for cost in costs), 0.0),
+        model=first.model.name if first else None,
+        footage=f"{shown.recording.name}, {shown.start:g} to {shown.end:g} s" if shown else None,
+        prompt=[message._asdict() for message in first.prompt.messages] if first else [],
+        notes=[*run.estimate_notes, *drafter.warnings],
+    )

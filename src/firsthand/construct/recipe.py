@@ -1,0 +1,91 @@
+"""The base class of recipes, and what a run of one reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+from firsthand.construct.drafter import Drafter
+from firsthand.construct.scheduler import RecipeRun
+from firsthand.schemas import Progress
+from firsthand.workspace import Role, Spending, Workspace
+
+
+@dataclass(frozen=True)
+class Constructed:
+    """The result of `construct`.
+
+    Args:
+        made: This run's items, counted by scenario or task.
+        total: The recipe's items in the workspace, those of earlier runs included.
+        dropped: Dropped drafts, by reason.
+        skipped: What was left out before any drafting, by reason.
+        failed: Calls that got no reply, by cause.
+        cached: How many replies came from the cache.
+        spent: The new calls, their tokens and their cost.
+        stopped: None, or `budget`, `quota`, `set-up`, `failing` or `attempts`.
+        message: Why it stopped, if it did.
+        notes: For the user to read.
+        waiting: What must be done before another run can go on, if anything.
+    """
+
+    made: dict[str, int]
+    total: int
+    dropped: dict[str, int]
+    skipped: dict[str, int]
+    failed: dict[str, int]
+    cached: int
+    spent: Spending
+    stopped: str | None
+    message: str | None
+    notes: list[str]
+    waiting: str | None = None
+
+
+class RecipeSummary(NamedTuple):
+    """What the command line shows of a run that makes something other than items.
+
+    `record` is printed for `--json`. Otherwise `rows` are shown under `header`, and then `text`.
+    """
+
+    record: object
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    text: str
+
+
+class Recipe:
+    """A way to draft items. Subclass it as a frozen dataclass whose fields are its options.
+
+    Name the class in the entry-point group `firsthand.recipes`, and `firsthand construct NAME`
+    runs it. Its docstring is the command's help, and each field becomes a flag. `--limit`,
+    `--budget`, `--dry-run`, `--batch` and the cache come with it. The entry point may also name a
+    function that takes the options and returns the recipe.
+
+    Attributes:
+        name: The name of its entry point. Its items carry it in `origin.recipe`.
+        roles: The models that it calls. `drafter.barred` has the sources that they may not see.
+        next_step: What to suggest after a good run. Words in backticks are shown as commands.
+    """
+
+    name: ClassVar[str]
+    roles: ClassVar[tuple[Role, ...]] = ("writer", "watcher")
+    next_step: ClassVar[str] = "`show` to read them, then `annotate serve`"
+
+    async def method(self, run: RecipeRun) -> None:
+        """Draft the items: set `run.total`, and then `await run.in_waves(...)`.
+
+        Give each item an id that follows from what it is made of, and pass over those that are
+        stored, so that a rerun goes on where the last one stopped.
+
+        Raises:
+            FirsthandError: The options are wrong, or there is nothing to build from.
+        """
+        raise NotImplementedError
+
+    def summary(self, workspace: Workspace, result: Constructed) -> RecipeSummary | None:
+        """What to show in place of the counts of items, if the recipe makes something else."""
+        return None
+
+    def start(self, drafter: Drafter, limit: int | None, progress: Progress) -> RecipeRun:
+        """A run of the method that has not begun. `construct` and `preview` execute it."""
+        return RecipeRun(self.method, drafter, limit, progress)

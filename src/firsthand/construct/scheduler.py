@@ -1,0 +1,205 @@
+"""One run of a recipe: its waves, its limit, and the storing of its items."""
+
+import math
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from firsthand.construct.drafter import Drafter, together
+from firsthand.schemas import FirsthandError, Item, Progress, explain
+from firsthand.workspace import SETTINGS_FILE
+
+P = TypeVar("P")
+R = TypeVar("R")
+S = TypeVar("S", bound=BaseModel)
+
+# Waves start small, so that a tight budget buys whole items and not captions alone.
+_FIRST_WAVE, _LARGEST_WAVE = 8, 2048
+# With --batch each step of a wave may take a day, so there are as few as memory allows.
+_BATCH_WAVE = 50_000
+
+
+@dataclass
+class Phase(Generic[P, R]):
+    """One sort of work in a recipe, such as "caption a window" or "word a question".
+
+    Args:
+        parts: What to work on. Either an iterable, or a function that is given how many parts the
+            next wave has room for and returns them. No parts means nothing to do at present.
+        work: Does one part. The parts of a wave run at the same time. Without it, each part is its
+            own result.
+        then: Is given a wave's parts and their results. Without it, each result must be an item,
+            a list of items or None, and the run keeps the items.
+        items_each: How many items a part should give, so that a wave stays within the limit.
+    """
+
+    parts: Iterable[P] | Callable[[int], Sequence[P]]
+    work: Callable[[P], Awaitable[R]] | None = None
+    then: Callable[[Sequence[P], list[R]], object] | None = None
+    items_each: int = 1
+
+    def take(self, count: int) -> Sequence[P]:
+        """The parts for the next wave."""
+        if callable(self.parts):
+            return self.parts(count)
+        self.parts = iter(self.parts)
+        return list(islice(self.parts, count))
+
+
+class RecipeRun:
+    """What a recipe's `method` is given. A dry run gets the same, on a scratch copy of the store.
+
+    Attributes:
+        drafter: Makes the model calls.
+        workspace: The workspace. Write files only under its `root`, which is a temporary folder
+            in a dry run.
+        limit: How many of the recipe's items the workspace should hold, or None for no limit.
+        total: How many it holds. The method sets this first, and `keep` adds to it.
+        made: The items that this run has added or revised.
+        wave: The most parts that the next wave may have.
+        skipped: Counts of what was left out, by reason.
+        notes: Shown to the user after a real run.
+        estimate_notes: Shown to the user after a dry run.
+        estimated_items: What a dry run reports as new items, if that is not those in `made`.
+        waiting: What the user must do before a later run can go on, such as film a script. A run
+            that ends so has not failed.
+        gave_up: Whether it ended because too many drafts were dropped.
+        progress: Shows a line of progress.
+    """
+
+    def __init__(
+        self,
+        method: Callable[["RecipeRun"], Awaitable[None]],
+        drafter: Drafter,
+        limit: int | None,
+        progress: Progress,
+    ) -> None:
+        self._method, self.drafter, self.workspace = method, drafter, drafter.workspace
+        self.limit, self.progress = limit, progress
+        self.total = 0
+        self.made: list[Item] = []
+        self.wave = _BATCH_WAVE if drafter.caller.batch else _FIRST_WAVE
+        self.skipped: Counter[str] = Counter()
+        self.notes: list[str] = []
+        self.estimate_notes: list[str] = []
+        self.estimated_items: int | None = None
+        self.waiting: str | None = None
+        self.gave_up = False
+
+    @property
+    def dry(self) -> bool:
+        """Whether this is a dry run, which should skip slow work such as rendering clips."""
+        return self.drafter.dry
+
+    @property
+    def room(self) -> float:
+        """How many more items the limit allows."""
+        return math.inf if self.limit is None else self.limit - self.total
+
+    def advise(self, note: str) -> None:
+        """Show a note after a real run and after a dry run alike."""
+        self.notes.append(note)
+        self.estimate_notes.append(note)
+
+    def settings_of(self, schema: type[S]) -> S:
+        """The recipe's own table in the settings, `[recipes.NAME]`, read as `schema`."""
+        name = self.drafter.recipe
+        table = self.workspace.settings.recipes.get(name, {})
+        try:
+            return schema.model_validate(table, extra="forbid")
+        except ValidationError as error:
+            problem = explain(error).replace("Extra inputs are not permitted", "no such setting")
+            raise FirsthandError(
+                f"{SETTINGS_FILE}, [recipes.{name}]: {problem}. "
+                f"It takes: {', '.join(schema.model_fields)}."
+            ) from None
+
+    def execute(self) -> None:
+        """Run the method to its end. Ctrl-C lets the calls under way be stored first."""
+        self.drafter.caller.run(self._main())
+
+    async def _main(self) -> None:
+        await self._method(self)
+
+    async def in_waves(self, *phases: Phase[Any, Any]) -> bool:
+        """Work until the limit is reached, the calls are stopped, or too many drafts are dropped.
+
+        Each wave belongs to the first of `phases` that has parts. So a phase that is listed later,
+        such as captioning more footage, is paid for only when those before it have run out.
+
+        Returns:
+            True if it ended because no phase had any parts left.
+        """
+        drafter = self.drafter
+        drafter.caller.report()
+        most_drops = (self.limit or math.inf) * drafter.settings.construction.drops_per_item
+        while not drafter.caller.stopped and self.room > 0:
+            if drafter.new_drops >= most_drops:
+                self.gave_up = True
+                break
+            if not await self._one_wave(phases):
+                return True
+        return False
+
+    async def _one_wave(self, phases: Sequence[Phase[Any, Any]]) -> bool:
+        for phase in phases:
+            if parts := phase.take(math.ceil(min(self.wave, self.room / phase.items_each))):
+                results = await together(map(phase.work, parts)) if phase.work else list(parts)
+                if phase.then:
+                    phase.then(parts, results)
+                else:
+                    self.keep(items_in(results))
+                return True
+        return False
+
+    def keep(self, items: Iterable[Item], *, replace: bool = False) -> list[Item]:
+        """`store` the items, `count` them, and `grow` the next wave. Returns those stored."""
+        stored = self.store(items, replace=replace)
+        self.count(stored)
+        self.grow()
+        return stored
+
+    def store(self, items: Iterable[Item], *, replace: bool = False) -> list[Item]:
+        """Put items in the workspace, all or none, and return those that are new or changed.
+
+        An item that is already there stays as it is unless `replace` is set, because people may
+        have edited it or voted on it.
+        """
+        store = self.workspace.items
+        due = [item for item in items if replace or not store.get(item.id)]
+        with self.workspace.db.transaction():
+            return [item for item in due if store.put(item) != "unchanged"]
+
+    def count(self, items: Sequence[Item]) -> None:
+        """Count stored items as this run's, toward its limit."""
+        self.made += items
+        self.total += len(items)
+
+    def grow(self) -> None:
+        """Let the next wave be twice as large."""
+        self.wave = max(self.wave, min(2 * self.wave, _LARGEST_WAVE))
+
+
+def items_in(results: Iterable[Item | Iterable[Item] | None]) -> list[Item]:
+    """The items in a wave's results, each of which is an item, several, or None."""
+    items: list[Item] = []
+    for result in results:
+        items += [result] if isinstance(result, Item) else result or ()
+    return items
+
+
+def top_up_notes(added: int, short: int) -> list[str]:
+    """What to tell the user after `added` lost siblings were replaced and `short` were not."""
+    notes = []
+    if added:
+        notes.append(f"Topped up sets that had lost siblings. New items in them: {added:,}.")
+    if short:
+        notes.append(
+            f"Lost siblings for which there is no other clip: {short:,}. `release` leaves out as "
+            "much of their sets as the proof needs."
+        )
+    return notes
