@@ -108,7 +108,7 @@ MODULES = {
     "construct.matched.questions": "recipes.questions.recipe",
     "construct.material": "recipes.dialogue.material",
     "construct.preview": "construct.dry_run",
-    "construct.questions": "recipes.dialogue.source_questions",
+    "construct.questions": "construct.window_questions",
     "construct.recipes": "construct.registry",
     "construct.running": "construct.runner",
     "construct.scenario_steps": "recipes.dialogue.steps",

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from firsthand.construct.drafter import Drafter
 from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.construct.window_questions import CONTEXT, NEXT_ACTION
+from firsthand.construct.window_questions import item_id as question_item_id
 from firsthand.models import Footage
 from firsthand.recipes.dialogue.method import BUILDERS
 from firsthand.recipes.dialogue.multimodal_options import SecondNeed
-from firsthand.recipes.dialogue.source_questions import CONTEXT, NEXT_ACTION
-from firsthand.recipes.dialogue.source_questions import item_id as question_item_id
 from firsthand.recipes.dialogue.steps import item_id
 from firsthand.recipes.dialogue.twins import second_needs, twin_id
 from firsthand.schemas import SCENARIOS, FirsthandError, Item, Recording, scenario_name, video_of

@@ -5,6 +5,7 @@ import math
 from firsthand.construct.blind_trials import Trial, from_dialogue, from_options
 from firsthand.construct.captions import caption_steps
 from firsthand.construct.drafter import Drafter
+from firsthand.construct.window_questions import _steps as question_steps
 from firsthand.construct.work import STAND_IN, Plan, Planned
 from firsthand.models import Footage
 from firsthand.recipes.dialogue import steps
@@ -18,7 +19,6 @@ from firsthand.recipes.dialogue.multimodal_options import (
     from_one_side,
     need_spoken,
 )
-from firsthand.recipes.dialogue.source_questions import question_steps
 from firsthand.recipes.dialogue.twins import twin_of
 from firsthand.recipes.dialogue.utterances import UtterancePool, utterance_step
 from firsthand.schemas import Caption, Item, Utterance, options_of

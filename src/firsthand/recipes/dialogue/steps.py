@@ -12,8 +12,8 @@ from firsthand.construct.dialogue_lines import (
     with_dialogue,
 )
 from firsthand.construct.drafter import Drafter, Step
+from firsthand.construct.window_questions import NEXT_ACTION
 from firsthand.construct.wording_checks import echo
-from firsthand.recipes.dialogue.source_questions import NEXT_ACTION
 from firsthand.schemas import INTENTS, Fault, Item, Utterance, options_of, scenarios, seeded
 from firsthand.schemas.rules import names_any_option, names_option
 from firsthand.schemas.text import stems, words

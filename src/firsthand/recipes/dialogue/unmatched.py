@@ -5,11 +5,11 @@ from functools import cached_property
 
 from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.recordings import SKIPPED, nothing_to_build
+from firsthand.construct.window_questions import questions_from
 from firsthand.construct.work import Planned, Work
 from firsthand.recipes.dialogue.material import TWINNED, Material
 from firsthand.recipes.dialogue.method import BUILDERS, Context, twin
 from firsthand.recipes.dialogue.plan import plan_dialogue, window_steps
-from firsthand.recipes.dialogue.source_questions import questions_from
 from firsthand.recipes.dialogue.twins import store
 from firsthand.recipes.dialogue.utterances import UtterancePool
 from firsthand.schemas import Item, balance_positions

@@ -1,7 +1,9 @@
-"""Four-option questions about a captioned window: its context, and the next action."""
+"""Single four-option questions about a window of footage: its context, and the next action."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -9,12 +11,22 @@ from pydantic import BaseModel, Field
 from firsthand.construct.blind_trials import from_options
 from firsthand.construct.captions import caption, subject
 from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.recordings import (
+    SKIPPED,
+    in_turn,
+    nothing_to_build,
+    usable_recordings,
+    windows_of,
+)
+from firsthand.construct.scheduler import Phase, RecipeRun
+from firsthand.construct.stand_ins import made_up
 from firsthand.construct.wording_checks import alike_in_form, wording_fault
 from firsthand.models import Footage
 from firsthand.schemas import (
     Caption,
     Fault,
     Item,
+    Recording,
     digest,
     form_faults,
     options_of,
@@ -26,6 +38,7 @@ from firsthand.schemas.text import mentions, overlap
 CONTEXT, NEXT_ACTION = "context_understanding", "next_action"
 _LEAD = 0.5  # the clip ends this long before the action, since captions are timed loosely
 _SHORTEST_CLIP = 1.0
+QUESTIONS_A_WINDOW = 2
 _ALIKE = 0.6
 
 
@@ -44,9 +57,55 @@ def item_id(window: Footage, task: str) -> str:
     return "q" + digest(window.recording.id, window.start, window.end, task, length=10)
 
 
-def question_steps(
-    drafter: Drafter, window: Footage, captions: Sequence[Caption]
-) -> list[Step[Any, Item]]:
+def unasked_windows(
+    drafter: Drafter, skipped: Counter[str], stored: Sequence[Item]
+) -> list[Footage]:
+    """The windows that lack a question among the `stored` items, from each recording in turn.
+
+    A recording that came with imported items is passed over.
+    """
+    known = {item.id for item in stored}
+    imported = (clip for item in stored if item.origin.recipe is None for clip in item.clips)
+    asked = {clip.recording for clip in imported if clip.recording}
+    return in_turn(
+        [
+            window
+            for window in windows_of(drafter, recording, path)
+            if any(item_id(window, task) not in known for task in (CONTEXT, NEXT_ACTION))
+        ]
+        for recording, path in usable_recordings(drafter, skipped, _SHORTEST_CLIP, asked)
+    )
+
+
+def is_barred(drafter: Drafter, question: Item, recordings: Mapping[str, Recording]) -> bool:
+    """Whether the question or its footage is from a source that the models may not be shown."""
+    recording = recordings.get(question.clip.recording or "")
+    return question.source in drafter.barred or bool(
+        recording and recording.source in drafter.barred
+    )
+
+
+async def single_questions(run: RecipeRun) -> None:
+    """The method of a run that drafts these questions and nothing else."""
+    drafter, workspace = run.drafter, run.workspace
+    stored, withdrawn = workspace.items.all(), workspace.items.withdrawn()
+    recordings = workspace.footage.all()
+    for question in stored:
+        if question.is_source_question and question.id not in withdrawn:
+            if is_barred(drafter, question, recordings):
+                run.skipped["local-only"] += 1
+            elif question.origin.recipe:
+                run.total += 1
+    if not (windows := unasked_windows(drafter, run.skipped, stored)):
+        if not run.total:
+            raise nothing_to_build((SKIPPED[reason] for reason in run.skipped), "footage")
+        run.advise("Unmatched questions are drafted from footage, and none is left.")
+    await run.in_waves(
+        Phase(windows, partial(questions_from, drafter), items_each=QUESTIONS_A_WINDOW)
+    )
+
+
+def _steps(drafter: Drafter, window: Footage, captions: Sequence[Caption]) -> list[Step[Any, Item]]:
     """A step for the context question, and one for the next action if the window has one."""
     rng = seeded(drafter.settings.seed, subject(window))
     steps = [_step(drafter, window, CONTEXT, captions, rng.choice(captions))]
@@ -64,11 +123,12 @@ def question_steps(
 
 
 async def questions_from(drafter: Drafter, window: Footage) -> list[Item]:
+    """Caption the window, and draft its questions from the captions."""
     captioned = await caption(drafter, window)
     if not captioned:
         return []
     captions, origin = captioned
-    steps = question_steps(drafter, window, captions)
+    steps = _steps(drafter, window, captions)
     if len(steps) == 1:
         fault = Fault("no-next-action", "nothing new happens after the start of the window")
         drafter.drop(item_id(window, NEXT_ACTION), "next_action", subject(window), fault, "")
@@ -83,17 +143,14 @@ def _step(
     drafter: Drafter, window: Footage, task: str, captions: Sequence[Caption], target: Caption
 ) -> Step[Any, Item]:
     # A small watcher can describe a frame but not write a question, so the writer does it blind.
-    blind = drafter.watcher.small
-    small = drafter.writer.small if blind else False
+    blind = not drafter.watcher.can.write_questions
     end = round(target.start - _LEAD, 3) if task == NEXT_ACTION else window.end
     clip = replace(window, end=end).clip
     shown = [c for c in captions if task == CONTEXT or c.start < target.start]
 
-    def accept(reply: Question | Choices) -> Item | Fault:
-        question = reply.question.strip() if isinstance(reply, Question) else "What happens next?"
-        texts = alike_in_form([reply.answer, *reply.wrong])
+    def item_of(question: str, texts: Sequence[str]) -> Item:
         options = options_of(texts)
-        item = Item(
+        return Item(
             id=item_id(window, task),
             clip=clip,
             question=question,
@@ -103,6 +160,14 @@ def _step(
             task=task,
             source=window.recording.source,
         )
+
+    def stand_in(text: str) -> Item:
+        return item_of(text, [made_up(text, n, words=3) for n in range(4)])
+
+    def accept(reply: Question | Choices) -> Item | Fault:
+        question = reply.question.strip() if isinstance(reply, Question) else "What happens next?"
+        texts = alike_in_form([reply.answer, *reply.wrong])
+        item = item_of(question, texts)
         evidence = " ".join(c.text for c in (captions if task == CONTEXT else [target]))
         if blind and not mentions(evidence, texts[0]):
             return Fault("answer-not-seen", "the answer must use the words of what was seen")
@@ -120,11 +185,13 @@ def _step(
         prompt="context_question" if task == CONTEXT else "next_action",
         role="writer" if blind else "watcher",
         subject=item_id(window, task),
-        schema=Choices if small and task == NEXT_ACTION else Question,
+        schema=Question,
         values=values,
         accept=accept,
         footage=None if blind else window,
         about=[window.recording],
+        stand_in=stand_in,
+        small_schema=Choices if task == NEXT_ACTION else None,
     )
 
 
