@@ -206,6 +206,7 @@ MODULES = {
     "release.evidence": "release.audit_files",
     "release.parser_copy": "release.harnesses",
     "release.recounting": "release.vote_recount",
+    "release.rows": "sources.releases",
     "release.scrubbing": "release.privacy_filter",
     "release.uploading": "release.hub_upload",
     "release.withdrawing": "release.recording_withdrawal",

@@ -32,6 +32,9 @@ if TYPE_CHECKING:
     from firsthand.construct.recordings import usable_recordings as usable_recordings
     from firsthand.construct.scheduler import Phase as Phase
     from firsthand.construct.scheduler import RecipeRun as RecipeRun
+    from firsthand.data_cards.kind_card import Breakdown as Breakdown
+    from firsthand.data_cards.kind_card import KindCard as KindCard
+    from firsthand.data_cards.kind_card import as_text as as_text
     from firsthand.models.batch.service import BatchService as BatchService
     from firsthand.models.batch.service import BatchState as BatchState
     from firsthand.models.frames import clip_file as clip_file
@@ -51,10 +54,10 @@ if TYPE_CHECKING:
     from firsthand.plugins import PluginError as PluginError
     from firsthand.schemas.kinds import KindRules as KindRules
     from firsthand.sources.formats.format import Format as Format
+    from firsthand.sources.kind_columns import KindColumns as KindColumns
     from firsthand.sources.table import Row as Row
     from firsthand.verify.verdicts import VerdictRules as VerdictRules
     from firsthand.workspace import Reply as Reply
-
 _HOMES = {
     # Recipes
     "Drafter": "construct.drafter",
@@ -68,6 +71,10 @@ _HOMES = {
     "RecipeRun": "construct.scheduler",
     #
     # Kinds: rules, columns and card
+    "KindCard": "data_cards.kind_card",
+    "Breakdown": "data_cards.kind_card",
+    "as_text": "data_cards.kind_card",
+    "KindColumns": "sources.kind_columns",
     "KindRules": "schemas.kinds",
     #
     # Kinds: forms and verdict

@@ -11,9 +11,9 @@ from support.videos import frame_number, make_video
 from firsthand.annotate import Login, baseline, import_votes, invite, pull, push
 from firsthand.annotate.clips import clips_of
 from firsthand.demo.simulated_annotators import simulate
+from firsthand.kinds.episode.columns import with_turns
 from firsthand.media import read_frames
 from firsthand.schemas import Edit, Oracle, Turn, digest
-from firsthand.sources.item_edits import with_turns
 from firsthand.verify import judge, verify
 
 pytestmark = pytest.mark.slow

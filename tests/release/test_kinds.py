@@ -11,10 +11,10 @@ from support.videos import frame_numbers
 
 from firsthand.release import check, cut_clips, diff, release, upload, withdraw_recording
 from firsthand.release.clips import clip_path
-from firsthand.release.rows import write_rows as write_table
 from firsthand.schemas import BUILDER, FirsthandError, Ruling
 from firsthand.sources import add, read_items
 from firsthand.sources.releases import clips_of, read_rows
+from firsthand.sources.releases import write_rows as write_table
 from firsthand.verify import judge, settled
 
 

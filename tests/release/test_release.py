@@ -10,11 +10,11 @@ from support.records import TEAM, cast, item, row, write_rows
 
 from firsthand.media import probe
 from firsthand.release import check, release, writer
-from firsthand.release.rows import write_rows as write_table
 from firsthand.release.splits import assign_splits, ties
 from firsthand.schemas import Clip, FirsthandError
 from firsthand.sources import add
 from firsthand.sources.releases import read_rows
+from firsthand.sources.releases import write_rows as write_table
 
 TALK = [{"speaker": "A", "text": "Nice day."}]
 

@@ -91,13 +91,16 @@ def check(
 ) -> None:
     """Verify a release folder: its files, items, splits and verdicts."""
     from firsthand.release import check
+    from firsthand.schemas.rules import MISSING_PLUGIN
 
     with progress() as report:
         report(f"Checking {folder}")
         result = check(folder)
     show_checked(result)
     then = f"read its card, {folder / 'README.md'}"
-    if not result.ok:
+    if {fault.code for fault in result.faults} == {MISSING_PLUGIN}:
+        then = "install what is missing, and check it again"
+    elif not result.ok:
         then = "fetch the release again; to change one, release a new version"
     finish(result, then, code=int(not result.ok))
 

@@ -114,7 +114,7 @@ def add(
         then = command("construct questions")
     if "questions" in result.kinds:
         then = f"{then}, or to check the questions as they are, {command('annotate serve')}"
-    finished = result.kinds.keys() & {"items", "open_items", "decision_items", "episodes"}
+    finished = result.kinds.keys() - {"videos", "narrated_videos", "questions", "utterances"}
     if finished or not result.added:
         then = command("annotate serve" if result.added else "status") if went_in else None
     finish(result, then, code=0 if not result.refused else 1 if went_in else 2)

@@ -10,10 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from firsthand import __version__
 from firsthand.audit import PROBES, PRUNED, Audit, claims
-from firsthand.data_cards.card_tables import sections, trail
-from firsthand.data_cards.contents import WITHHELD, Contents, by_caster, counted
+from firsthand.data_cards.card_tables import count_attempts, sections
+from firsthand.data_cards.contents import Contents, by_caster, counted
+from firsthand.data_cards.kind_card import WITHHELD, as_text, card_of
 from firsthand.schemas import sets_of
 from firsthand.schemas.changes import Changes
+from firsthand.schemas.kinds import rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.verify import VERDICTS, Judged
 from firsthand.workspace import Workspace
@@ -44,15 +46,9 @@ class Edition(NamedTuple):
         return bool(self.withheld) and not self.private
 
 
-def _as_text(value: object) -> str:
-    """Keep names from users' files from becoming Markdown or HTML."""
-    flat = " ".join(str(value).split())
-    return re.sub(r"[\\`*\[\]<>|#&!~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", flat)
-
-
 def _as_paragraph(value: str) -> str:
     """At the start of a line, a dash or a number would also begin a list or a rule."""
-    return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", _as_text(value))
+    return re.sub(r"^(\d*)([-+=.)])", r"\1\\\2", as_text(value))
 
 
 def _as_block(value: str) -> str:
@@ -63,13 +59,13 @@ def _as_block(value: str) -> str:
 def _without_telling_scenarios(
     judged: Sequence[Judged], placed: Mapping[str, str], splits: Mapping[str, Split]
 ) -> list[Judged]:
-    """A decision item's scenario is its answer, so a count by scenario would count answers."""
+    """Where an item's scenario gives its answer, a count by scenario would count answers."""
     if not any(split.withheld for split in splits.values()):
         return list(judged)
     given = {id_ for id_, name in placed.items() if not splits[name].withheld}
     return [
         entry._replace(item=entry.item.model_copy(update={"scenario": WITHHELD}))
-        if entry.item.kind == "decision" and entry.item.id not in given
+        if rules_of(entry.item.kind).scenario_gives_answer and entry.item.id not in given
         else entry
         for entry in judged
     ]
@@ -86,8 +82,19 @@ def render_card(
     edition: Edition,
     human: Sequence[Mapping[str, object]],
 ) -> str:
-    """`judged` is every item, and `placed` gives the split of those that are released.
-    `human` are the blind answers, whether or not this folder may hold them."""
+    """The README.md of one folder of a release.
+
+    Args:
+        workspace: The workspace, whose settings hold what only the maintainer knows.
+        version: The version's name.
+        judged: Every item, released or not, with its votes and verdict.
+        placed: The split of each released item, by its id.
+        splits: The splits, as in the manifest.
+        clips: The number of clips that are bundled.
+        audit: The audit of the released items.
+        edition: What sets this folder apart.
+        human: The blind answers, whether or not this folder may hold them.
+    """
     settings, recordings = workspace.settings, workspace.footage.all()
     judged = _without_telling_scenarios(judged, placed, splits)
     released = [entry for entry in judged if entry.item.id in placed]
@@ -111,7 +118,7 @@ def render_card(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    jinja.filters.update(text=_as_text, paragraph=_as_paragraph, block=_as_block, yaml=json.dumps)
+    jinja.filters.update(text=as_text, paragraph=_as_paragraph, block=_as_block, yaml=json.dumps)
     jinja.filters.update(counted=counted, by_caster=by_caster)
     template = jinja.get_template("card.md.jinja")
     return template.render(
@@ -127,10 +134,9 @@ def render_card(
         contents=contents,
         sections=kinds,
         footage_sources={recordings[id_].source for id_ in contents.recordings},
-        tasks=sorted(Counter(i.task for i in contents.of("choice") if i.task).items()),
-        turns=sum(len(item.turns) for item in items),
-        approved=sum(len(more) for entry in released for more in entry.verdict.approved),
-        trail=trail(video_attempts(workspace), judged),
+        cards={kind: card_of(kind) for kind in contents.kinds},
+        card_of=card_of,
+        videos=count_attempts(video_attempts(workspace), judged),
         human_here=any(not splits[placed[str(line["id"])]].withheld for line in human),
         sources=sorted(by_source.items()),
         drafted=sum(item.origin.recipe is not None for item in items),

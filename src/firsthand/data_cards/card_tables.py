@@ -2,120 +2,92 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from firsthand.data_cards.contents import GROUPED_BY, NOUNS, WITHHELD
-from firsthand.schemas import SCENARIOS, Item
-from firsthand.schemas.item import Need
-from firsthand.schemas.scenarios import DECISION_SCENARIOS
-from firsthand.schemas.tasks import ASSIST_SUBTASKS, SOUND_TASKS, VIDEO_FAULTS
+from firsthand.data_cards.kind_card import Breakdown, KindCard, card_of, noun_of
+from firsthand.schemas import VIDEO_FAULTS, Item
+from firsthand.schemas.kinds import in_kind_order
 from firsthand.verify import Judged, Verified, summarise
 from firsthand.workspace import Settings
 from firsthand.workspace.attempts import Attempt
 
-_NEEDS = {
-    "safety": "Someone or something may come to harm.",
-    "non-safety": "Help is useful, and no harm is at stake.",
-    "none": "The assistant should stay quiet.",
-}
 
-
-class Line(NamedTuple):
+class CountRow(NamedTuple):
     name: str
     by_split: Counter[str]
     meaning: str
 
 
-class Section(NamedTuple):
+class KindSection(NamedTuple):
     """`tables` count the released items, each table by another of their properties."""
 
-    kind: str
     title: str
-    grouped_by: str
-    tables: dict[str, list[Line]]
+    card: KindCard
+    released: list[Judged]
+    items: list[Item]
+    tables: dict[str, list[CountRow]]
     by_split: Counter[str]
     verified: Verified
 
 
 def sections(
     judged: Sequence[Judged], placed: Mapping[str, str], settings: Settings
-) -> list[Section]:
+) -> list[KindSection]:
     """One for each kind that was voted on or is released."""
     found = []
-    for kind, noun in NOUNS.items():
+    for kind in in_kind_order(entry.item.kind for entry in judged):
         own = [entry for entry in judged if entry.item.kind == kind]
-        items = [entry.item for entry in own if entry.item.id in placed]
-        if items or any(entry.votes for entry in own):
-            verified = summarise(own, settings)
-            tables = _tables(kind, list(verified.scenarios), items, placed) if items else {}
-            by_split = Counter(placed[item.id] for item in items)
-            title = f"{noun.capitalize()}s"
-            found.append(Section(kind, title, GROUPED_BY[kind], tables, by_split, verified))
+        released = [entry for entry in own if entry.item.id in placed]
+        if not released and not any(entry.votes for entry in own):
+            continue
+        card, verified = card_of(kind), summarise(own, settings)
+        items = [entry.item for entry in released]
+        splits, tables = [placed[item.id] for item in items], {}
+        if items:
+            meanings = {group: card.meaning(group) for group in verified.scenarios}
+            by_group = Breakdown(meanings, [item.group for item in items])
+            breakdowns = {card.grouped_by: by_group} | card.breakdowns(items)
+            tables = {heading: _counted(table, splits) for heading, table in breakdowns.items()}
+        title = f"{noun_of(kind).capitalize()}s"
+        found.append(KindSection(title, card, released, items, tables, Counter(splits), verified))
     return found
 
 
-def _tables(
-    kind: str, groups: Sequence[str], items: Sequence[Item], placed: Mapping[str, str]
-) -> dict[str, list[Line]]:
-    def lines(meanings: Mapping[str, str], names: Sequence[str]) -> list[Line]:
-        by_name = {name: Counter[str]() for name in meanings}
-        for item, name in zip(items, names, strict=True):
-            by_name[name][placed[item.id]] += 1
-        return [Line(name, counts, meanings[name]) for name, counts in by_name.items()]
-
-    meanings = {group: _meaning(kind, group) for group in groups}
-    tables = {GROUPED_BY[kind]: lines(meanings, [item.group for item in items])}
-    if kind == "decision":
-        needs = [i.oracle.need if i.oracle and i.scenario != WITHHELD else WITHHELD for i in items]
-        if set(needs) != {WITHHELD}:
-            known = (need for need in (*get_args(Need), WITHHELD) if need in (*_NEEDS, *needs))
-            tables["Need"] = lines({need: _NEEDS.get(need, "") for need in known}, needs)
-    if kind == "episode" and any(item.task in ASSIST_SUBTASKS for item in items):
-        subtasks = [ASSIST_SUBTASKS.get(item.task or "") for item in items]
-        tiers = {s.task: f"Tier: {s.tier}." for s in ASSIST_SUBTASKS.values() if s in subtasks}
-        names = [subtask.task if subtask else "other" for subtask in subtasks]
-        tables["Task"] = lines(tiers | ({"other": ""} if None in subtasks else {}), names)
-    return tables
+def _counted(table: Breakdown, splits: Sequence[str]) -> list[CountRow]:
+    by_name = {name: Counter[str]() for name in table.meanings}
+    for name, split in zip(table.rows, splits, strict=True):
+        by_name[name][split] += 1
+    return [CountRow(name, counts, table.meanings[name]) for name, counts in by_name.items()]
 
 
-def _meaning(kind: str, group: str) -> str:
-    if kind == "open" and group in SOUND_TASKS:
-        return f"Asks {SOUND_TASKS[group]}."
-    if kind == "episode" and group in ASSIST_SUBTASKS:
-        return f"The user asks {ASSIST_SUBTASKS[group].asks}."
-    told = {"choice": SCENARIOS, "decision": DECISION_SCENARIOS}.get(kind, {})
-    meaning = told.get(group, "").partition(": ")[2]
-    return meaning[:1].upper() + meaning[1:]
-
-
-class Fault(NamedTuple):
+class VideoFault(NamedTuple):
     tag: str
     votes: int
     videos: int
     meaning: str
 
 
-class Trail(NamedTuple):
+class VideoAttempts(NamedTuple):
     """The attempts at seeds' videos. `remade` counts the seeds that took more than one."""
 
     seeds: int
     attempts: int
     remade: int
     outcomes: dict[str, int]
-    faults: list[Fault]
+    faults: list[VideoFault]
 
 
-def trail(attempts: Sequence[Attempt], judged: Sequence[Judged]) -> Trail:
+def count_attempts(attempts: Sequence[Attempt], judged: Sequence[Judged]) -> VideoAttempts:
     per_seed = Counter(attempt.seed for attempt in attempts)
     votes = Counter(tag for entry in judged for vote in entry.votes for tag in vote.tags)
     videos = Counter(tag for attempt in attempts for tag in attempt.tags)
-    return Trail(
+    return VideoAttempts(
         seeds=len(per_seed),
         attempts=len(attempts),
         remade=sum(count > 1 for count in per_seed.values()),
         outcomes=dict(sorted(Counter[str](attempt.outcome for attempt in attempts).items())),
         faults=[
-            Fault(tag, votes[tag], videos[tag], VIDEO_FAULTS.get(tag, ""))
+            VideoFault(tag, votes[tag], videos[tag], VIDEO_FAULTS.get(tag, ""))
             for tag in sorted(votes | videos)
         ],
     )

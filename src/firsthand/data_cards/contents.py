@@ -4,23 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from firsthand.schemas import SILENCE, Edit, Item, scenarios
+from firsthand.data_cards.kind_card import LimitTopic, card_of, noun_of
+from firsthand.schemas import Edit, Item, scenarios
 from firsthand.schemas.footage import DEFAULT_VOICE
+from firsthand.schemas.kinds import in_kind_order
 
-NOUNS = {
-    "choice": "multiple-choice item",
-    "open": "open question",
-    "decision": "decision item",
-    "episode": "episode",
-}
-GROUPED_BY = {"choice": "Scenario", "open": "Task", "decision": "Scenario", "episode": "Sub-task"}
 CASTERS = {"person": "by people", "model": "by models", "simulation": "simulated"}
-WITHHELD = "withheld"
-"""The scenario under which a decision item is counted when its own would give its answer."""
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(parts: Sequence[str]) -> str:
@@ -43,11 +36,11 @@ class Contents:
 
     @property
     def kinds(self) -> list[str]:
-        return [kind for kind in NOUNS if self.of(kind)]
+        return in_kind_order(item.kind for item in self.items)
 
     @property
     def summary(self) -> str:
-        return listed([counted(len(self.of(kind)), NOUNS[kind]) for kind in self.kinds])
+        return listed([counted(len(self.of(kind)), noun_of(kind)) for kind in self.kinds])
 
     @property
     def recordings(self) -> set[str]:
@@ -106,10 +99,6 @@ class Contents:
         return {way: int(count) for way, count in found.items() if count}
 
     @property
-    def quiet_turns(self) -> int:
-        return sum(SILENCE in turn.answers for item in self.items for turn in item.turns)
-
-    @property
     def baseline(self) -> str | None:
         """The size of the human baseline, and who or what gave it."""
         if not self.human:
@@ -131,30 +120,25 @@ class Contents:
             return None
         if any(item.lure or item.scenario == scenarios.CONTRADICTORY for item in talking):
             return "The dialogues are constructed, and some are false on purpose."
-        unknown = any(item.scenario not in scenarios.DECISION_SCENARIOS for item in talking)
-        return f"The dialogues are constructed{', and may be false on purpose' * unknown}."
+        if any(item.scenario not in scenarios.DECISION_SCENARIOS for item in talking):
+            return "The dialogues are constructed, and may be false on purpose."
+        return "The dialogues are constructed."
 
     def limits(self) -> Iterator[str]:
         """Those that follow from the kinds of item, and from how these were made."""
-        if self.of("open") or self.of("episode"):
-            yield "Reviewers are shown a reference answer to judge, which favours agreeing with it."
-            yield "A model judges replies that are in free words, so scores depend on that judge."
+        yield from self._limits_of_kinds("scoring")
         if deaf := self.heard[False]:
             yield (
                 f"No model heard the sound behind {counted(deaf, 'drafted question')}. Such drafts "
                 "rest on the picture, measurements of the signal and a transcript."
             )
-        if self.of("decision"):
-            yield (
-                "When help becomes useful is a matter of judgement, and each item has one time. "
-                "The share of items that need help was chosen, and is not that of daily life."
-            )
+        yield from self._limits_of_kinds("answers")
         if self.generated:
             yield "Generated footage may look unreal, and have flaws that reviewers missed."
-        if self.of("episode"):
-            yield (
-                "An episode's footage takes its course whatever the assistant says, so its "
-                "references fit that one route."
-            )
+        yield from self._limits_of_kinds("footage")
         if self.voices:
             yield "Spoken prompts are synthetic, and clearer and more alike than people's speech."
+
+    def _limits_of_kinds(self, topic: LimitTopic) -> list[str]:
+        said = (limit for kind in self.kinds for limit in card_of(kind).limits.get(topic, ()))
+        return list(dict.fromkeys(said))

@@ -9,9 +9,10 @@ import pyarrow as pa
 from firsthand import __version__
 from firsthand.audit import Audit
 from firsthand.audit.claims import claim
-from firsthand.data_cards.contents import GROUPED_BY, NOUNS, Contents, by_caster
+from firsthand.data_cards.contents import Contents, by_caster
+from firsthand.data_cards.kind_card import card_of, noun_of
 from firsthand.schemas.manifest import Split
-from firsthand.sources.release_columns import SCHEMAS, kind_of
+from firsthand.sources.release_columns import kind_of, schema_of
 from firsthand.sources.releases import clips_of
 from firsthand.workspace import Workspace
 
@@ -38,7 +39,12 @@ _CONTEXT = {
     "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
     **{term: f"cr:{term}" for term in _TERMS.split()},
 }
-_TYPES = {pa.string(): "sc:Text", pa.float64(): "cr:Float64", pa.int64(): "cr:Int64"}
+_TYPES = {
+    pa.string(): "sc:Text",
+    pa.float64(): "cr:Float64",
+    pa.int64(): "cr:Int64",
+    pa.bool_(): "sc:Boolean",
+}
 
 
 class Described(NamedTuple):
@@ -139,7 +145,7 @@ def _biases(contents: Described) -> Iterator[str]:
     for kind in contents.held.kinds:
         groups = sorted(Counter(item.group for item in contents.held.of(kind)).items())
         counts = ", ".join(f"{name} {count}" for name, count in groups)
-        yield f"{NOUNS[kind].capitalize()}s by {GROUPED_BY[kind].lower()}: {counts}."
+        yield f"{noun_of(kind).capitalize()}s by {card_of(kind).grouped_by.lower()}: {counts}."
     if contents.audit.failed:
         yield f"Can be guessed without watching: {', '.join(contents.audit.failed)}."
     for name, group in contents.audit.groups.items():
@@ -206,6 +212,6 @@ def _record_set(file: str) -> Node:
                 column.type,
                 {"fileObject": {"@id": file}, "extract": {"column": column.name}},
             )
-            for column in SCHEMAS[kind_of(file)]
+            for column in schema_of(kind_of(file))
         ],
     }

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from firsthand.data_cards.charts import Axis
 from firsthand.data_cards.plots import Plot, Series
-from firsthand.data_cards.report_tables import IntervalTable, Row, spoken
+from firsthand.data_cards.report_tables import EstimateRow, IntervalTable, spoken
 from firsthand.diagnose import Alignment, Diagnosis, Probes, Sweep, saved_diagnoses
 from firsthand.diagnose.results import PAIR_KINDS
 from firsthand.schemas import Estimate
@@ -95,7 +95,9 @@ def _alignment(found: Alignment) -> Card:
     ]
     scores = [("all items", found.items, found.overall)]
     scores += [(spoken(n), found.scenarios[n], found.by_scenario[n]) for n in _scenarios(found)]
-    rows = [Row(label, items, [s.before, s.after, s.difference]) for label, items, s in scores]
+    rows = [
+        EstimateRow(label, items, [s.before, s.after, s.difference]) for label, items, s in scores
+    ]
     axis = Axis.around(estimate for row in rows for estimate in row.estimates)
     plots = [
         Plot("Loss", "Step", loss, whole_x=True),

@@ -44,16 +44,18 @@ def funnel(
 ) -> list[Bar]:
     """Each stage's note accounts for its difference from the stage before."""
     dropped = workspace.items.dropped_drafts()
-    stored = sum(workspace.items.count_kinds().values())
+    kinds = workspace.items.count_kinds()
+    stored, unusable = sum(kinds.values()), sum(kinds[k] for k in workspace.items.missing_kinds())
     pushed = workspace.ballots.assigned_items()
     verdicts = Counter[str](e.verdict.name for e in judged if e.votes or e.item.id in pushed)
     asked = {name: verdicts[name] for name in BEST_FIRST}
     kept = {name: asked[name] for name in ("accepted", "corrected")}
     lost = {name: count for name, count in asked.items() if name not in kept}
-    questions = stored - withdrawn - len(judged)
+    questions = stored - unusable - withdrawn - len(judged)
     unasked = {
         "withdrawn": withdrawn,
-        f"source question{'s' * (questions != 1)} not voted on": questions,
+        "of a kind whose plug-in is missing": unusable,
+        f"source question{'' if questions == 1 else 's'} not voted on": questions,
         "not yet pushed": len(judged) - verdicts.total(),
     }
     return [

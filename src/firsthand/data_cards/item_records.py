@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from firsthand.data_cards.embedded_clips import Embedded
-from firsthand.schemas import NONE_OF_THESE, Clip, Item, Ruling, Verdict, Vote
+from firsthand.data_cards.kind_card import card_of
+from firsthand.schemas import DEFAULT_KIND, Clip, Item, Ruling, Verdict, Vote
 from firsthand.schemas.vote import Act
 from firsthand.sources.video_lookup import file_name
 from firsthand.verify import Judged
+from firsthand.verify.verdicts import verdict_rules
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import Revision
 
@@ -30,7 +32,8 @@ def listing(
         ruling = rulings.get((item.id, item.revision)) if ruled else None
         yield _filled(
             **_content(item, votes),
-            **_outcome(item, verdict),
+            **card_of(item.kind).item_record(item, verdict.answer),
+            **_outcome(verdict),
             ruling=ruling and _ruling(item, ruling),
             turns=_turns(item, clips.places, verdict.approved),
             blind=[_act(vote, typed=vote.typed) for vote in blind[item.id]],
@@ -42,6 +45,7 @@ def listing(
         content = _content(item, workspace.ballots.votes(item.id)[item.id, item.revision])
         yield _filled(
             **content,
+            **card_of(item.kind).item_record(item, None),
             turns=_turns(item, {}),
             verdict="withdrawn",
             reason=reasons.get(item.id),
@@ -55,9 +59,9 @@ def _filled(**fields: object) -> Listed:
 
 
 def _content(item: Item, votes: Sequence[Vote]) -> Listed:
-    content: Listed = {
+    return {
         "id": item.id,
-        "kind": None if item.kind == "choice" else item.kind,
+        "kind": None if item.kind == DEFAULT_KIND else item.kind,
         "scenario": item.group,
         "source": item.source,
         "task": None if item.task == item.group else item.task,
@@ -66,24 +70,14 @@ def _content(item: Item, votes: Sequence[Vote]) -> Listed:
         "question": item.question,
         "notes": list(_notes(item)),
         "votes": [_vote(item, vote) for vote in votes],
+        "goal": item.goal,
     }
-    if item.kind == "choice":
-        content |= {
-            "options": [option.text for option in item.options],
-            "draft": item.position(item.answer),
-            "lure": item.lure and item.position(item.lure),
-        }
-    elif item.kind == "open":
-        content["references"] = [item.answer, *item.alternatives]
-    elif item.oracle:
-        content["oracle"] = item.oracle.model_dump(exclude_defaults=True)
-    return content | {"goal": item.goal}
 
 
 def _caption(clip: Clip) -> str:
     span = "" if clip.end is None else f", {clip.start:g} to {clip.end:g} s"
     # Until its footage is added, `video` is whatever path the user's file gave.
-    return file_name(clip.video) + span + ", edited" * bool(clip.edit)
+    return file_name(clip.video) + span + (", edited" if clip.edit else "")
 
 
 def _notes(item: Item) -> Iterator[str]:
@@ -111,28 +105,19 @@ def _turns(
     return turns
 
 
-def _outcome(item: Item, verdict: Verdict) -> Listed:
+def _outcome(verdict: Verdict) -> Listed:
     return {
         "verdict": verdict.name,
         "by": None if verdict.name in ("pending", "disputed") else verdict.by,
-        "answer": _pick(item, verdict.answer),
         "time": verdict.time,
     }
 
 
-def _pick(item: Item, answer: str | None) -> int | None:
-    picked = item.kind == "choice" and answer is not None and answer != NONE_OF_THESE
-    return item.position(str(answer)) if picked else None
-
-
 def _vote(item: Item, vote: Vote) -> Listed:
-    wrong = [str(number) for number, turn in enumerate(vote.turns, 1) if not turn.right]
-    said = {"choice": None, "episode": f"wrong in turn {', '.join(wrong)}" if wrong else "right"}
     better = [f"Turn {n}: {turn.typed}" for n, turn in enumerate(vote.turns, 1) if turn.typed]
     return _act(
         vote,
-        pick=_pick(item, vote.answer),
-        said=said.get(item.kind, vote.answer),
+        **card_of(item.kind).vote_record(item, vote),
         time=vote.time,
         typed="\n".join(filter(None, [vote.typed, *better])),
         unfit=not vote.fits,
@@ -141,9 +126,10 @@ def _vote(item: Item, vote: Vote) -> Listed:
 
 
 def _ruling(item: Item, ruling: Ruling) -> Listed:
-    said = ruling.answer if item.kind == "decision" else None
-    pick = _pick(item, ruling.answer)
-    return _act(ruling, action=ruling.action, pick=pick, said=said, time=ruling.time)
+    picked = {}
+    if ruling.answer and verdict_rules(item.kind).blind:  # otherwise the draft was only kept
+        picked = card_of(item.kind).answer_record(item, ruling.answer)
+    return _act(ruling, action=ruling.action, **picked, time=ruling.time)
 
 
 def _act(act: Act, **more: object) -> Listed:

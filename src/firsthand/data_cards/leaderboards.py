@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firsthand.data_cards.charts import Axis
-from firsthand.data_cards.report_tables import Row, spoken
+from firsthand.data_cards.report_tables import EstimateRow, spoken
 from firsthand.evaluate.leaderboard import Leaderboard, leaderboard, named
 from firsthand.evaluate.runs import RUNS, Run, load_run, runs_in
 from firsthand.schemas import FirsthandError
@@ -19,7 +19,7 @@ class Board(NamedTuple):
     """`rows` are by heading: each a name, its items, its score and its difference."""
 
     leaderboard: Leaderboard
-    rows: dict[str, list[Row]]
+    rows: dict[str, list[EstimateRow]]
     differences: Axis
 
 
@@ -46,12 +46,13 @@ def boards(workspace: Workspace) -> tuple[list[Board], list[str]]:
 
 
 def _board(board: Leaderboard) -> Board:
-    every = [Row(r.name, board.items, [r.score, r.difference]) for r in board.rows]
+    every = [EstimateRow(r.name, board.items, [r.score, r.difference]) for r in board.rows]
     rows = {"All items": every}
     if 1 < len(board.groups) <= _MOST_GROUPS:
         for group, count in board.groups.items():
             rows[spoken(group)] = [
-                Row(r.name, count, [r.groups[group], r.differences[group]]) for r in board.rows
+                EstimateRow(r.name, count, [r.groups[group], r.differences[group]])
+                for r in board.rows
             ]
     gaps = [row.estimates[1] for among in rows.values() for row in among]
     widest = max(abs(end or 0) for gap in gaps for end in (gap.value, gap.low, gap.high))

@@ -10,16 +10,23 @@ from firsthand import __version__
 from firsthand.audit import audit, from_workspace
 from firsthand.audit.claims import claim, headline
 from firsthand.data_cards.audit_chart import audit_chart
-from firsthand.data_cards.card_tables import trail
+from firsthand.data_cards.card_tables import count_attempts
 from firsthand.data_cards.charts import Bar
 from firsthand.data_cards.diagnosis_charts import diagnosis_cards
 from firsthand.data_cards.embedded_clips import ABSENCES, MEGABYTE, embed
 from firsthand.data_cards.funnel import BEST_FIRST, funnel, latest_release, verdict_bar
 from firsthand.data_cards.item_records import listing
+from firsthand.data_cards.kind_card import card_of, noun_of
 from firsthand.data_cards.leaderboards import boards
 from firsthand.data_cards.page import write_page
-from firsthand.data_cards.report_tables import agreement_table, costs, pair_cells, spoken
-from firsthand.schemas import FirsthandError, Progress, quiet
+from firsthand.data_cards.report_tables import (
+    agreement_table,
+    costs,
+    group_noun,
+    pair_cells,
+    spoken,
+)
+from firsthand.schemas import DEFAULT_KIND, FirsthandError, Progress, quiet
 from firsthand.schemas.scenarios import in_order
 from firsthand.verify import judge, quality, summarise
 from firsthand.workspace import Workspace
@@ -50,8 +57,14 @@ def report(
     clip_mb: float = 25,
     progress: Progress = quiet,
 ) -> Reported:
-    """Write the page, by default as `report.html` in the workspace. It needs no other file and no
-    network. Clips take at most `clip_mb` megabytes of it."""
+    """Write the page. It needs no other file and no network.
+
+    Args:
+        workspace: The workspace to describe.
+        out: The file. The default is `report.html` in the workspace.
+        clip_mb: The most megabytes of the page that clips may take.
+        progress: Told of each stage.
+    """
     if not 0 <= clip_mb < math.inf:
         raise FirsthandError(f"--clip-mb is {clip_mb:g}. Give a number of megabytes, 0 or more.")
     path = _target(workspace, out)
@@ -68,7 +81,10 @@ def report(
     faults = Counter(fault.code for fault in audited.faults).most_common()
 
     progress("Writing the page")
-    withdrawn = list(map(workspace.items.find, workspace.items.withdrawn()))
+    missing = workspace.items.missing_kinds()
+    withdrawn = [workspace.items.find(id_) for id_ in workspace.items.withdrawn()]
+    withdrawn = [item for item in withdrawn if item.kind not in missing]
+    kinds = Counter(item.kind for item in [*(e.item for e in judged), *withdrawn])
     without_clip = Counter(clips.absent.values()) + Counter(withdrawn=len(withdrawn))
     latest, rulings = latest_release(workspace), workspace.ballots.rulings()
     cells = pair_cells(verified.pairs)
@@ -104,8 +120,12 @@ def report(
         suspects=list(suspects.values()),
         questions={e.item.id: e.item.question for e in judged if e.item.id in suspects},
         scenarios=in_order({*verified.scenarios, *(item.group for item in withdrawn)}),
-        kinds=Counter(item.kind for item in [*(e.item for e in judged), *withdrawn]),
-        trail=trail(video_attempts(workspace), judged),
+        kinds=kinds,
+        default_kind=DEFAULT_KIND,
+        group_noun=group_noun(kinds),
+        card_of=card_of,
+        noun_of=noun_of,
+        videos=count_attempts(video_attempts(workspace), judged),
         withdrawn=len(withdrawn),
         records=listing(workspace, judged, withdrawn, rulings, clips),
         clips=clips,

@@ -1,9 +1,11 @@
 """The rows and cells of the report's sections on cost, agreement and annotators."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from firsthand.data_cards.charts import Axis, Cell
+from firsthand.data_cards.contents import counted
+from firsthand.data_cards.kind_card import card_of
 from firsthand.models import Model
 from firsthand.schemas import Estimate
 from firsthand.stats import Agreement, PairAgreement
@@ -19,7 +21,7 @@ _MEASURES = {
 }
 
 
-class Row(NamedTuple):
+class EstimateRow(NamedTuple):
     label: str
     items: int
     estimates: list[Estimate]
@@ -29,7 +31,7 @@ class IntervalTable(NamedTuple):
     """Rows under headings, with an estimate for each column. The `intervals` macro draws it."""
 
     columns: list[str]
-    groups: dict[str, list[Row]]
+    groups: dict[str, list[EstimateRow]]
     axis: Axis
 
     @property
@@ -44,6 +46,14 @@ def spoken(scenario: str) -> str:
     return scenario.replace("_", " ")
 
 
+def group_noun(kinds: Iterable[str]) -> str:
+    """What the groups of these kinds are called: "scenario", "task", or "group" for a mixture."""
+    by_scenario = {card_of(kind).grouped_by == "Scenario" for kind in kinds}
+    if len(by_scenario) > 1:
+        return "group"
+    return "scenario" if all(by_scenario) else "task"
+
+
 def costs(workspace: Workspace) -> list[tuple[str, Spending]]:
     """By each model's public name, since a local model may be named by its path."""
     spent = workspace.replies.spending_by_model()
@@ -51,8 +61,8 @@ def costs(workspace: Workspace) -> list[tuple[str, Spending]]:
 
 
 def agreement_table(verified: Verified) -> IntervalTable:
-    def row(label: str, found: Agreement) -> Row:
-        return Row(label, found.items, [getattr(found, measure) for measure in _MEASURES])
+    def row(label: str, found: Agreement) -> EstimateRow:
+        return EstimateRow(label, found.items, [getattr(found, measure) for measure in _MEASURES])
 
     overall = verified.overall
     groups = {
@@ -60,7 +70,7 @@ def agreement_table(verified: Verified) -> IntervalTable:
     }
     for kind, named in {
         "kind": list(verified.kinds.items()),
-        "scenario" if verified.kinds.keys() <= {"choice", "decision"} else "group": [
+        "scenario" if group_noun(verified.kinds) == "scenario" else "group": [
             (spoken(name), group) for name, group in verified.scenarios.items()
         ],
         "source": list(verified.sources.items()),
@@ -77,7 +87,7 @@ def pair_cells(pairs: Sequence[PairAgreement]) -> dict[tuple[str, str], Cell]:
     cells = {}
     for pair in pairs:
         first, second, kappa = str(pair.first), str(pair.second), pair.kappa
-        shared = f"{pair.items:,} shared item{'s' * (pair.items != 1)}"
+        shared = counted(pair.items, "shared item")
         tooltip = f"{first} and {second}: {kappa} on {shared}"
         tooltip += f", as {kappa.reason}" if kappa.reason else ""
         cell = Cell(kappa.value, tooltip, weak=pair.items < ITEMS_FOR_INTERVAL)

@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from firsthand.schemas import BUILDER, Item, Vote, digest
+from firsthand.schemas import BUILDER, Item, Vote
+from firsthand.sources.kind_columns import columns_of
 from firsthand.verify import Judged
 from firsthand.workspace import Workspace
 
@@ -13,17 +14,6 @@ _PUBLIC_VOTE = {"revision", "answer", "fits", "cast_by", "seen_before", "round"}
 _PUBLIC_RULING = {"revision", "action", "answer", "time", "cast_by"}
 _json = json.JSONEncoder(sort_keys=True).encode
 Line = dict[str, object]
-
-
-def reference(draft: Item) -> str | None:
-    """A hash of the answers that were judged, which ties a vote to them. A vote on a choice item
-    needs none, as an option's id is a hash of its text."""
-    if draft.kind == "choice":
-        return None
-    turns = [(turn.answers, turn.key_points) for turn in draft.turns]
-    oracle = draft.oracle
-    known = oracle and (oracle.need, oracle.issue, oracle.evidence, oracle.steps)
-    return digest(draft.answer, sorted(draft.alternatives), turns, known)
 
 
 def write_votes(
@@ -48,13 +38,10 @@ def write_votes(
 
 def _vote(item: Item, vote: Vote) -> Line:
     line = {name: getattr(vote, name) for name in _PUBLIC_VOTE} | {"scenario": item.scenario}
-    if item.kind != "choice":
-        line["reference"] = reference(item)
-    if item.kind == "decision":
-        line |= {"time": vote.time, "tags": sorted(vote.tags)}
-    if item.kind == "episode":
-        line["turns"] = [turn.model_dump(exclude={"typed"}) for turn in vote.turns]
-    return line | {"source": item.source}
+    columns = columns_of(item.kind)
+    if reference := columns.reference_hash(item):
+        line["reference"] = reference
+    return line | columns.released_vote(vote) | {"source": item.source}
 
 
 def human_answers(

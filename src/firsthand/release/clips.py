@@ -14,6 +14,7 @@ from firsthand.media.timeline import Timeline, kept, reading_frames
 from firsthand.release.integrity_check import Finding, check
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, file_digest, quiet
 from firsthand.schemas.manifest import OWN_CLIPS
+from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.sources.releases import clips_of, release_rows
 from firsthand.sources.video_lookup import spans_of, videos_under
 from firsthand.workspace import Workspace
@@ -77,7 +78,7 @@ def cut_clips(
     if not videos.is_dir():
         raise FirsthandError(f"{videos}: not a folder. Name the one that holds the recordings.")
     progress(f"Checking {folder}")
-    for fault in check(folder).faults:
+    if fault := next((f for f in check(folder).faults if f.code != MISSING_PLUGIN), None):
         raise FirsthandError(f"{folder}: {fault.place}: {fault.detail}. Fetch the release again.")
     shown = {
         clip_path(clip, bundled): _Shown(clip, bundled, row["id"])

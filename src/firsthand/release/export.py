@@ -22,14 +22,19 @@ class Exported:
 def export(workspace: Workspace, path: Path | str, *, verified: bool = False) -> Exported:
     """Write every item that is not rejected or withdrawn, source questions included.
 
-    Items have their verified answers, where votes gave one. With `verified`, only those items are
-    written. `path` is replaced if it exists, and its suffix chooses JSONL, JSON or CSV.
+    Items have their verified answers, where votes gave one.
+
+    Args:
+        workspace: The workspace to read.
+        path: The file, which is replaced if it exists. Its suffix chooses JSONL, JSON or CSV.
+        verified: Write only the accepted and corrected items.
     """
     path = Path(path)
     if path.suffix.lower() not in _SUFFIXES or path.is_dir():
         raise FirsthandError(f"{path}: name a file that ends in .jsonl, .json or .csv.")
     if path.resolve().is_relative_to(workspace.releases.resolve()):
         raise FirsthandError(f"{path}: releases are never changed. Write it somewhere else.")
+    workspace.items.require_kinds("Not exported", "columns")
     judged = judge(workspace)
     if verified:
         items = [settled(item, verdict) for item, _, verdict in judged if verdict.answer]

@@ -10,9 +10,12 @@ from firsthand.media import CLIP_FPS
 from firsthand.prompts import Prompts
 from firsthand.release.clips import clip_path
 from firsthand.schemas import LETTERS
+from firsthand.schemas.kinds import in_kind_order
 from firsthand.schemas.manifest import Split
+from firsthand.sources.cells import Fields
+from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.release_columns import table_name
-from firsthand.sources.releases import Row, clips_of
+from firsthand.sources.releases import clips_of
 from firsthand.workspace import Workspace
 
 _CARRIED = Path(__file__).with_name("carried")
@@ -54,21 +57,26 @@ def default_split(splits: Mapping[str, object]) -> str:
     return "test" if "test" in splits else min(splits)
 
 
-def holding(splits: Mapping[str, Split], kind: str) -> dict[str, Split]:
-    return {name: split for name, split in splits.items() if kind in split.kinds}
+def holding(splits: Mapping[str, Split], *kinds: str) -> dict[str, Split]:
+    """The splits that have items of any of these kinds."""
+    return {name: split for name, split in splits.items() if split.kinds.keys() & set(kinds)}
+
+
+def harness_kinds(splits: Mapping[str, Split]) -> list[str]:
+    """The kinds that the harnesses can score. Others take a judge, or a score of their own."""
+    kinds = in_kind_order(kind for split in splits.values() for kind in split.kinds)
+    return [kind for kind in kinds if columns_of(kind).in_harnesses]
 
 
 def harness_files(
     workspace: Workspace,
     version: str,
     splits: Mapping[str, Split],
-    rows: Mapping[str, Sequence[Row]],
+    rows: Mapping[str, Sequence[Fields]],
 ) -> Iterator[tuple[str, str | Iterator[str]]]:
-    """Each file's path in the release, and its text or lines. Users' text goes into JSON only.
-
-    They hold the choice items alone, since the other kinds take a judge or a score of their own.
-    """
-    if not (splits := holding(splits, "choice")):
+    """Each file's path in the release, and its text or lines. Users' text goes into JSON only."""
+    kinds = harness_kinds(splits)
+    if not (splits := holding(splits, *kinds)):
         return
     settings, prompts = workspace.settings, Prompts.of(workspace)
     for path in sorted(_CARRIED.rglob("*.py")):
@@ -88,17 +96,17 @@ def harness_files(
     yield "harness/settings.json", json.dumps(shared, indent=2) + "\n"
     for name, split in splits.items():
         lines = (
-            json.dumps(_posed(row, prompts)) + "\n" for row in rows[name] if row["kind"] == "choice"
+            json.dumps(_posed(row, prompts)) + "\n" for row in rows[name] if row["kind"] in kinds
         )
         yield f"harness/{name}.jsonl", lines
         task = _LMMS_TASK.format(
             split=name,
             name=json.dumps(name),  # YAML would read a split called "no" as false
-            tables=json.dumps([f"../{table_name('choice', name)}"]),
+            tables=json.dumps([f"../{table_name(k, name)}" for k in kinds if k in split.kinds]),
             tokens=settings.calls.max_output_tokens,
             version=json.dumps(version),
         )
-        yield f"lmms_eval/firsthand_{name}.yaml", task + _LMMS_ACCURACY * (not split.withheld)
+        yield f"lmms_eval/firsthand_{name}.yaml", task if split.withheld else task + _LMMS_ACCURACY
 
 
 def _parser_files() -> dict[str, str]:
@@ -110,7 +118,7 @@ def _parser_files() -> dict[str, str]:
     return dict(sorted(texts.items())) | {"SNOWBALL_LICENSE": licence}
 
 
-def _posed(row: Row, prompts: Prompts) -> dict[str, object]:
+def _posed(row: Fields, prompts: Prompts) -> dict[str, object]:
     """`messages` and `clip` are all that a model is shown."""
     prompt = prompts.render(
         "choice",

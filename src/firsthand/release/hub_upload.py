@@ -87,7 +87,7 @@ def _publishable(folder: Path, withdrawn: Collection[str]) -> Manifest:
             f"{folder}: this private twin holds the withheld answers, and is never uploaded. "
             f"Name the public release, {manifest.version}."
         )
-    for fault in check(folder).faults:
+    if fault := next(iter(check(folder).faults), None):
         raise CheckFailed(
             f"{folder}: not uploaded: {fault.place}: {fault.detail}. `firsthand check` lists "
             "all faults."

@@ -14,8 +14,9 @@ from firsthand.release.vote_recount import ReleasedVote, follows
 from firsthand.release.withheld_answers import reveals
 from firsthand.schemas import Record, Ruling, explain, file_digest, form_faults
 from firsthand.schemas.manifest import HUMAN_ANSWERS, MANIFEST, Manifest, seal_holds
+from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.schemas.vote import Caster
-from firsthand.sources.releases import clips_of, from_row, read_manifest, read_rows
+from firsthand.sources.releases import clips_of, from_row, missing_kinds, read_manifest, read_rows
 
 A = TypeVar("A", ReleasedVote, Ruling)
 
@@ -38,7 +39,11 @@ class Checked:
 
 
 def check(folder: Path | str) -> Checked:
-    """Compare the files with the manifest, then test the items, the splits and the verdicts."""
+    """Compare the files with the manifest, then test the items, the splits and the verdicts.
+
+    Args:
+        folder: A release, public or private. It needs no workspace.
+    """
     folder = Path(folder)
     manifest = read_manifest(folder)
     present = {
@@ -74,6 +79,9 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Fi
     for name, acts in ((VOTES, votes), (RULINGS, rulings)):
         if acts is None and name in present:
             yield Finding(name, "unreadable", "a line is not what this file holds")
+    missing = missing_kinds(manifest, "verdict")
+    for kind, remedy in missing.items():
+        yield Finding(f"the {kind} items", MISSING_PLUGIN, f"not checked. {remedy.rstrip('.')}")
     seen: set[str] = set()
     withheld: set[str] = set()
     homes: dict[str, str] = {}
@@ -91,6 +99,11 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Fi
             yield Finding(split, "wrong-count", "its kinds of item are not those listed")
         for row in rows:
             place = f"item {row['id']}"
+            if entry.withheld:
+                withheld.add(row["id"])
+            if row["kind"] in missing:
+                seen.add(row["id"])
+                continue
             try:
                 item = from_row(row, withheld=entry.withheld)
             except (ValueError, TypeError) as error:
@@ -101,7 +114,6 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Fi
             if item.id in seen:
                 yield Finding(place, "duplicate-id", "the id is used twice")
             seen.add(item.id)
-            withheld.update([item.id] * entry.withheld)
             for key in ties(item):
                 if homes.setdefault(key, split) != split:
                     shared = key.partition(":")[0]
@@ -129,7 +141,8 @@ def _read(path: Path | None, kind: type[A]) -> defaultdict[tuple[str, int], list
         for line in path.read_bytes().splitlines():
             act = kind.model_validate_json(line, extra="ignore")
             cast = acts[act.item, act.revision]
-            cast += [act] * all(act.annotator != other.annotator for other in cast)
+            if all(act.annotator != other.annotator for other in cast):
+                cast.append(act)
     except ValidationError:
         return None
     return acts

@@ -11,13 +11,16 @@ import pyarrow as pa
 from jinja2 import Environment, StrictUndefined
 
 from firsthand.audit import Audit
-from firsthand.data_cards.contents import WITHHELD, Contents, listed
+from firsthand.data_cards.contents import Contents, listed
 from firsthand.data_cards.croissant import CROISSANT, Described, croissant
-from firsthand.release.harnesses import default_split, harness_files, holding
+from firsthand.data_cards.kind_card import WITHHELD
+from firsthand.release.harnesses import default_split, harness_files, harness_kinds, holding
 from firsthand.schemas import Item, digest, file_digest
+from firsthand.schemas.kinds import outside_packages, rules_of
 from firsthand.schemas.manifest import Split
-from firsthand.sources.release_columns import SCHEMAS, table_name
-from firsthand.sources.releases import Row, clips_of, from_row, read_rows
+from firsthand.sources.cells import Fields
+from firsthand.sources.release_columns import schema_of, table_name
+from firsthand.sources.releases import clips_of, from_row, read_rows
 from firsthand.verify import Judged
 from firsthand.workspace import Workspace
 
@@ -52,18 +55,21 @@ def write_loaders(
             file.writelines([text] if isinstance(text, str) else text)
 
 
-def _as_shown(row: Row, withheld: bool) -> Item:
+def _as_shown(row: Fields, withheld: bool) -> Item:
     item = from_row(row, withheld=withheld)
-    return item.model_copy(update={"scenario": WITHHELD}) if withheld and item.oracle else item
+    if withheld and rules_of(item.kind).scenario_gives_answer:
+        return item.model_copy(update={"scenario": WITHHELD})
+    return item
 
 
 def _card(card: str, contents: Described) -> str:
     """The card, with the splits in its front matter and a last section on loading."""
     clips = {name for row in contents.rows for _, name in clips_of(row)}
-    kinds = {kind: splits for kind in SCHEMAS if (splits := holding(contents.splits, kind))}
+    kinds = {kind: holding(contents.splits, kind) for kind in contents.held.kinds}
     # `datasets` chooses one reader for all configs, by the commonest suffix. Its video reader
     # needs every clip, and one to a row.
-    as_video = None not in clips and len(clips) > 1 and "episode" not in kinds
+    has_turns = any(row.get("turns") for row in contents.rows)
+    as_video = None not in clips and len(clips) > 1 and not has_turns
     header = ""
     for kind, splits in kinds.items():
         config = _config(contents, kind, splits, as_video) | {"default": not header}
@@ -71,9 +77,14 @@ def _card(card: str, contents: Described) -> str:
         header += f"  - {lines.lstrip()}"
     jinja = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     section = jinja.from_string(Path(__file__).with_name("loading.md.jinja").read_text("utf-8"))
+    scored = harness_kinds(contents.splits)
     loading = section.render(
         kinds={kind: default_split(splits) for kind, splits in kinds.items()},
-        others=listed([kind for kind in kinds if kind != "choice"]),
+        scored=listed(scored),
+        scored_split=scored and default_split(holding(contents.splits, *scored)),
+        others=listed([kind for kind in kinds if kind not in scored]),
+        table_name=table_name,
+        packages=outside_packages(kinds),
         as_video=as_video,
         uncut=None in clips,
         withheld=[name for name, split in contents.splits.items() if split.withheld],
@@ -92,7 +103,7 @@ def _config(
         "description": f"Version {contents.version}, tables {digest(contents.hashes)}",
         **({"version": contents.version} if numbered else {}),
         "data_files": [
-            {"split": name, "path": [table] + ["videos/*.mp4"] * as_video}
+            {"split": name, "path": [table, "videos/*.mp4"] if as_video else [table]}
             for name, table in tables.items()
         ],
     }
@@ -107,12 +118,14 @@ def _video_features(kind: str) -> list[dict[str, object]]:
     clip = {"dtype": {"video": {"decode": False}}}
     return [
         {"name": field.name} | (clip if field.name == "video" else _feature(field.type))
-        for field in SCHEMAS[kind]
+        for field in schema_of(kind)
         if field.name != "file_name"
     ]
 
 
 def _feature(kind: pa.DataType) -> dict[str, object]:
+    if pa.types.is_struct(kind):
+        return {"struct": [{"name": part.name} | _feature(part.type) for part in kind]}
     if not pa.types.is_list(kind):
         return {"dtype": "float64" if pa.types.is_float64(kind) else str(kind)}
     if pa.types.is_struct(kind.value_type):

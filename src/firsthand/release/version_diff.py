@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 from firsthand.schemas import FirsthandError, Item
 from firsthand.schemas.changes import Changes, SplitChange
+from firsthand.schemas.kinds import rules_of
 from firsthand.schemas.manifest import Split
-from firsthand.sources.releases import Row, from_row, read_manifest, release_rows
+from firsthand.sources.cells import Fields
+from firsthand.sources.kind_columns import columns_of, differing
+from firsthand.sources.releases import from_row, missing_kinds, read_manifest, release_rows
 
 _LABELS = ("scenario", "task", "source", "twin", "set")
 _SPOILING = ("added", "removed", "reworded", "reanswered", "moved")
@@ -17,7 +20,7 @@ class Contents(NamedTuple):
     """A version's rows by id, each with its `split`."""
 
     version: str
-    rows: dict[str, Row]
+    rows: dict[str, Fields]
     splits: Mapping[str, Split]
     canary: str | None = None
     seed: int | None = None
@@ -25,6 +28,8 @@ class Contents(NamedTuple):
 
 def contents_of(folder: Path) -> Contents:
     manifest, rows = read_manifest(folder), {}
+    if missing := list(missing_kinds(manifest).values()):
+        raise FirsthandError(f"{folder}: its items cannot be compared. {missing[0]}")
     for split, place, row in release_rows(folder):
         try:
             from_row(row, withheld=manifest.splits[split].withheld)
@@ -37,7 +42,12 @@ def contents_of(folder: Path) -> Contents:
 
 
 def diff(old: Path | str, new: Path | str) -> Changes:
-    """Compare two release folders. It needs no workspace."""
+    """Compare two release folders. It needs no workspace.
+
+    Args:
+        old: The earlier release.
+        new: The later one. Name the private twins to compare withheld answers too.
+    """
     return compare(contents_of(Path(old)), contents_of(Path(new)))
 
 
@@ -63,9 +73,9 @@ def compare(old: Contents, new: Contents) -> Changes:
     )
 
 
-def _differences(old: Row, new: Row) -> Iterator[tuple[str, str]]:
+def _differences(old: Fields, new: Fields) -> Iterator[tuple[str, str]]:
     was, now = (from_row(row, withheld=not row["answer"]) for row in (old, new))
-    if words := _differing(_asked(was), _asked(now)):
+    if words := differing(_asked(was), _asked(now)):
         yield "reworded", ", ".join(words)
     if "options" not in words and was.options != now.options:
         yield "reordered", "options"
@@ -73,21 +83,18 @@ def _differences(old: Row, new: Row) -> Iterator[tuple[str, str]]:
         yield "moved", f"from {old['split']} to {new['split']}"
     labels = [column for column in _LABELS if old[column] != new[column]]
     if old["answer"] and new["answer"] and was.kind == now.kind:
-        if answers := _reanswered(was, now):
+        if answers := columns_of(now.kind).changed_answer(was, now):
             yield "reanswered", answers
         if "options" not in words and was.lure != now.lure:
             labels.append("lure")
-    elif "decision" in (was.kind, now.kind):  # its labels are withheld with its answer
+    elif rules_of(was.kind).scenario_gives_answer or rules_of(now.kind).scenario_gives_answer:
+        # Its labels are withheld with its answer.
         labels = [column for column in labels if column == "source"]
     if labels:
         yield "relabelled", ", ".join(labels)
 
 
-def _differing(old: Row, new: Row) -> list[str]:
-    return [part for part in old | new if old.get(part) != new.get(part)]
-
-
-def _asked(item: Item) -> Row:
+def _asked(item: Item) -> Fields:
     """What a model is shown. A recording is the same under any name."""
     nameless: Any = {"video": True, "edit": {"inset": {"video"}}}
     return {
@@ -98,26 +105,6 @@ def _asked(item: Item) -> Row:
         "clip": [clip.model_dump(exclude=nameless) for clip in item.clips],
         "goal": item.goal,
     }
-
-
-def _reanswered(old: Item, new: Item) -> str:
-    if old.kind == "choice":
-        was, now = ({option.id: option.text for option in item.options} for item in (old, new))
-        # An option's id follows its text. If each is in one version only, it was reworded.
-        if old.answer != new.answer and (old.answer in now or new.answer in was):
-            return f"from {was.get(old.answer)!r} to {now.get(new.answer)!r}"
-        return ""
-    if old.kind != "episode" and old.answer != new.answer:
-        return f"from {old.answer!r} to {new.answer!r}"
-    return ", ".join(_differing(_references(old), _references(new)))
-
-
-def _references(item: Item) -> Row:
-    found: Row = {"alternatives": set(item.alternatives)} | dict(item.oracle or {})
-    for number, turn in enumerate(item.turns, 1):
-        found[f"answers of turn {number}"] = set(turn.answers)
-        found[f"key points of turn {number}"] = set(turn.key_points)
-    return found
 
 
 def _split(name: str, old: Contents, new: Contents, ids: Mapping[str, list[str]]) -> SplitChange:

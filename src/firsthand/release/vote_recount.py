@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 
-from firsthand.release.ballots import reference
 from firsthand.schemas import Item, Ruling, Vote
 from firsthand.schemas.manifest import Manifest
-from firsthand.sources.releases import Row, option_id
+from firsthand.sources.cells import Fields
+from firsthand.sources.kind_columns import answer_in, columns_of
 from firsthand.verify import decide
-from firsthand.verify.verdicts import adjudicated, draft_stance, settled, stance, verdict_for
+from firsthand.verify.verdicts import (
+    adjudicated,
+    draft_stance,
+    settled,
+    stance,
+    verdict_for,
+    verdict_rules,
+)
 
 
 class ReleasedVote(Vote):
@@ -15,12 +22,16 @@ class ReleasedVote(Vote):
 
 
 def follows(
-    row: Row, item: Item, votes: Sequence[ReleasedVote], rulings: list[Ruling], manifest: Manifest
+    row: Fields,
+    item: Item,
+    votes: Sequence[ReleasedVote],
+    rulings: list[Ruling],
+    manifest: Manifest,
 ) -> bool:
     if any(len(vote.turns) not in (0, len(item.turns)) for vote in votes):
         return False
-    draft = _draft(row, item, votes)
-    if any(vote.reference != reference(draft) for vote in votes):
+    columns, draft = columns_of(item.kind), _draft(row, item, votes)
+    if any(vote.reference != columns.reference_hash(draft) for vote in votes):
         return False
     early = manifest.third_vote == "on-disagreement"
     verdict = decide(draft, votes, early=early, tolerance=manifest.time_tolerance)
@@ -28,34 +39,20 @@ def follows(
         return row["verdict"] == "unverified" and verdict.name == "pending"
     if rulings:
         verdict = adjudicated(draft, rulings[0], votes)
-    elif row["decided_by"] == "model" and item.kind in ("choice", "open"):
+    elif row["decided_by"] == "model" and verdict_rules(item.kind).answer_only:
         won = draft_stance(item)
         if won in map(stance, votes):
             verdict = verdict_for(draft, won, "model")  # the model too may improve
     said = (verdict.name, verdict.answer, verdict.by)
     return said == (row["verdict"], item.answer, row["decided_by"]) and (
-        _found(settled(draft, verdict)) == _found(item)
+        columns.references(settled(draft, verdict)) == columns.references(item)
     )
 
 
-def _draft(row: Row, item: Item, votes: Sequence[Vote]) -> Item:
+def _draft(row: Fields, item: Item, votes: Sequence[Vote]) -> Item:
     """The item as it was voted on, less what the votes are to give: the time, further replies."""
-    turns = []
-    for number, turn in enumerate(item.turns):
-        own = len(turn.answers) - len(row["turns"][number]["approved"] or ())
-        liked = {reply for vote in votes if vote.turns for reply in vote.turns[number].approved}
-        changes = {"answers": turn.answers[:own], "proposed": tuple(sorted(liked))}
-        turns.append(turn.model_copy(update=changes))
-    return item.model_copy(
-        update={
-            "answer": option_id(row, "draft_answer") if item.kind == "choice" else item.answer,
-            "oracle": item.oracle and item.oracle.model_copy(update={"time": None}),
-            "turns": tuple(turns),
-            # The word rules may improve, and must not fail an older release.
-            "scenario": None,
-        }
-    )
-
-
-def _found(item: Item) -> object:
-    return item.oracle, [set(turn.answers) for turn in item.turns]
+    changes = columns_of(item.kind).before_votes(item, row, votes)
+    if "draft_answer" in row:
+        changes["answer"] = answer_in(row, "draft_answer")
+    # The word rules of scenarios may improve, and must not fail an older release.
+    return item.model_copy(update=changes | {"scenario": None})

@@ -6,22 +6,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from firsthand.audit import Audit
-from firsthand.release.ballots import reference
 from firsthand.release.version_diff import Contents
 from firsthand.schemas import FirsthandError, Item, digest, scenarios, sets_of
-from firsthand.sources.parts import ORACLE
-from firsthand.sources.releases import Row
+from firsthand.schemas.kinds import rules_of
+from firsthand.sources.cells import Fields
+from firsthand.sources.kind_columns import columns_of
 from firsthand.workspace import Workspace
 
-_VERDICT = ("answer", "answer_span", "verdict", "decided_by")
-_BLANKED = {
-    "choice": (*_VERDICT, "draft_answer", "lure"),
-    "open": (*_VERDICT, "alternatives"),
-    # One scenario means "stay quiet", so each of the others means "speak".
-    "decision": (*_VERDICT, *ORACLE, "scenario", "task", "twin"),
-    "episode": _VERDICT,
-}
-_BLANKED_IN_TURNS = ("answers", "approved", "key_points")
 _HARMLESS = ("canary", "utterance_source", "heard", "template", "generated_by")
 _GUESSABLE_SEEDS = 2**48
 _SEEDED = (scenarios.CONTRADICTORY, scenarios.TEXT_GROUNDED)
@@ -48,17 +39,22 @@ def canary_of(workspace: Workspace) -> str:
 
 def fingerprint(workspace: Workspace, items: Sequence[Item]) -> str:
     """Changes with any answer. It is keyed by a secret, so guesses cannot be tried against it."""
-    answers = [(i.id, i.answer, reference(i), i.oracle and i.oracle.time) for i in items]
+    answers = [
+        (i.id, i.answer, columns_of(i.kind).reference_hash(i), i.oracle and i.oracle.time)
+        for i in items
+    ]
     return digest("answers", workspace.db.identity(), sorted(answers))
 
 
 def aliases(workspace: Workspace, hidden: Sequence[Item]) -> dict[str, str]:
-    """Ids for withheld decision items, whose own may name their scenario or be in its order."""
+    """New ids for the withheld items whose scenario gives their answer. An item's own id may name
+    its scenario, or be in its order."""
     secret = workspace.db.identity()
-    return {i.id: "d-" + digest("alias", secret, i.id) for i in hidden if i.kind == "decision"}
+    telling = (item for item in hidden if rules_of(item.kind).scenario_gives_answer)
+    return {item.id: f"{item.kind[0]}-{digest('alias', secret, item.id)}" for item in telling}
 
 
-def with_alias(row: Row, aliases: Mapping[str, str]) -> Row:
+def with_alias(row: Fields, aliases: Mapping[str, str]) -> Fields:
     """The private twin keeps the workspace's id in `origin`."""
     if row["id"] not in aliases:
         return row
@@ -67,22 +63,20 @@ def with_alias(row: Row, aliases: Mapping[str, str]) -> Row:
     return row | {"id": aliases[row["id"]], "twin": twin, "origin": json.dumps(origin)}
 
 
-def with_canary(row: Row, canary: str) -> Row:
+def with_canary(row: Fields, canary: str) -> Fields:
     extra = json.loads(row["extra"]) | {"canary": canary}
     return row | {"extra": json.dumps(extra, sort_keys=True, ensure_ascii=False)}
 
 
-def public_row(row: Row, *, withheld: bool) -> Row:
+def public_row(row: Fields, *, withheld: bool) -> Fields:
     origin = json.loads(row["origin"])
     origin.pop("seed", None)  # which drew the lures and the wrong intents, in every split
     if withheld:
         origin.pop("parent", None)  # a hash over the answer, which four guesses would open
         extra = json.loads(row["extra"])
         kept = {name: extra[name] for name in _HARMLESS if name in extra}
-        row = _blank(row, _BLANKED[row["kind"]]) | {"extra": json.dumps(kept, ensure_ascii=False)}
-        if row["kind"] == "episode":
-            row["turns"] = [_blank(turn, _BLANKED_IN_TURNS) for turn in row["turns"]]
-        if row["kind"] == "decision":
+        row = row | _without_answer(row) | {"extra": json.dumps(kept, ensure_ascii=False)}
+        if rules_of(row["kind"]).scenario_gives_answer:
             # Scenarios have prompts of their own, and a file is often named after its event.
             origin = {name: origin[name] for name in ("recipe", "models") if name in origin}
             row["video"] = f"{row['recording'][:16]}.mp4"
@@ -90,16 +84,17 @@ def public_row(row: Row, *, withheld: bool) -> Row:
     return row | {"origin": json.dumps(origin, separators=(",", ":"), ensure_ascii=False)}
 
 
-def _blank(row: Row, columns: Sequence[str]) -> Row:
-    lists = {column for column in columns if isinstance(row[column], list)} - {"answer_span"}
-    return row | {column: [] if column in lists else None for column in columns}
+def _without_answer(row: Fields) -> Fields:
+    """The columns that would reveal the row's answer, as they are when it is withheld."""
+    shared = ["answer", "answer_span", "verdict", "decided_by", "draft_answer"]
+    if rules_of(row["kind"]).scenario_gives_answer:
+        shared += ["scenario", "task", "twin"]
+    return {c: None for c in shared if c in row} | columns_of(row["kind"]).withhold(row)
 
 
-def reveals(row: Row) -> bool:
+def reveals(row: Fields) -> bool:
     """Whether a row of a withheld split has any of what `public_row` takes out of its columns."""
-    in_turns = (turn[column] for turn in row.get("turns", ()) for column in _BLANKED_IN_TURNS)
-    own = (row[column] for column in _BLANKED[row["kind"]])
-    return any(value not in (None, []) for value in (*own, *in_turns))
+    return any(row[column] not in (empty, []) for column, empty in _without_answer(row).items())
 
 
 def public_audit(found: Audit) -> Audit:
@@ -107,7 +102,7 @@ def public_audit(found: Audit) -> Audit:
     blank: dict[str, object] = {"strongest": None, "probes": {}, "sources": {}}
     blank |= {"giveaways": [], "worst": [], "baselines": {}}
     faults = found.faults
-    if any(group.kind == "decision" for group in found.groups.values()):
+    if any(rules_of(group.kind).scenario_gives_answer for group in found.groups.values()):
         faults = [fault.model_copy(update={"scenario": None}) for fault in faults]
     faults = sorted(faults, key=lambda fault: (fault.code, fault.scenario or ""))
     return found.model_copy(

@@ -17,7 +17,6 @@ from firsthand.release.clips import bundled_clips
 from firsthand.release.integrity_check import check
 from firsthand.release.loaders import write_loaders
 from firsthand.release.privacy_filter import Scrubber
-from firsthand.release.rows import to_row, write_rows
 from firsthand.release.splits import assign_splits, ties
 from firsthand.release.version_diff import Contents, compare, contents_of
 from firsthand.release.versions import PRIVATE, complete, staging, versions
@@ -32,6 +31,7 @@ from firsthand.schemas import (
     quiet,
 )
 from firsthand.schemas.changes import Changes
+from firsthand.schemas.kinds import in_kind_order, outside_packages
 from firsthand.schemas.manifest import (
     HUMAN_ANSWERS,
     MANIFEST,
@@ -41,8 +41,9 @@ from firsthand.schemas.manifest import (
     Split,
 )
 from firsthand.schemas.positions import blind_order
-from firsthand.sources.release_columns import SCHEMAS, table_name
-from firsthand.sources.releases import Row
+from firsthand.sources.cells import Fields
+from firsthand.sources.release_columns import table_name
+from firsthand.sources.releases import to_row, write_rows
 from firsthand.sources.video_lookup import unlinked
 from firsthand.verify import Judged, judge, settled
 from firsthand.verify.item_verdicts import questions_to_vote_on
@@ -87,7 +88,7 @@ class _Version:
 
     name: str
     judged: Sequence[Judged]
-    rows: Mapping[str, list[Row]]
+    rows: Mapping[str, list[Fields]]
     tables: Mapping[str, Split]
     clips: Mapping[Clip, Path]
     audit: Audit
@@ -107,9 +108,18 @@ def release(
     """Release the accepted and corrected items. The same workspace gives the same bytes.
 
     Of matched sets that have lost siblings, it leaves out the fewest that keep each group proven.
-    `note` tells readers of the card why there is a new version.
-    Raises `AuditFailed` if they can be solved without watching, unless that is allowed.
+
+    Args:
+        workspace: The workspace. The version is written under its `releases/`.
+        version: A name that is not taken, such as "1.0.0".
+        progress: Told of each stage.
+        allow_failed_audit: Go on if items can be solved without watching. The card then says so.
+        note: Tells readers of the card why there is a new version.
+
+    Raises:
+        AuditFailed: The items can be solved without watching, and that is not allowed.
     """
+    workspace.items.require_kinds("Not released", "columns", "card")
     with staging(workspace, version) as stage:
         settings, scrubber = workspace.settings, Scrubber(workspace)
         unasked = questions_to_vote_on(workspace) if "none" in settings.release.unverified else ()
@@ -230,7 +240,7 @@ def _write(
     released = [entry for entry in made.judged if entry.item.id in placed]
     write_loaders(workspace, folder, made.name, tables, released, audited, made.human)
     _write_manifest(workspace, folder, made.name, tables, edition)
-    for fault in check(folder).faults:
+    if fault := next(iter(check(folder).faults), None):
         raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")
     scrubber.sweep(folder)
 
@@ -288,16 +298,16 @@ def _chosen(workspace: Workspace, judged: Sequence[Judged]) -> list[Judged]:
             "`firsthand status` says what to do next."
         )
     for item, _, _ in chosen:
-        for fault in form_faults(item):
+        if fault := next(form_faults(item), None):
             raise FirsthandError(f"Not released: item {item.id}: {fault}. Correct it first.")
-        for video in unlinked(item):
-            raise FirsthandError(f"Not released: item {item.id}: add its video, {video}.")
+        if videos := unlinked(item):
+            raise FirsthandError(f"Not released: item {item.id}: add its video, {videos[0]}.")
     return sorted(chosen, key=lambda entry: entry.item.id)
 
 
 def _kinds(items: Sequence[Item]) -> dict[str, int]:
     counts = Counter[str](item.kind for item in items)
-    return {kind: counts[kind] for kind in SCHEMAS if counts[kind]}
+    return {kind: counts[kind] for kind in in_kind_order(counts)}
 
 
 def _split(workspace: Workspace, name: str, items: Sequence[Item], withheld: bool) -> Split:
@@ -329,11 +339,11 @@ def _rows(
     clips: Mapping[Clip, Path],
     canary: str | None,
     aliases: Mapping[str, str],
-) -> dict[str, list[Row]]:
+) -> dict[str, list[Fields]]:
     drafts = {entry.item.id: entry for entry in chosen}
     files = {clip: f"videos/{path.name}" for clip, path in clips.items()}
 
-    def row_of(item: Item) -> Row:
+    def row_of(item: Item) -> Fields:
         draft, _, verdict = drafts[item.id]
         row = withheld_answers.with_alias(to_row(item, verdict, draft.answer, files), aliases)
         return withheld_answers.with_canary(row, canary) if canary else row
@@ -347,6 +357,7 @@ def _rows(
 def _write_manifest(
     workspace: Workspace, folder: Path, version: str, tables: dict[str, Split], edition: Edition
 ) -> None:
+    kinds = in_kind_order(kind for split in tables.values() for kind in split.kinds)
     manifest = Manifest(
         format=RELEASE_FORMAT,
         name=workspace.settings.name,
@@ -357,6 +368,7 @@ def _write_manifest(
         time_tolerance=workspace.settings.annotate.time_tolerance,
         canary=edition.canary,
         private=edition.private,
+        plugins=outside_packages(kinds),
         splits=tables,
         files={
             path.relative_to(folder).as_posix(): FileEntry(

@@ -19,6 +19,8 @@ SILENCE = "[KEEP QUIET]"
 """The reference answer of a turn in which the assistant should say nothing."""
 SPEAK, QUIET = "speak", "quiet"
 """The two answers of a decision item."""
+DECISION_QUESTION = "Should the assistant speak up?"
+"""What a decision item asks, unless its row says otherwise."""
 
 DEFAULT_KIND = "choice"
 """The kind of an item that names none."""

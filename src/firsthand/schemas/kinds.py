@@ -123,6 +123,12 @@ def why_unusable(kind: str, package: str | None, parts: Iterable[str]) -> str | 
     return None
 
 
+def outside_packages(kinds: Iterable[str]) -> dict[str, str]:
+    """The package of each of these kinds that firsthand itself does not bring."""
+    packages = {kind: plugins.package_of("kinds", kind) for kind in kinds}
+    return {kind: name for kind, name in packages.items() if name != plugins.OWN_PACKAGE}
+
+
 def in_kind_order(kinds: Iterable[str]) -> list[str]:
     """These kinds, each once, in the order in which tables and releases list them."""
     return sorted(set(kinds), key=lambda kind: (rules_or_defaults(kind).order, kind))

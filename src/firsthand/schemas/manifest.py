@@ -2,7 +2,9 @@
 
 import hashlib
 import re
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
 
 from firsthand.schemas.base import Record
 
@@ -11,6 +13,8 @@ MANIFEST = "manifest.json"
 # Hidden, so that `check`, `datasets` and uploads do not take them for part of the release.
 OWN_CLIPS = ".clips"
 RELEASE_FORMAT = 1
+# Messages offer it in a command to paste.
+_PackageName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
 _SEAL = re.compile(rb'(?<=\n  "seal": ")[^"]*')
 
 
@@ -35,6 +39,7 @@ class Manifest(Record):
 
     A version that withholds answers has a `canary`, and a complete twin that is `private`.
     Only the twin then gives the `seed`. `seal` is the SHA-256 of this file with an empty seal.
+    `plugins` names the package of each kind of item that firsthand itself does not bring.
     """
 
     format: int
@@ -46,6 +51,7 @@ class Manifest(Record):
     time_tolerance: float
     canary: str | None = None
     private: bool = False
+    plugins: dict[str, _PackageName] = Field(default_factory=dict, exclude_if=lambda p: not p)
     splits: dict[str, Split]
     files: dict[str, FileEntry]
     seal: str = ""

@@ -11,15 +11,9 @@ from firsthand.sources.add_result import Intake, some
 from firsthand.sources.cells import BadRow
 from firsthand.sources.formats import Format
 from firsthand.sources.item_file import Malformed, items_of
+from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.table import Table
 from firsthand.workspace import MalformedRow, Workspace
-
-_COUNTED_AS = {
-    "choice": "items",
-    "open": "open_items",
-    "decision": "decision_items",
-    "episode": "episodes",
-}
 
 
 def add_items(
@@ -50,14 +44,19 @@ def add_items(
             with intake.refusing(path, place):
                 item = _named(intake, item, recurs=recurs)
                 intake.protect(item.source)
-                kind = "questions" if item.is_source_question else _COUNTED_AS[item.kind]
                 stale = _was_edited_since(workspace, item)
-                intake.count("unchanged" if stale else workspace.items.put(item), kind)
+                intake.count("unchanged" if stale else workspace.items.put(item), _counted_as(item))
                 stored.append(read)
                 for doubt in (*scenario_faults(item), *format.doubts(item)):
                     doubted[str(doubt)].append(item.id)
         _keep_apart(workspace, path, malformed, stored)
     warnings += [f"{path.name}: {doubt}: {some(ids)}" for doubt, ids in doubted.items()]
+
+
+def _counted_as(item: Item) -> str:
+    if item.is_source_question:
+        return "questions"
+    return columns_of(item.kind).counted_as or f"{item.kind}_items"
 
 
 def _was_edited_since(workspace: Workspace, item: Item) -> bool:

@@ -4,11 +4,15 @@ import ast
 import json
 import re
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 from firsthand.schemas import LETTERS, SILENCE, Option, Turn, options_of
 from firsthand.schemas.text import plain
 from firsthand.sources.table import column_name, named_cells, too_deep
+
+Fields = dict[str, Any]
+"""Values by name: the cells of a row, the fields of an `Item`, or the flags given to `edit`."""
 
 _MAX_CELL = 1_000_000
 _LETTER = re.compile(r"\(?([A-Za-z])[).:]?")
@@ -29,7 +33,7 @@ class BadRow(ValueError):
         self.code, self.detail = code, detail
 
 
-def require(fields: dict[str, Any], *columns: str) -> None:
+def require(fields: Fields, *columns: str) -> None:
     if empty := [column for column in columns if column not in fields]:
         code = "no-answer" if empty == ["answer"] else "malformed-row"
         raise BadRow(code, f"no {', '.join(empty)}; fill it in or remove the row")
@@ -122,7 +126,7 @@ def options(value: Any) -> dict[str, Option]:
     return dict(zip(letters, options_of(texts), strict=True))
 
 
-def choice(value: Any, among: dict[str, Option], column: str) -> str:
+def choice(value: Any, among: Mapping[str, Option], column: str) -> str:
     """The id of the option that a letter or a text names."""
     given = text(value, column)
     meant = {option.id for option in among.values() if plain(option.text) == plain(given)}
@@ -143,6 +147,34 @@ def choice(value: Any, among: dict[str, Option], column: str) -> str:
             f"give a letter ({', '.join(among)}) or the option's text",
         )
     return meant.pop()
+
+
+def choices(value: Any, among: Mapping[str, Option], column: str) -> list[str]:
+    """The ids of the options that letters name, as in "C, A, B", or a list of letters or texts."""
+    if isinstance(value, str) and set(letters := re.split(r"[\s,;>]+", value.upper())) <= set(
+        among
+    ):
+        return [among[letter].id for letter in letters]
+    return [choice(part, among, column) for part in texts(value, column)]
+
+
+def without_options(question: str, options: Mapping[str, Option]) -> str:
+    """The question without a lettered list of its options, which a shuffle would make wrong."""
+    rest = question
+    listed: list[str] = []
+    for letter in reversed(list(options)):
+        marks = list(re.finditer(rf"(?<![^\s?:])\(?{letter}[).:]", rest, re.IGNORECASE))
+        if not marks:
+            return question
+        # An option may itself end in a letter, as "vitamin B." does.
+        wanted = plain(options[letter].text)
+        mark = next((m for m in marks[-3:] if plain(rest[m.end() :]) == wanted), marks[-1])
+        rest, listed = rest[: mark.start()], [plain(rest[mark.end() :]), *listed]
+    texts = [plain(option.text) for option in options.values()]
+    if listed != texts and sorted(listed) == sorted(texts):
+        raise ValueError("the question lists the options under other letters; remove that list")
+    stem = re.sub(r"(?i)(?<=[?.\n]) ?(?:options|choices):$", "", rest.rstrip()).rstrip()
+    return stem if listed == texts and stem else question
 
 
 def dialogue(value: Any, *, timed: bool = False) -> tuple[Turn, ...]:
@@ -188,7 +220,7 @@ def frame_time(number: int) -> float:
     return number * 1000 // _FRAMES_A_SECOND / 1000
 
 
-def time(fields: dict[str, Any], column: str) -> float | None:
+def time(fields: Fields, column: str) -> float | None:
     return seconds(fields[column], column) if column in fields else None
 
 

@@ -1,36 +1,28 @@
 """`edit` and `withdraw`: change an item without going back to its file."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import ValidationError
 
 from firsthand.schemas import (
     LETTERS,
     Clip,
-    EpisodeTurn,
     FirsthandError,
     Item,
     Option,
-    Oracle,
     Turn,
     explain,
     form_faults,
 )
 from firsthand.schemas.footage import overlap
 from firsthand.sources import cells
+from firsthand.sources.cells import Fields
+from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.video_lookup import linked
 from firsthand.workspace import Workspace
 
-Changes = dict[str, Any]
-
 _ANY_KIND = {"question", "dialogue", "start", "end"}
-_EDITABLE = {
-    "choice": {"option", "answer", "lure"},
-    "open": {"answer", "also"},
-    "decision": {"need", "time", "issue", "evidence", "step"},
-    "episode": {"in_turn", "answer", "also", "key_point", "goal"},
-}
 
 
 def revised(item: Item, by: Literal["builder", "adjudicator"], **changes: object) -> Item:
@@ -40,7 +32,7 @@ def revised(item: Item, by: Literal["builder", "adjudicator"], **changes: object
         changed = Item.model_validate(dict(item) | changes | {"origin": origin})
     except ValidationError as error:
         raise ValueError(explain(error)) from None
-    for fault in form_faults(changed):
+    if fault := next(form_faults(changed), None):
         raise ValueError(str(fault))
     return changed
 
@@ -51,40 +43,6 @@ def carried_over(option_id: str | None, old: Sequence[Option], new: Sequence[Opt
         return option_id
     place = [option.id for option in old].index(option_id)
     return new[place].id if len(new) == len(old) else None
-
-
-def with_answers(answers: Sequence[str]) -> Changes:
-    return {"answer": answers[0].strip(), "alternatives": answers[1:]}
-
-
-def with_turns(turns: Sequence[EpisodeTurn]) -> Changes:
-    first = turns[0]
-    own = {"clip": first.clip, "question": first.question, "answer": first.answers[0]}
-    return own | {"turns": turns}
-
-
-def reworded_turn(
-    turn: EpisodeTurn, question: str, answers: Sequence[str], key_points: Sequence[str]
-) -> EpisodeTurn:
-    """A clip that speaks or shows the question gets the new one. Raises ValueError."""
-    changes = {
-        "clip": _reworded_clip(turn.clip, "prompt", turn.question, question),
-        "question": question,
-        "answers": [cells.reply(answer) for answer in answers],
-        "key_points": key_points,
-    }
-    try:
-        return EpisodeTurn.model_validate(dict(turn) | changes)
-    except ValidationError as error:
-        raise ValueError(explain(error)) from None
-
-
-def _reworded_clip(clip: Clip, field: Literal["card", "prompt"], old: str, new: str) -> Any:
-    """The clip's fields, for its record to validate."""
-    fields = clip.model_dump()
-    if clip.edit and (text := fields["edit"][field]):
-        fields["edit"][field] = text.replace(old, new.strip())
-    return fields
 
 
 def timed_line(turn: Turn) -> str:
@@ -113,26 +71,56 @@ def edit(
     key_points: Sequence[str] | None = None,
     goal: str | None = None,
 ) -> Item:
-    """Make a new revision, which is voted on afresh. Values are written as in an item file, and
-    `options` maps the letters that `show` prints to their new texts. In an episode, `in_turn` says
-    which turn is meant, from 1.
+    """Make a new revision of an item, which is voted on afresh, and return it.
 
     Words that an item shares with its siblings change in them too, so that the set holds. Each of
-    those is then a new revision as well."""
+    those is then a new revision as well. Values are written as in an item file.
+
+    Args:
+        workspace: The workspace that holds the item.
+        item_id: The item, as `show` lists it.
+        question: The new question.
+        options: New texts, by the letters that `show` prints. A new letter adds an option.
+        answer: A letter or an option's text, or the reference answer.
+        lure: A letter or an option's text.
+        dialogue: The whole dialogue, with a line "Speaker: text" for each turn.
+        start: Where the clip starts, in seconds of the recording.
+        end: Where it ends.
+        alternatives: The other right answers.
+        need: Of an oracle: safety, non-safety or none.
+        time: Of an oracle: when help is first useful, in seconds from the clip's start.
+        issue: Of an oracle: what is wrong.
+        evidence: Of an oracle: what shows it.
+        steps: Of an oracle: what to do.
+        in_turn: Which turn of an episode is meant, from 1.
+        key_points: What a reply in that turn must say.
+        goal: The user's goal in an episode.
+
+    Raises:
+        FirsthandError: Nothing would change, the item would be malformed, or its kind takes no such
+            argument.
+    """
     item = workspace.items.find(item_id)
-    flags: Changes = {"question": question, "dialogue": dialogue, "start": start, "end": end}
+    if remedy := workspace.items.missing_kinds("columns").get(item.kind):
+        raise FirsthandError(f"Item {item.id} is unchanged. {remedy}")
+    columns = columns_of(item.kind)
+    flags: Fields = {"question": question, "dialogue": dialogue, "start": start, "end": end}
     flags |= {"option": options or None, "answer": answer, "lure": lure, "also": alternatives}
     flags |= {"need": need, "time": time, "issue": issue, "evidence": evidence, "step": steps}
     flags |= {"in_turn": in_turn, "key_point": key_points, "goal": goal}
     given = {flag: value for flag, value in flags.items() if value is not None}
     try:
-        if stray := sorted(given.keys() - _ANY_KIND - _EDITABLE[item.kind]):
+        allowed = {*_ANY_KIND, *columns.editable, *(["option"] if item.options else [])}
+        if stray := sorted(given.keys() - allowed):
             raise ValueError(f"--{stray[0].replace('_', '-')} is not for {item.kind} items")
         changes = {"question": given.get("question", item.question)}
-        changes |= {"clip": _respanned(item.clip, given)}
+        changes |= {"clip": respanned(item.clip, given)}
         if dialogue is not None:
-            changes["dialogue"] = cells.dialogue(dialogue, timed=item.kind == "decision")
-        changed = revised(item, "builder", **changes | _CHANGES[item.kind](item, given))
+            changes["dialogue"] = cells.dialogue(dialogue, timed=columns.timed_dialogue)
+        texts = dict(zip(LETTERS, (option.text for option in item.options), strict=False))
+        lettered = cells.options(texts | {k.upper(): v for k, v in (options or {}).items()})
+        changes["options"] = list(lettered.values())
+        changed = revised(item, "builder", **changes | columns.edit(item, given, lettered))
         recordings = [workspace.footage.get(clip.recording or "") for clip in item.clips]
         changed = linked(changed, *recordings) if all(recordings) else changed
     except ValueError as error:
@@ -166,14 +154,15 @@ def _followers(workspace: Workspace, item: Item) -> list[Item]:
     ]
 
 
-def _same_place(option_id: str, old: Item, new: Item) -> str:
-    """An option's id after an edit, which names options by their letters."""
-    return new.options[old.position(option_id)].id if old.options else option_id
+def _same_place(answer: str, old: Item, new: Item) -> str:
+    """An answer or lure after an edit, which keeps letters but may change options' ids."""
+    ids = {was.id: now.id for was, now in zip(old.options, new.options, strict=False)}
+    return " ".join(ids.get(word, word) for word in answer.split(" "))
 
 
 def _likewise(sibling: Item, old: Item, new: Item) -> Item:
     """The sibling with what changed in the words that it shared. Its answer and clip stay."""
-    changes: Changes = {"question": new.question}
+    changes: Fields = {"question": new.question}
     if sibling.dialogue == old.dialogue:
         changes["dialogue"] = new.dialogue
     if old.options:
@@ -188,82 +177,27 @@ def _likewise(sibling: Item, old: Item, new: Item) -> Item:
         ) from None
 
 
-def _respanned(clip: Clip, given: Changes) -> Clip:
+def respanned(clip: Clip, given: Fields) -> Clip:
+    """The clip with the start and end that `edit` was given, if any."""
     span = {name: cells.seconds(given[name], name) for name in ("start", "end") if name in given}
     return Clip(**dict(clip) | span)
-
-
-def _choice(item: Item, given: Changes) -> Changes:
-    texts = dict(zip(LETTERS, (option.text for option in item.options), strict=False))
-    lettered = cells.options(texts | {k.upper(): v for k, v in given.get("option", {}).items()})
-
-    def choose(column: str, before: str | None) -> str | None:
-        if column in given:
-            return cells.choice(given[column], lettered, column)
-        return before and lettered[item.letter(before)].id
-
-    picked = {"answer": choose("answer", item.answer), "lure": choose("lure", item.lure)}
-    return picked | {"options": list(lettered.values())}
-
-
-def _answers(before: Sequence[str], given: Changes) -> list[str]:
-    """A new answer drops the alternatives, which were other wordings of the old one."""
-    others = given.get("also", () if "answer" in given else before[1:])
-    return [given.get("answer", before[0]), *filter(str.strip, others)]
-
-
-def _open(item: Item, given: Changes) -> Changes:
-    return with_answers(_answers([item.answer, *item.alternatives], given))
-
-
-def _decision(item: Item, given: Changes) -> Changes:
-    """Times count from the clip's start, so those that are not given anew move with it."""
-    shift = item.clip.start - _respanned(item.clip, given).start
-
-    def moved(time: float | None) -> float | None:
-        if time is not None and time + shift < 0:
-            raise ValueError(f"the clip would start after the moment at {time:g} s")
-        return None if time is None else round(time + shift, 3)
-
-    before = {} if given.get("need") == "none" else dict(item.oracle or {})
-    own: Changes = {name: given[name] for name in ("need", "issue", "evidence") if name in given}
-    timed = "time" in given
-    own["time"] = cells.seconds(given["time"], "time") if timed else moved(before.get("time"))
-    oracle = Oracle(**before | own | {"steps": given.get("step", before.get("steps", ()))})
-    changes: Changes = {"oracle": oracle, "answer": oracle.answer}
-    if "dialogue" not in given:
-        changes["dialogue"] = [t.model_copy(update={"time": moved(t.time)}) for t in item.dialogue]
-    return changes
-
-
-def _episode(item: Item, given: Changes) -> Changes:
-    turns, goal = list(item.turns), given.get("goal", item.goal)
-    if given.keys() - {"goal", "dialogue"}:
-        if not 1 <= given.get("in_turn", 0) <= len(turns):
-            raise ValueError(f"say which turn with --in-turn, from 1 to {len(turns)}")
-        turn = turns[n := given["in_turn"] - 1]
-        turns[n] = reworded_turn(
-            turn.model_copy(update={"clip": _respanned(turn.clip, given)}),
-            given.get("question", turn.question),
-            _answers(turn.answers, given),
-            given.get("key_point", turn.key_points),
-        )
-    if item.goal and "goal" in given:
-        clips = (_reworded_clip(turn.clip, "card", item.goal, given["goal"]) for turn in turns)
-        turns = [EpisodeTurn(**dict(t) | {"clip": c}) for t, c in zip(turns, clips, strict=True)]
-    return with_turns(turns) | {"goal": goal}
-
-
-_CHANGES = {"choice": _choice, "open": _open, "decision": _decision, "episode": _episode}
 
 
 def withdraw(
     workspace: Workspace, item_ids: Sequence[str], *, reason: str = "", undo: bool = False
 ) -> list[str]:
-    """Take items out of annotation and of later releases. Nothing is deleted."""
+    """Take items out of annotation and of later releases, and return their ids. Nothing is deleted.
+
+    Args:
+        workspace: The workspace that holds them.
+        item_ids: The items, as `show` lists them.
+        reason: Kept in each item's history.
+        undo: Bring them back instead, with their votes.
+    """
     items, gone = list(map(workspace.items.find, item_ids)), workspace.footage.withdrawn()
     for item in items if undo else ():
-        for recording in (id_ for clip in item.clips for id_ in clip.recordings if id_ in gone):
+        shown = (id_ for clip in item.clips for id_ in clip.recordings)
+        if recording := next((id_ for id_ in shown if id_ in gone), None):
             raise FirsthandError(
                 f"Item {item.id}: its recording is withdrawn. If consent is given again, run "
                 f"`firsthand withdraw --undo --recording {recording[:12]}`."

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from firsthand.schemas import FirsthandError, Item, explain, form_faults, scenario_name, sets_of
+from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.sources import cells, plain
 from firsthand.sources.cells import BadRow
 from firsthand.sources.formats import MINTREC, NARRATION, TABLES, Format, recognise
@@ -165,13 +166,16 @@ def _read_release(folder: Path, allow_withheld: bool) -> ItemFile:
 
 
 def _release(folder: Path, withheld: list[str]) -> Iterator[_Read]:
-    from firsthand.sources.releases import from_row, release_rows
+    from firsthand.sources.releases import from_row, missing_kinds, read_manifest, release_rows
 
+    missing = missing_kinds(read_manifest(folder))
     for split, place, row in release_rows(folder):
         fields = row | {"split": split}
         try:
+            if row["kind"] in missing:
+                raise BadRow(MISSING_PLUGIN, missing[row["kind"]].removesuffix("."))
             item = from_row(row, withheld=split in withheld)
-            for fault in form_faults(item):
+            if fault := next(form_faults(item), None):
                 raise BadRow(*fault)
         except (ValueError, TypeError) as error:
             cause = error if isinstance(error, ValueError) else ValueError(str(error))

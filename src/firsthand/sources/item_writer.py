@@ -4,13 +4,13 @@ import csv
 import io
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from firsthand.schemas import LETTERS, FirsthandError, Item, Origin, question_id
 from firsthand.sources import cells
-from firsthand.sources.plain import OF_SETS, PROVENANCE, Provenance, columns_of
+from firsthand.sources.kind_columns import columns_of
+from firsthand.sources.plain import OF_SETS, PROVENANCE, Provenance, known_columns
 from firsthand.sources.table import column_name
 from firsthand.workspace import write_whole
 
@@ -22,8 +22,10 @@ _FORMULA = ("=", "+", "-", "@", "\t", "\r")
 def write_items(path: Path | str, items: Iterable[Item], *, original_ids: bool = False) -> None:
     """Write the file whole or not at all, so that `read_items` gives the same items back.
 
-    It is JSON or CSV if its name ends so, and otherwise JSONL. With `original_ids`, an item that
-    was read from a file goes under the id that it had there.
+    Args:
+        path: The file. It is JSON or CSV if its name ends so, and otherwise JSONL.
+        items: The items, of any kinds.
+        original_ids: Write an item that was read from a file under the id that it had there.
     """
     rows = (
         _row(item, (item.origin.original_id if original_ids else None) or item.id) for item in items
@@ -81,45 +83,28 @@ def _row(item: Item, id_: str) -> dict[str, Any]:
         "answer_span": item.answer_span,
         PROVENANCE: kept.model_dump(exclude_defaults=True),
     }
-    taken = [name for name in columns_of(item.kind) if name not in OF_SETS or row.get(name)]
+    taken = [name for name in known_columns(item.kind) if name not in OF_SETS or row.get(name)]
     extra = {f"extra_{k}" if column_name(k) in taken else k: v for k, v in item.extra.items()}
     return {name: value for name, value in row.items() if value or name in _ALWAYS} | extra
 
 
 def _asked(item: Item) -> dict[str, Any]:
-    if item.kind == "episode":
-        turns = [
-            turn.clip.model_dump(mode="json", exclude_defaults=True)
-            | turn.model_dump(mode="json", exclude={"clip"})
-            for turn in item.turns
-        ]
-        return {"goal": item.goal, "turns": turns}
+    own = columns_of(item.kind).write(item)
+    if item.turns:  # each has its own clip and question
+        return own
     span = {} if item.clip.end is None else {"start": item.clip.start}
     return {
         **{"video": item.clip.video} | span,
         **item.clip.model_dump(mode="json", exclude={"recording"}, exclude_defaults=True),
         "question": item.question,
-        **(_choice(item) if item.kind == "choice" else {"answer": item.answer}),
-        "alternatives": list(item.alternatives),
-        "oracle": item.oracle and item.oracle.model_dump(mode="json", exclude_defaults=True),
+        "options": _options(item),
+        **own,
     }
 
 
-def _choice(item: Item) -> dict[str, Any]:
-    lettered = dict(zip(LETTERS, item.options, strict=False))
-
-    def named(option_id: str) -> str:
-        """The letter, with the text only where the letter alone is another option's text."""
-        with suppress(ValueError):
-            cells.choice(item.letter(option_id), lettered, "answer")
-            return item.letter(option_id)
-        return f"{item.letter(option_id)}. {item.text_of(option_id)}"
-
+def _options(item: Item) -> list[str] | dict[str, str]:
+    """A list of "A. Smith" and "B. Jones" would be read as lettered, and lose its initials."""
     texts = [option.text for option in item.options]
-    # A list of "A. Smith" and "B. Jones" would be read as lettered, and lose its initials.
-    as_list = cells.options(texts) == lettered
-    return {
-        "options": texts if as_list else dict(zip(lettered, texts, strict=True)),
-        "answer": named(item.answer),
-        "lure": item.lure and named(item.lure),
-    }
+    if tuple(cells.options(texts).values()) == item.options:
+        return texts
+    return dict(zip(LETTERS, texts, strict=False))

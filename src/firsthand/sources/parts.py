@@ -1,21 +1,14 @@
-"""The nested parts of an item file's row: clips and their edits, turns and the oracle.
+"""The nested parts of an item file's row: clips with their edits, and turns.
 
 Each reader raises ValueError with the cause and remedy.
 """
 
-import re
-from typing import Any, get_args
+from typing import Any
 
-from firsthand.schemas import Clip, EpisodeTurn, Oracle
+from firsthand.schemas import Clip, EpisodeTurn
 from firsthand.schemas.footage import Edit, Inset
-from firsthand.schemas.item import QUIET, Need
 from firsthand.sources import cells
-from firsthand.sources.cells import BadRow
-
-ORACLE = ("need", "time", "issue", "evidence", "steps")
-"""The columns in which a flat file gives the oracle."""
-_NEEDS = {need.replace("-", ""): need for need in get_args(Need)} | {"noassistance": "none"}
-Fields = dict[str, Any]
+from firsthand.sources.cells import BadRow, Fields
 
 
 def _span(fields: Fields) -> Fields:
@@ -44,29 +37,6 @@ def _edit(fields: Fields) -> Edit:
             raise ValueError("the inset needs a video")
         fields["inset"] = Inset(**inset | _span(inset))
     return Edit(**fields)
-
-
-def oracle(row: Fields) -> Oracle:
-    """From the `oracle` object, or from columns of the same names."""
-    nested = cells.named(row.get("oracle", {}), "oracle")
-    if unknown := sorted(nested.keys() - set(ORACLE)):
-        raise ValueError(f"an oracle has no {unknown[0][:40]!r}; it has {', '.join(ORACLE)}")
-    flat = {name: row[name] for name in ORACLE if name in row}
-    if twice := sorted(nested.keys() & flat.keys()):
-        raise ValueError(f"{twice[0]} is both a column and in the oracle; remove one")
-    fields = nested | flat
-    if "need" not in fields and str(row.get("answer")).casefold() != QUIET:
-        raise BadRow("no-answer", f"no need; give one of {', '.join(get_args(Need))}")
-    given = cells.text(fields.get("need", "none"), "need")
-    if not (need := _NEEDS.get(re.sub(r"[\s_-]", "", given.casefold()))):
-        raise ValueError(f"need {given[:40]!r} is not one of {', '.join(get_args(Need))}")
-    return Oracle(
-        need=need,
-        time=cells.time(fields, "time"),
-        issue=cells.text(fields.get("issue", ""), "issue"),
-        evidence=cells.text(fields.get("evidence", ""), "evidence"),
-        steps=cells.lines(fields.get("steps", []), "steps"),
-    )
 
 
 def turns(value: Any, video: Any = None) -> tuple[EpisodeTurn, ...]:

@@ -3,59 +3,75 @@
 They are explicit, because a column that is empty throughout one split must still have its type.
 """
 
+from collections.abc import Mapping
+from functools import cache
 from pathlib import PurePath
+from typing import Any
 
 import pyarrow as pa
 
-_TEXT, _SECONDS = pa.string(), pa.float64()
-_TEXTS = pa.list_(_TEXT)
-_CLIP = {
-    "video": _TEXT,
-    "recording": _TEXT,
-    "start": _SECONDS,
-    "end": _SECONDS,
-    "edit": _TEXT,
-    "file_name": _TEXT,
-}
-_LINE = {"speaker": _TEXT, "text": _TEXT}
-_TURN = _CLIP | {"question": _TEXT, "answers": _TEXTS, "approved": _TEXTS, "key_points": _TEXTS}
-OPTIONAL = {"set": _TEXT, "answer_span": pa.list_(_SECONDS)}
+from firsthand import plugins
+from firsthand.schemas.kinds import rules_of
+from firsthand.sources.kind_columns import CLIP_COLUMNS, KindColumns, columns_of
+
+_TYPES = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+OPTIONAL = {"set": str, "answer_span": [float]}
 """Columns that the tables of some releases lack. They are then read as null."""
-
-
-def _schema(**own: pa.DataType) -> pa.Schema:
-    return pa.schema(
-        dict.fromkeys(("id", "kind", "scenario", "task", "source"), _TEXT)
-        | _CLIP
-        | {"dialogue": pa.list_(pa.struct(_LINE)), "question": _TEXT, "answer": _TEXT}
-        | own
-        | dict.fromkeys(("twin", "verdict", "decided_by"), _TEXT)
-        | {"revision": pa.int64(), "question_id": _TEXT, "origin": _TEXT, "extra": _TEXT}
-        | OPTIONAL
-    )
-
-
-SCHEMAS = {
-    "choice": _schema(options=_TEXTS, option_ids=_TEXTS, draft_answer=_TEXT, lure=_TEXT),
-    "open": _schema(alternatives=_TEXTS),
-    "decision": _schema(
-        dialogue=pa.list_(pa.struct(_LINE | {"time": _SECONDS})),
-        need=_TEXT,
-        time=_SECONDS,
-        issue=_TEXT,
-        evidence=_TEXT,
-        steps=_TEXTS,
-    ),
-    "episode": _schema(goal=_TEXT, turns=pa.list_(pa.struct(_TURN))),
-}
 SAME = {"id", "kind", "scenario", "task", "source", "dialogue", "question", "twin"}
 SAME |= {"revision", "question_id", *OPTIONAL}
 """The columns that hold an item's field as it is."""
 
 
+def schema_of(kind: str) -> pa.Schema:
+    """Raises `PluginError` if the kind is not installed."""
+    return _schema(columns_of(kind), rules_of(kind).has_options)
+
+
+def shared_schema(table: pa.Schema) -> pa.Schema:
+    """What can be read of a table without its kind's plug-in, which includes its items' clips."""
+    shared = _schema(None, has_options=False)
+    turns = [field for field in table if field.name == "turns"]
+    return pa.schema([*(field for field in shared if field.name != "dialogue"), *turns])
+
+
+@cache
+def _schema(columns: KindColumns | None, has_options: bool) -> pa.Schema:
+    line: dict[str, object] = {"speaker": str, "text": str}
+    own: dict[str, object] = {"options": [str], "option_ids": [str]} if has_options else {}
+    if columns:
+        line |= {"time": float} if columns.timed_dialogue else {}
+        own |= {"draft_answer": str} if columns.draft_column else {}
+        own |= columns.table_columns
+    types = {
+        **dict.fromkeys(("id", "kind", "scenario", "task", "source"), str),
+        **CLIP_COLUMNS,
+        **{"dialogue": [line], "question": str, "answer": str},
+        **own,
+        **dict.fromkeys(("twin", "verdict", "decided_by"), str),
+        **{"revision": int, "question_id": str, "origin": str, "extra": str},
+        **OPTIONAL,
+    }
+    return pa.schema({name: _arrow_type(given) for name, given in types.items()})
+
+
+def _arrow_type(given: Any) -> pa.DataType:
+    if isinstance(given, list):
+        return pa.list_(_arrow_type(given[0]))
+    if isinstance(given, Mapping):
+        return pa.struct({name: _arrow_type(part) for name, part in given.items()})
+    return _TYPES[given]
+
+
 def table_name(kind: str, split: str) -> str:
-    return f"{kind}_{split}.parquet"
+    """The first underscore ends the kind, so one in the kind's own name becomes a hyphen."""
+    return f"{kind.replace('_', '-')}_{split}.parquet"
+
+
+def is_table_of(table: PurePath | str, kind: str) -> bool:
+    return PurePath(table).name.partition("_")[0] == kind.replace("_", "-")
 
 
 def kind_of(table: PurePath | str) -> str:
-    return PurePath(table).name.partition("_")[0]
+    """The kind whose table this is, or else the start of its name."""
+    kinds = (kind for kind in plugins.names("kinds") if is_table_of(table, kind))
+    return next(kinds, PurePath(table).name.partition("_")[0])

@@ -1,4 +1,4 @@
-"""Reading a release: its manifest, and its Parquet rows as items."""
+"""A release's manifest and tables: items as Parquet rows, and those rows as items again."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -9,17 +9,21 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import ValidationError
 
-from firsthand.schemas import LETTERS, Clip, FirsthandError, Item, Option, Origin, explain
-from firsthand.schemas.item import QUIET
+from firsthand.schemas import Clip, FirsthandError, Item, Option, Origin, Verdict, explain
+from firsthand.schemas.kinds import why_unusable
 from firsthand.schemas.manifest import MANIFEST, RELEASE_FORMAT, Manifest
+from firsthand.sources.cells import Fields
+from firsthand.sources.kind_columns import answer_in, clip_cells, clip_in, columns_of
 from firsthand.sources.parquet_size import check_parquet
-from firsthand.sources.parts import ORACLE
-from firsthand.sources.release_columns import OPTIONAL, SAME, SCHEMAS, kind_of
+from firsthand.sources.release_columns import (
+    OPTIONAL,
+    SAME,
+    is_table_of,
+    kind_of,
+    schema_of,
+    shared_schema,
+)
 from firsthand.workspace.limits import MIB, TooLarge, read_at_most
-
-WITHHELD = "(withheld)"
-"""Stands in for a reference answer that a release does not give."""
-Row = dict[str, Any]
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -40,9 +44,17 @@ def read_manifest(folder: Path) -> Manifest:
         raise FirsthandError(f"{path}: damaged: {cause}. Fetch the release again.") from None
 
 
-def option_id(row: Row, column: str) -> str:
-    """The id behind a column's letter. One that names no option comes back as it is."""
-    return str(dict(zip(LETTERS, row["option_ids"], strict=False)).get(row[column], row[column]))
+def missing_kinds(manifest: Manifest, *parts: str) -> dict[str, str]:
+    """A release's kinds whose plug-in is missing or broken, each with what to install.
+
+    `parts` are what the caller needs of a kind besides its rules and columns.
+    """
+    kinds = dict.fromkeys(kind for split in manifest.splits.values() for kind in split.kinds)
+    return {
+        kind: remedy
+        for kind in kinds
+        if (remedy := why_unusable(kind, manifest.plugins.get(kind), ("rules", "columns", *parts)))
+    }
 
 
 def withheld_splits(folder: Path) -> list[str]:
@@ -51,82 +63,73 @@ def withheld_splits(folder: Path) -> list[str]:
 
 def clips_of(row: Mapping[str, Any]) -> list[tuple[Clip, str | None]]:
     """Each clip that a row shows, with its file in the release if it is bundled."""
-    return [(_clip(part), part["file_name"]) for part in row.get("turns") or [row]]
+    return [(clip_in(part), part["file_name"]) for part in row.get("turns") or [row]]
 
 
-def _clip(part: Mapping[str, Any]) -> Clip:
-    span = {column: part[column] for column in ("video", "recording", "start", "end")}
-    return Clip(**span, edit=json.loads(part["edit"] or "null"))
-
-
-def from_row(row: Row, *, withheld: bool = False) -> Item:
-    """Raises ValueError or TypeError on a row that is no item.
-
-    An item must have an answer. For one that is `withheld` there stands the first option, staying
-    quiet, or `WITHHELD`.
-    """
-    return Item(
-        **{column: row[column] for column in SAME}
-        | {"options": ()}
-        | _ANSWERS[row["kind"]](row, withheld),
-        clip=_clip(row),
-        origin=Origin.model_validate_json(row["origin"]),
-        extra=json.loads(row["extra"]),
-    )
-
-
-def _choice(row: Row, withheld: bool) -> Row:
-    if withheld:
-        row = row | {"answer": LETTERS[0], "lure": None}
-    pairs = zip(row["option_ids"], row["options"], strict=True)
-    return {
-        "options": tuple(Option(id=id_, text=text) for id_, text in pairs),
-        "answer": option_id(row, "answer"),
-        "lure": option_id(row, "lure") if row["lure"] else None,
+def to_row(item: Item, verdict: Verdict, draft_answer: str, files: Mapping[Clip, str]) -> Fields:
+    """An item with its verified answer, as a row. `files` are the clips that are bundled."""
+    row = {
+        **item.model_dump(mode="json", include=SAME),
+        **clip_cells(item.clip, files),
+        "options": [option.text for option in item.options],
+        "option_ids": [option.id for option in item.options],
+        "answer": item.letters(item.answer),
+        "draft_answer": item.letters(draft_answer),
+        "verdict": verdict.name if verdict.answer else "unverified",
+        "decided_by": verdict.by if verdict.answer else None,
+        "origin": item.origin.model_dump_json(exclude_defaults=True),
+        "extra": json.dumps(item.extra, sort_keys=True, ensure_ascii=False),
+        **columns_of(item.kind).to_row(item, verdict, files),
     }
+    return {column: row.get(column) for column in schema_of(item.kind).names}
 
 
-def _open(row: Row, withheld: bool) -> Row:
-    return {"answer": WITHHELD} if withheld else {k: row[k] for k in ("answer", "alternatives")}
+def from_row(row: Fields, *, withheld: bool = False) -> Item:
+    """The item that a row holds. Raises ValueError or TypeError on a row that is no item.
 
-
-def _decision(row: Row, withheld: bool) -> Row:
+    An item must have an answer, so one that is `withheld` gets its kind's stand-in.
+    """
+    columns = columns_of(row["kind"])
     if withheld:
-        return {"answer": QUIET, "oracle": {"need": "none"}, "scenario": None}
-    return {"answer": row["answer"], "oracle": {column: row[column] for column in ORACLE}}
+        row = row | columns.withhold(row) | columns.stand_in(row)
+    pairs = zip(row.get("option_ids", ()), row.get("options", ()), strict=True)
+    fields = {
+        **{column: row[column] for column in SAME},
+        "clip": clip_in(row),
+        "options": tuple(Option(id=id_, text=text) for id_, text in pairs),
+        "answer": answer_in(row, "answer"),
+        "origin": Origin.model_validate_json(row["origin"]),
+        "extra": json.loads(row["extra"]),
+    }
+    return Item(**fields | columns.from_row(row))
 
 
-def _episode(row: Row, withheld: bool) -> Row:
-    turns = [
-        {"clip": _clip(turn), "question": turn["question"]}
-        | ({"answers": [WITHHELD]} if withheld else {k: turn[k] for k in ("answers", "key_points")})
-        for turn in row["turns"]
-    ]
-    return {"answer": WITHHELD if withheld else row["answer"], "goal": row["goal"], "turns": turns}
+def write_rows(path: Path, rows: list[Fields]) -> None:
+    table = pa.Table.from_pylist(rows, schema=schema_of(kind_of(path)))
+    pq.write_table(table, path, compression="zstd")
 
 
-_ANSWERS = {"choice": _choice, "open": _open, "decision": _decision, "episode": _episode}
-
-
-def read_rows(path: Path) -> list[Row]:
-    """Raises ValueError on a file that is not a release's table."""
+def read_rows(path: Path) -> list[Fields]:
+    """Raises ValueError on a file that is not a release's table. If its kind's plug-in is
+    missing, the rows have only the columns that all kinds share."""
     kind = kind_of(path)
     try:
         check_parquet(path)
-        schema = SCHEMAS[kind]
         with pq.ParquetFile(path) as file:  # in batches, or the table would be held twice
+            unusable = why_unusable(kind, None, ("rules", "columns"))
+            schema = shared_schema(file.schema_arrow) if unusable else schema_of(kind)
             lacking = dict.fromkeys(OPTIONAL.keys() - set(file.schema_arrow.names))
             schema = pa.schema(field for field in schema if field.name not in lacking)
             batches = (b.select(schema.names).cast(schema) for b in file.iter_batches(1024))
-            rows: list[Row] = [row | lacking for batch in batches for row in batch.to_pylist()]
+            rows: list[Fields] = [row | lacking for batch in batches for row in batch.to_pylist()]
     except (pa.ArrowException, OSError, KeyError, FirsthandError) as error:
         raise ValueError(str(error)[:200]) from None
-    if any(row["kind"] != kind for row in rows):
+    if not all(is_table_of(path, str(held)) for held in {row["kind"] for row in rows}):
         raise ValueError(f"it holds a row whose kind is not {kind}")
     return rows
 
 
-def release_rows(folder: Path) -> Iterator[tuple[str, str, Row]]:
+def release_rows(folder: Path) -> Iterator[tuple[str, str, Fields]]:
     """Every row of a release, after its split and its place."""
     for split, entry in read_manifest(folder).splits.items():
         for name in entry.files:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from firsthand import plugins
 from firsthand.schemas import FirsthandError, Item, Utterance, form_faults, set_key
-from firsthand.schemas.kinds import why_unusable
+from firsthand.schemas.kinds import outside_packages, why_unusable
 from firsthand.workspace.database import Database
 from firsthand.workspace.footage import WITHDRAWN
 
@@ -136,8 +136,8 @@ class ItemStore:
             if item == current:
                 return "unchanged"
             body = item.model_dump_json()
-            if (package := plugins.package_of("kinds", item.kind)) != plugins.OWN_PACKAGE:
-                self._db.note(_PACKAGES, item.kind, package)
+            for kind, package in outside_packages([item.kind]).items():
+                self._db.note(_PACKAGES, kind, package)
             if revised:
                 self._db.run("INSERT INTO revisions VALUES (?, ?, ?)", item.id, item.revision, body)
             self._db.run(

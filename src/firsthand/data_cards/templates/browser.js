@@ -147,23 +147,23 @@ function turn(item, shown, place) {
   );
 }
 
-const asked = (item) => element("h3", "", item.question);
-const BODIES = {
-  choice: (item) => [
-    asked(item),
-    element("ol", "options", ...item.options.map((text, place) => option(item, text, place))),
-  ],
-  open: (item) => {
-    const line = (text, place) =>
-      reference(text, item.verdict === "accepted", place ? "also right" : "reference");
-    return [asked(item), element("ol", "options", ...item.references.map(line))];
-  },
-  decision: (item) => [asked(item), oracle(item)],
-  episode: (item) => [
-    item.goal && element("p", "goal", element("b", "", "Goal: "), item.goal),
-    element("ol", "turns", ...item.turns.map((shown, place) => turn(item, shown, place))),
-  ],
-};
+function references(item) {
+  const line = (text, place) =>
+    reference(text, item.verdict === "accepted", place ? "also right" : "reference");
+  const corrected = item.corrected && reference(item.corrected, true, "corrected");
+  return element("ol", "options", ...item.references.map(line), corrected);
+}
+
+// An item's kind decides which of these fields its record has.
+const body = (item) => [
+  item.goal && element("p", "goal", element("b", "", "Goal: "), item.goal),
+  item.turns
+    ? element("ol", "turns", ...item.turns.map((shown, place) => turn(item, shown, place)))
+    : element("h3", "", item.question),
+  item.options && element("ol", "options", ...item.options.map((text, place) => option(item, text, place))),
+  item.references && references(item),
+  item.oracle && oracle(item),
+];
 
 function figure(item, shown) {
   const about = [shown.video, `source ${item.source}`, item.task, ...(item.notes ?? [])];
@@ -188,7 +188,7 @@ function card(item) {
     "div",
     "",
     item.dialogue && element("ol", "dialogue", ...item.dialogue.map(line)),
-    ...BODIES[item.kind ?? "choice"](item),
+    ...body(item),
   );
   const votes = acts(item).length ? acts(item).map(act) : [element("li", "muted", "No votes.")];
   const cast = element("ul", "votes", ...votes);
@@ -231,7 +231,7 @@ function filter() {
   const withClip = byId("with-clip").checked;
   found = items.filter(
     (item) =>
-      (!kind || (item.kind ?? "choice") === kind) &&
+      (!kind || (item.kind ?? byId("kind").dataset.default) === kind) &&
       (!scenario || item.scenario === scenario) &&
       (!verdict || item.verdict === verdict) &&
       !(withClip && item.absent) &&

@@ -20,6 +20,7 @@ from firsthand.annotate.task_html import (
     rulings,
     voters,
 )
+from firsthand.kinds.episode.columns import reworded_turn, with_turns
 from firsthand.schemas import (
     ASSIST_SUBTASKS,
     RIGHT,
@@ -30,7 +31,6 @@ from firsthand.schemas import (
     TurnVote,
     digest,
 )
-from firsthand.sources.item_edits import reworded_turn, with_turns
 
 _WELL_POSED = "The turns follow on from each other, and no clip shows its own answer's later steps."
 _PRELOADED = 8  # later clips load when they are played, which keeps a long episode quick to open

@@ -27,8 +27,8 @@ from firsthand.annotate.task_html import (
     rulings,
     voters,
 )
+from firsthand.kinds.open.columns import with_answers
 from firsthand.schemas import RIGHT, SOUND_TASKS, WRONG, Item, digest
-from firsthand.sources.item_edits import with_answers
 
 _WELL_POSED = "The question is clear, and the clip settles it."
 

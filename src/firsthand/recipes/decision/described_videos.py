@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from firsthand.schemas import Clip, Item, Oracle, Origin, Turn, digest, scenarios
-from firsthand.sources.plain import DECISION_QUESTION
+from firsthand.schemas.item import DECISION_QUESTION
 
 Style = Literal["rule", "claim", "trouble", "elsewhere", "activity"]
 """What a dialogue does: lay down a rule, claim that all is well, tell of trouble, chat about
