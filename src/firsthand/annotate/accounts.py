@@ -10,8 +10,17 @@ from typing import TYPE_CHECKING
 from firsthand.annotate.api_client import connect, http_client
 from firsthand.annotate.credentials import ADMIN, load_keyring, new_password, save_keyring
 from firsthand.annotate.form import form_for
-from firsthand.schemas import Annotator, Caster, FirsthandError, Progress, digest, quiet
+from firsthand.schemas import (
+    DEFAULT_KIND,
+    Annotator,
+    Caster,
+    FirsthandError,
+    Progress,
+    digest,
+    quiet,
+)
 from firsthand.schemas.vote import AnnotatorState
+from firsthand.verify.item_verdicts import kinds_left_out
 from firsthand.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -72,14 +81,21 @@ def invite(
 ) -> list[Login]:
     """Set up annotators, by name or address. Someone invited before gets the same login again.
 
-    With `practice`, newcomers get items with known answers first, and real ones once they pass.
+    Args:
+        workspace: The workspace whose team they join.
+        names: Their names or e-mail addresses. No mail is sent.
+        practice: Give newcomers items with known answers first, and real ones once they pass.
+        cast_by: What their votes are recorded as: a `person`'s, a `model`'s or a `simulation`'s.
+        progress: Receives a line for each step.
     """
     known = {annotator.email: annotator for annotator in workspace.ballots.annotators().values()}
     emails = {_email(name.strip()): name.strip() for name in names}
     if ADMIN in emails:
         raise FirsthandError(f"{emails[ADMIN]!r} is the server's own account. Choose another name.")
     logins, kinds = [], Counter(workspace.items.kinds(source_questions=False).values())
-    first = form_for(max(kinds, key=kinds.__getitem__, default="choice")).layout
+    for kind in kinds_left_out(workspace, "forms"):
+        del kinds[kind]
+    first = form_for(max(kinds, key=kinds.__getitem__, default=DEFAULT_KIND)).layout
     with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
         keys, users = load_keyring(workspace), studio.users()
         new = [email for email in emails if email not in users]

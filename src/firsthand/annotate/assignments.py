@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Self
 
+from firsthand.annotate.form import items_on_hold
 from firsthand.schemas import BUILDER, Annotator, Assignment, Item, digest, set_key
 from firsthand.schemas.sets import whole_sets
 from firsthand.schemas.vote import Purpose
@@ -75,9 +76,9 @@ class Round:
 
     @classmethod
     def of(cls, workspace: Workspace, judged: Sequence[Judged]) -> Self:
-        ballots = workspace.ballots
-        asked = ballots.assignments(), ballots.open_assignments()
-        return cls(workspace.settings, ballots.annotators(), judged, *asked)
+        ballots, on_hold = workspace.ballots, items_on_hold(workspace)
+        waiting = [a for a in ballots.open_assignments() if a.item not in on_hold]
+        return cls(workspace.settings, ballots.annotators(), judged, ballots.assignments(), waiting)
 
     def _record(self, a: Assignment, step: int) -> None:
         self._on_item[a.item][a.key] = a
@@ -156,7 +157,8 @@ class Round:
             for number, item in enumerate(siblings, 1):
                 if missing := self.missing_votes(item):
                     free = self._may_vote(item, siblings[number:])
-                    stuck += [item] * (len(free) < missing)
+                    if len(free) < missing:
+                        stuck.append(item)
                     for name in free[:missing]:
                         self._give(item, name, "vote")
         return stuck
@@ -205,7 +207,8 @@ class Round:
         stuck = []
         for item in items:
             missing, free = max(0, each - len(self.answering(item))), self.may_answer(item, among)
-            stuck += [item] * (len(free) < missing)
+            if len(free) < missing:
+                stuck.append(item)
             for name in free[:missing]:
                 self._give(item, name, "baseline")
         return stuck

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from firsthand.annotate.form import TaskForm
 from firsthand.annotate.form_values import Json
 from firsthand.annotate.vote_recorder import Problem, Pulled, Recorder
 from firsthand.schemas import FirsthandError
@@ -16,7 +17,12 @@ _FLAT = {"key", "annotator", "annotation_id"}
 
 
 def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
-    """Read JSON, JSON-MIN or CSV exports of our own projects, under the rules of `pull`."""
+    """Store the votes in exports of the workspace's own projects, by the rules of `pull`.
+
+    Args:
+        workspace: The workspace that the tasks were pushed from.
+        paths: Label Studio exports, as JSON, JSON-MIN or CSV.
+    """
     with workspace.exclusive("annotate"):
         recorder, tasks = Recorder(workspace), []
         for path in map(Path, paths):
@@ -30,9 +36,20 @@ def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
             if len(ours) < len(found):
                 detail = f"{len(found) - len(ours)} of its tasks are not this workspace's"
                 recorder.result.problems.append(Problem(path.name, None, "unknown-task", detail))
-            tasks += ours
+            ready = [task for task in ours if _form(task, recorder)]
+            if len(ready) < len(ours):
+                waiting = len(ours) - len(ready)
+                detail = f"{waiting} of its tasks need their kind's plug-in; then import it again"
+                recorder.result.problems.append(Problem(path.name, None, "no-plug-in", detail))
+            tasks += ready
         recorder.record(tasks)
         return recorder.finish()
+
+
+def _form(task: Json, recorder: Recorder) -> TaskForm | None:
+    """The form of one of our tasks, if its kind is installed."""
+    a = recorder.assignment(task)
+    return recorder.form(a) if a and a.item not in recorder.on_hold else None
 
 
 def _tasks(path: Path, recorder: Recorder) -> list[Json]:
@@ -74,11 +91,11 @@ def _flat(row: Row, recorder: Recorder) -> Json:
     """JSON-MIN and CSV have a row an annotation, and leave out skips and who edited what."""
     fields = row.fields
     task: Json = {"data": {"key": fields.get("key")}, "annotations": []}
-    if "annotation_id" in fields and (a := recorder.assignment(task)):
+    if "annotation_id" in fields and (form := _form(task, recorder)):
         values = [
             (name, value)
             for name, cell in fields.items()
-            if (tag := recorder.form(a).control_tag(name))
+            if (tag := form.control_tag(name))
             for value in _values(cell, tag)
         ]
         seconds = str(fields.get("lead_time", "nan")).replace(",", ".")

@@ -7,7 +7,6 @@ import inspect
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from random import Random
@@ -17,11 +16,14 @@ from xml.etree import ElementTree
 from firsthand.annotate.form_values import FormValues, Json, form_result
 from firsthand.annotate.task_html import REJECT, REWRITE, option, paragraphs, rulings, voters
 from firsthand.media import CLIP_FPS
-from firsthand.plugins import PluginError, kind_part, names
+from firsthand.plugins import PluginError, kind_part
 from firsthand.schemas import NONE_OF_THESE, Assignment, Item, Vote, digest
+from firsthand.schemas.kinds import installed_kinds, why_unusable
 from firsthand.schemas.vote import Purpose
 from firsthand.sources.item_edits import revised
+from firsthand.verify.item_verdicts import kinds_left_out
 from firsthand.verify.verdicts import draft_stance, verdict_for, verdict_rules
+from firsthand.workspace import Workspace
 
 _SHARED = Path(__file__).with_name("layouts")
 
@@ -264,10 +266,18 @@ def form_for(kind: str, purpose: Purpose = "vote") -> TaskForm:
 
 
 def installed_forms() -> list[TaskForm]:
-    """The forms of every kind that loads: each kind's review and dispute, then the baselines."""
-    kinds = []
-    for kind in names("kinds"):
-        with suppress(PluginError):  # it is named if the workspace has items of it
-            kinds.append(forms_of(kind))
+    """The forms of every usable kind: each kind's review and dispute, then the baselines.
+
+    The projects of any other kind are neither read nor changed, so their votes wait there.
+    """
+    parts = "rules", "verdict", "forms"
+    kinds = [forms_of(kind) for kind in installed_kinds() if not why_unusable(kind, None, parts)]
     baselines = [forms.baseline for forms in kinds if forms.baseline]
     return [*(form for forms in kinds for form in (forms.review, forms.dispute)), *baselines]
+
+
+def items_on_hold(workspace: Workspace) -> set[str]:
+    """The ids of the items whose kind's plug-in is missing or broken. Their tasks stay open."""
+    missing = kinds_left_out(workspace, "forms")
+    kinds = workspace.items.kinds() if missing else {}
+    return {id_ for id_, kind in kinds.items() if kind in missing}

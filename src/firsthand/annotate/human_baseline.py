@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from firsthand.annotate.api_client import connect
 from firsthand.annotate.assignments import Round, spread
 from firsthand.annotate.clips import prepare_clips
-from firsthand.annotate.form import BaselineForm, installed_forms
+from firsthand.annotate.form import BaselineForm, installed_forms, items_on_hold
 from firsthand.annotate.project_sync import Queue, Sender
 from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.vote_recorder import Pulled
 from firsthand.schemas import FirsthandError, Item, Progress, quiet
 from firsthand.verify import Judged, judge
+from firsthand.verify.item_verdicts import kinds_left_out
 from firsthand.verify.verdicts import verdict_rules
 from firsthand.workspace import Workspace
 
@@ -40,20 +41,30 @@ def baseline(
     each: int = 1,
     progress: Progress = quiet,
 ) -> Baseline:
-    """Give up to `size` items, balanced by task, to `each` people who have had no part in them,
-    and who then never will. `names` limits who is asked. Safe to repeat."""
+    """Ask people to answer a sample of the verified items blind. Safe to repeat.
+
+    Only those who have had no part in an item are asked, and they then never review it.
+
+    Args:
+        workspace: The workspace whose items are sampled.
+        names: The only people to ask. By default, anyone who is active.
+        size: The most items in the sample, which is balanced by task.
+        each: How many people answer each item.
+        progress: Receives a line for each step.
+    """
     if size < 1 or each < 1:
         raise FirsthandError("--size and --each must be 1 or more.")
     ballots = workspace.ballots
     named = [ballots.find_annotator(name) for name in names]
     if idle := [person for person in named if person.state != "active"]:
         raise FirsthandError(f"{idle[0].name} is not active. `annotate admit` them first.")
-    kinds = workspace.items.count_kinds()
+    kinds = workspace.items.count_kinds().keys() - set(kinds_left_out(workspace))
     if not (any(verdict_rules(kind).has_baseline for kind in kinds) and ballots.assigned_items()):
         raise _nothing_verified()
     with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
         pulled, queued = read_projects(workspace, studio, progress, queues=True)
-        judged = judge(workspace)
+        on_hold = items_on_hold(workspace)
+        judged = [entry for entry in judge(workspace) if entry.item.id not in on_hold]
         plan = Round.of(workspace, judged)
         among = {person.name for person in named or ballots.annotators().values()}
         sample, unanswerable = draw(plan, judged, among, size, workspace.settings.seed)

@@ -20,7 +20,14 @@ class Queued(NamedTuple):
 
 
 def pull(workspace: Workspace, progress: Progress = quiet) -> Pulled:
-    """Store new votes, edits and rulings. What cannot count is reported once, and kept."""
+    """Store new votes, edits and rulings. What cannot count is reported once, and kept.
+
+    The votes on a kind whose plug-in is missing stay in Label Studio until it is installed.
+
+    Args:
+        workspace: The workspace whose projects are read.
+        progress: Receives a line for each step.
+    """
     if not workspace.ballots.assigned_items():
         raise FirsthandError("Nothing has been pushed. Run `firsthand annotate push` first.")
     with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
@@ -39,7 +46,8 @@ def read_projects(
     recorder, queued, due = Recorder(workspace), {}, defaultdict(set)
     kinds, forms = workspace.items.kinds(), installed_forms()
     for a in workspace.ballots.open_assignments():
-        due[a.annotator, form_for(kinds[a.item], a.purpose).name].add(a.key)
+        if a.item not in recorder.on_hold:
+            due[a.annotator, form_for(kinds[a.item], a.purpose).name].add(a.key)
     for name in [*workspace.ballots.annotators(), BUILDER]:
         for form in forms:
             if (project := studio.project(name, form.name)) is not None:

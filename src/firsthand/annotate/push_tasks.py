@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from firsthand.annotate.api_client import connect
 from firsthand.annotate.assignments import Round, spread
 from firsthand.annotate.clips import prepare_clips
-from firsthand.annotate.form import installed_forms
+from firsthand.annotate.form import installed_forms, items_on_hold
 from firsthand.annotate.project_sync import Queue, Sender
 from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.team import end_practice, known_answers
@@ -48,9 +48,14 @@ def push(
 ) -> Pushed:
     """Store new answers, then ask for the votes and rulings that are missing. Safe to repeat.
 
-    `limit` caps the items in annotation, earlier pushes included, and is rounded up to whole sets.
-    Source questions go as they are if `questions` is set, or if the workspace holds nothing else.
-    `rebalance` evens the queues.
+    Args:
+        workspace: The workspace whose items are sent.
+        limit: The most items to have in annotation, earlier pushes included. It is rounded up to
+            whole sets.
+        questions: Also send source questions as they are. They go anyway if the workspace holds
+            nothing else.
+        rebalance: Move open tasks from long queues to short ones.
+        progress: Receives a line for each step.
     """
     if limit is not None and limit < 1:
         raise FirsthandError("--limit must be 1 or more.")
@@ -59,10 +64,9 @@ def push(
         pulled, queued = read_projects(workspace, studio, progress, queues=True)
         notes = end_practice(workspace)
         progress("Planning the round")
-        judged = {
-            e.item.id: e
-            for e in judge(workspace, questions=questions_to_vote_on(workspace, questions))
-        }
+        on_hold = items_on_hold(workspace)
+        entries = judge(workspace, questions=questions_to_vote_on(workspace, questions))
+        judged = {entry.item.id: entry for entry in entries if entry.item.id not in on_hold}
         started = {task.key for tasks in queued.values() for task in tasks if task.started}
         plan, held_back = _plan(workspace, judged, limit, started, rebalance, progress)
         queues = Sender(workspace, studio, judged, progress).send(plan, queued, installed_forms())

@@ -51,7 +51,13 @@ def _describe(workspace: Workspace, process: subprocess.Popen[bytes] | None = No
 def serve(
     workspace: Workspace, port: int | None = None, progress: Progress = quiet
 ) -> Iterator[Server]:
-    """Install and start Label Studio, and stop it on leaving the block."""
+    """Install and start Label Studio, and stop it on leaving the `with` block.
+
+    Args:
+        workspace: The workspace whose clips it serves, and in which it keeps its database.
+        port: The port to listen on. The default is the last one used, or 8080, or any free one.
+        progress: Receives a line for each step.
+    """
     if url := workspace.settings.annotate.url:
         raise FirsthandError(
             f"This workspace uses the Label Studio at {url}, so there is none to start. "

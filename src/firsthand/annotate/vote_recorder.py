@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
-from firsthand.annotate.form import FormTask, TaskForm, form_for
+from firsthand.annotate.form import FormTask, TaskForm, form_for, items_on_hold
 from firsthand.annotate.form_values import FormValues, Json
 from firsthand.schemas import BUILDER, Annotator, Assignment, Item, Ruling, Vote, digest
 from firsthand.workspace import Workspace
@@ -51,6 +51,7 @@ class Recorder:
         for acts in (self._ballots.history(), self._ballots.ruling_history()):
             for act in acts:
                 self._remember(act)
+        self.on_hold = items_on_hold(workspace)
         self.result = Pulled()
 
     def assignment(self, task: Json) -> Assignment | None:

@@ -35,7 +35,14 @@ from firsthand.cli import (
     verify,
     workspace,
 )
-from firsthand.cli.output import Json, options, print_json, spare_the_collector, warn
+from firsthand.cli.output import (
+    Json,
+    options,
+    plugin_warnings,
+    print_json,
+    spare_the_collector,
+    warn,
+)
 
 
 class _InOrderOfUse(TyperGroup):
@@ -106,7 +113,8 @@ def run(arguments: list[str]) -> int:
     """Run one command and give its exit status: 0 done, 1 found faults, 2 bad input or set-up."""
     options.json = options.printed = False
     try:
-        app(arguments, prog_name="firsthand")
+        with plugin_warnings():
+            app(arguments, prog_name="firsthand")
     except SystemExit as done:
         status = done.code if isinstance(done.code, int) else 0
         if status == 130:

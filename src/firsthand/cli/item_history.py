@@ -28,6 +28,7 @@ def show_item(item: "Item") -> None:
 def tell(story: "Story") -> None:
     from firsthand.schemas import DEFAULT_KIND
     from firsthand.schemas.footage import clip_in_words
+    from firsthand.schemas.kinds import why_unusable
     from firsthand.verify.vote_text import verdict_in_words
 
     item, origin = story.item, story.item.origin
@@ -62,6 +63,9 @@ def tell(story: "Story") -> None:
         say(f"{event.at[:10]} {event.kind}{who}: {event.details.get('detail', '')}")
     if story.withdrawn is not None:
         say("Withdrawn.")
+        return
+    if why_unusable(item.kind, None, ["rules", "verdict"]):
+        say("Verdict: unknown until the plug-in of its kind is installed.")
         return
     say(f"Verdict: {verdict_in_words(item, story.verdict)}.")
     for number, replies in enumerate(story.verdict.approved, 1):

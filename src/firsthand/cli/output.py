@@ -3,6 +3,7 @@
 import atexit
 import gc
 import json
+import logging
 import re
 import shlex
 import sys
@@ -15,6 +16,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from firsthand import plugins
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -53,13 +56,33 @@ def spare_the_collector() -> None:
     atexit.register(gc.freeze)
 
 
+class _Warner(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(record.getMessage())
+
+
+_WARNER = _Warner()
+
+
+@contextmanager
+def plugin_warnings() -> Iterator[None]:
+    """Show what is said of missing and broken plug-ins like any other warning, once a command."""
+    log = logging.getLogger(plugins.__name__)
+    plugins.warn_once.cache_clear()
+    log.addHandler(_WARNER)
+    try:
+        yield
+    finally:
+        log.removeHandler(_WARNER)
+
+
 def open_workspace() -> "Workspace":
     from firsthand.workspace import Workspace
 
     spare_the_collector()
     workspace = Workspace(options.folder)
     for remedy in workspace.items.missing_kinds().values():
-        warn(remedy)
+        plugins.warn_once(remedy)
     return workspace
 
 

@@ -13,15 +13,16 @@ from firsthand.annotate.assignments import assignment
 from firsthand.construct import Constructed, construct
 from firsthand.demo.guessers import score_guessers
 from firsthand.demo.object_tours import draw_tours
-from firsthand.demo.recipe_sizes import SETTINGS, TOUR_SETTINGS, Showing, showing_of
+from firsthand.demo.recipe_sizes import SETTINGS, SMALL_JUDGE, TOUR_SETTINGS, Showing, showing_of
 from firsthand.demo.scenes import draw_scenes
 from firsthand.demo.simulated_annotators import simulate
-from firsthand.evaluate import WORDS, Leaderboard, compare, evaluate, read_benchmark, score_humans
+from firsthand.evaluate import Leaderboard, compare, evaluate, read_benchmark, score_humans
 from firsthand.release import Checked, Released, check, release
 from firsthand.schemas import FirsthandError, Progress, quiet
 from firsthand.sources import Refusal, add
 from firsthand.sources.video_lookup import videos_under
 from firsthand.verify import Verified, judge, verify
+from firsthand.verify.verdicts import verdict_rules
 from firsthand.workspace import SETTINGS_FILE, Workspace, init
 
 NOTICE = (
@@ -110,7 +111,7 @@ def demo(
         progress("Waiting for Label Studio (800 MB, installed once for all workspaces)")
         server = starting.result()
         _vote(workspace, progress)
-        if showing.kind == "open":
+        if verdict_rules(showing.kind).has_baseline:
             _answer_blind(workspace, progress)
         released = release(workspace, _next_version(workspace), progress)
         yield Demo(
@@ -169,9 +170,8 @@ def _evaluate(
     exam = read_benchmark(folder, kind=showing.kind)
     if not with_models:
         return compare(result.path for result in score_guessers(workspace, exam) if result.path)
-    # The small judge passes many wrong replies, so it only gives a second opinion.
     small = workspace.settings.models.writer
-    judges = {"choice": [], "decision": [small]}.get(showing.kind, [WORDS, small])
+    judges = [small if name == SMALL_JUDGE else name for name in showing.judges]
     results = evaluate(
         workspace,
         exam,
@@ -181,7 +181,7 @@ def _evaluate(
         judges=judges,
         progress=progress,
     )
-    if showing.kind == "open":
+    if verdict_rules(showing.kind).has_baseline:
         results.append(
             score_humans(exam, workspace=workspace, judges=judges, folder=workspace.root)
         )

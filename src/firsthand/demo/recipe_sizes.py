@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from firsthand.demo.object_tours import SECONDS_EACH
-from firsthand.evaluate import Sampling
+from firsthand.evaluate import WORDS, Sampling
 from firsthand.schemas import FirsthandError
 from firsthand.schemas.item import Kind
 
@@ -15,18 +15,22 @@ class Showing(NamedTuple):
     items: int
     tokens: int
     conditions: tuple[str, ...] = ("full",)
+    judges: tuple[str, ...] = ()
 
     @property
     def sampling(self) -> Sampling:
         return Sampling(frames=1, max_tokens=self.tokens)
 
 
+SMALL_JUDGE = "the workspace's writer"
+# The small judge passes many wrong replies, so where it can it only gives a second opinion.
+_TWO_JUDGES = (WORDS, SMALL_JUDGE)
 _WITH_ORACLE = ("full", "without-distractor")
 _SHOWINGS = {
     "dialogue": Showing("choice", 19, tokens=6, conditions=_WITH_ORACLE),
-    "sound": Showing("open", 12, tokens=24),
-    "decision": Showing("decision", 10, tokens=40, conditions=_WITH_ORACLE),
-    "assist": Showing("episode", 4, tokens=24),
+    "sound": Showing("open", 12, tokens=24, judges=_TWO_JUDGES),
+    "decision": Showing("decision", 10, tokens=40, conditions=_WITH_ORACLE, judges=(SMALL_JUDGE,)),
+    "assist": Showing("episode", 4, tokens=24, judges=_TWO_JUDGES),
     "questions": Showing("choice", 16, tokens=6),
 }
 

@@ -214,6 +214,12 @@ def video_of(item: Item) -> str:
     return item.clip.recording or item.clip.video
 
 
+def seconds_shown(item: Item) -> float:
+    """How much footage it takes to watch an item."""
+    cut = sum(end - start for clip in item.clips if clip.edit for start, end in clip.edit.cuts)
+    return sum((clip.end or 0) - clip.start for clip in item.clips) - cut
+
+
 def options_of(texts: Iterable[str]) -> tuple[Option, ...]:
     return tuple(Option.of(text) for text in texts)
 

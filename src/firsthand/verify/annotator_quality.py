@@ -8,10 +8,10 @@ from itertools import permutations
 from statistics import median
 
 from firsthand.schemas import Annotator, Estimate, Item, Verdict, Vote
+from firsthand.schemas.item import seconds_shown
 from firsthand.stats import proportion
-from firsthand.verify.item_verdicts import Judged, weigh
+from firsthand.verify.item_verdicts import Judged, kinds_left_out, weigh
 from firsthand.verify.verdicts import verdict_rules
-from firsthand.verify.vote_text import seconds_shown
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import standing
 
@@ -75,11 +75,13 @@ def quality(workspace: Workspace) -> list[Quality]:
     earlier = cache(workspace.items.revision)
     expected = workspace.ballots.expected_answers()
     vouched = workspace.ballots.vouched()
-    counts = {name: _Counts() for name in people}
+    counts, missing = {name: _Counts() for name in people}, kinds_left_out(workspace)
     together: defaultdict[tuple[str, int], list[Vote]] = defaultdict(list)
     for vote in (v for v in standing(workspace.ballots.history()) if v.purpose != "baseline"):
         key, own = (vote.item, vote.revision), counts[vote.annotator]
         item = current.get(key) or earlier(*key)
+        if item.kind in missing:
+            continue
         own.votes.append((item, vote))
         if vote.purpose == "vote":
             together[key].append(vote)

@@ -12,6 +12,7 @@ class Story:
     """`votes` are those that count; `history` has every stored vote, on every revision.
 
     `drops` are the drafts that were refused on the way to it. `withdrawn` is the reason, if it is.
+    The verdict is pending for as long as the plug-in of the item's kind is missing.
     """
 
     item: Item
@@ -28,6 +29,12 @@ class Story:
 
 
 def show(workspace: Workspace, item_id: str) -> Story:
+    """Everything that is stored about one item: its revisions, tasks, votes and events.
+
+    Args:
+        workspace: The workspace that holds the item.
+        item_id: The item's id.
+    """
     item = workspace.items.find(item_id)
     verdicts = (entry.verdict for entry in judge(workspace, only=[item.id]))
     subjects = item.id, item.id.rpartition(".")[0]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, get_args
 
+from firsthand.plugins import warn_once
 from firsthand.schemas import FirsthandError, Item, Verdict, Vote
 from firsthand.verify.verdicts import (
     adjudicated,
@@ -23,6 +24,8 @@ _COUNTLESS = 10**9  # more answers than this change no figure, and could overflo
 
 
 class Judged(NamedTuple):
+    """An item's present revision, the votes on it that count, and its verdict."""
+
     item: Item
     votes: list[Vote]
     verdict: Verdict
@@ -49,6 +52,15 @@ def weigh(judged: Sequence[Judged]) -> "Consensus":
     )
 
 
+def kinds_left_out(workspace: Workspace, *parts: str) -> Collection[str]:
+    """The workspace's kinds whose rules, verdict or other `parts` cannot be loaded. A warning says
+    what to install."""
+    missing = workspace.items.missing_kinds(*parts)
+    for remedy in missing.values():
+        warn_once(remedy)
+    return missing.keys()
+
+
 def judge(
     workspace: Workspace,
     method: str | None = None,
@@ -56,10 +68,17 @@ def judge(
     *,
     only: Collection[str] | None = None,
 ) -> list[Judged]:
-    """Each item at its present revision, but for the withdrawn. Source questions count once they
-    or a sibling have been pushed, or if `questions` names them. `method` defaults to the settings'.
+    """Each item's present revision, with the votes that count and its verdict.
 
-    `only` names the items that are wanted. By majority, no others are then read.
+    Withdrawn items are left out. So are those of a kind whose plug-in is missing, with a warning.
+    A source question is included once it or a sibling has been pushed.
+
+    Args:
+        workspace: The workspace whose items are judged.
+        method: `majority`, or `model` to weigh votes by each annotator's skill. The default is
+            the setting `annotate.method`.
+        questions: The ids of more source questions to include.
+        only: The ids of the only items that are wanted. By majority, no others are then read.
     """
     if method not in (None, *get_args(Method)):
         raise FirsthandError(f"No method {method!r}. Choose majority or model.")
@@ -68,6 +87,8 @@ def judge(
         items, votes = workspace.items.some(only), ballots.counted(ballots.history_of(only))
     else:
         items, votes = workspace.items.all(), ballots.votes()
+    missing = kinds_left_out(workspace)
+    items = [item for item in items if item.kind not in missing]
     unasked = {item.id for item in items if item.is_source_question}.difference(questions)
     left_out = unasked - counts.begun(workspace.db) if unasked else unasked
     left_out.update(workspace.items.withdrawn())
@@ -76,12 +97,20 @@ def judge(
 
 
 def current_items(workspace: Workspace, judged: Sequence[Judged] | None = None) -> list[Item]:
-    """Every item that is not rejected or withdrawn, source questions included, with its verified
-    answer if it has one. `judged` saves judging again, if the caller has."""
+    """Every item that is not rejected or withdrawn, with its verified answer if it has one.
+
+    Source questions are included. Items of a kind whose plug-in is missing are not.
+
+    Args:
+        workspace: The workspace whose items are read.
+        judged: What `judge` gave, if the caller has it already.
+    """
     judged = judge(workspace) if judged is None else judged
     items = [settled(item, verdict) for item, _, verdict in judged if verdict.name != "rejected"]
     done = {entry.item.id for entry in judged}.union(workspace.items.withdrawn())
-    return items + workspace.items.some(id_ for id_ in workspace.items.ids() if id_ not in done)
+    kinds, missing = workspace.items.kinds(), kinds_left_out(workspace)
+    rest = (id_ for id_, kind in kinds.items() if id_ not in done and kind not in missing)
+    return items + workspace.items.some(rest)
 
 
 def questions_to_vote_on(workspace: Workspace, asked_for: bool = False) -> list[str]:
@@ -105,14 +134,12 @@ def _judged(
     ]
     if method == "model":
         judged = _by_model(judged, settings.model_confidence)
-    return [
-        entry._replace(verdict=adjudicated(entry.item, ruling, entry.votes))
-        if (ruling := rulings.get((entry.item.id, entry.item.revision)))
+    for place, (item, cast, verdict) in enumerate(judged):
+        ruling = rulings.get((item.id, item.revision))
         # It stands under either method, unless its votes have since been set aside or overturned.
-        and "disputed" in (entry.verdict.name, by_majority(*entry[:2]).name)
-        else entry
-        for entry in judged
-    ]
+        if ruling and "disputed" in (verdict.name, by_majority(item, cast).name):
+            judged[place] = Judged(item, cast, adjudicated(item, ruling, cast))
+    return judged
 
 
 def _by_model(judged: list[Judged], least: float) -> list[Judged]:

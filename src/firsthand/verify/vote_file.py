@@ -54,7 +54,18 @@ def measure_votes(
     pairs: bool = False,
     labels_to: Path | None = None,
 ) -> VoteReport:
-    """Measure the votes in these files together, and write each item's label to `labels_to`."""
+    """Measure the agreement in one or more files of votes, and choose each item's label.
+
+    Args:
+        paths: Tables of item, annotator and label, or Label Studio exports. They are read as one.
+        level: How Krippendorff's alpha measures the distance between two labels.
+        method: `majority`, or `model` to weigh votes by each annotator's skill.
+        field: The column or control that holds the label, if that is not obvious.
+        missing: Labels that stand for no vote.
+        categories: How many labels were possible, if some went unused.
+        pairs: Give Cohen's kappa for each pair even with more than `PAIRS_UP_TO` annotators.
+        labels_to: A CSV file to which each item's label and confidence are written.
+    """
     if (
         labels_to
         and labels_to.exists()

@@ -8,7 +8,7 @@ from statistics import median
 from firsthand.schemas import BUILDER, VOTES_PER_ITEM
 from firsthand.schemas.kinds import in_kind_order
 from firsthand.schemas.scenarios import in_order
-from firsthand.verify.item_verdicts import Judged, judge
+from firsthand.verify.item_verdicts import Judged, judge, kinds_left_out
 from firsthand.verify.verdicts import VERDICTS, verdict_rules, votes_needed
 from firsthand.workspace import Settings, Spending, Workspace, counts
 
@@ -32,7 +32,8 @@ class Workload:
 class Status:
     """`scenarios` counts the items of each by verdict. `unassigned` votes and rulings await a
     push. `hours_left` is the team's work on open and unassigned tasks, at its pace so far.
-    `kinds` counts the `items` of each kind. `baseline` counts the blind human answers, and is
+    `kinds` counts the `items` of each kind. Those of a kind whose plug-in is missing are counted,
+    but have no verdict. `baseline` counts the blind human answers, and is
     None until there is a verified item to take them on. `narrated` counts the videos that
     have narration, with or without footage."""
 
@@ -77,14 +78,14 @@ def status(workspace: Workspace) -> Status:
     loads, usual = _workloads(workspace, states, Counter(name for _, name, _ in waiting))
 
     excluded = (name for name, state in states.items() if state == "excluded")
-    reviewed = (kind for kind in workspace.items.count_kinds() if not verdict_rules(kind).blind)
-    judged = _judged_by_example(workspace, counts.tallies(db, withdrawn, excluded, reviewed), asked)
-    verdicts, kinds = Counter[tuple[str, str]](), Counter[str]()
-    unassigned = votes = saved = 0
+    usable = workspace.items.count_kinds().keys() - set(kinds_left_out(workspace))
+    reviewed = (kind for kind in usable if not verdict_rules(kind).blind)
+    tallies = counts.tallies(db, withdrawn, excluded, reviewed)
+    judged = _judged_by_example(workspace, (t for t in tallies if t.kind in usable), asked)
+    verdicts, kinds = Counter[tuple[str, str]](), Counter(tally.kind for tally in tallies)
+    unassigned = saved = 0
     for entry, alike in judged:
         verdicts[entry.item.group, entry.verdict.name] += alike
-        kinds[entry.item.kind] += alike
-        votes += alike * len(entry.votes)
         unassigned += alike * _unassigned(entry, workspace.settings, asked)
         if entry.verdict.name != "pending":
             saved += alike * max(0, VOTES_PER_ITEM - len(entry.votes))
@@ -100,11 +101,11 @@ def status(workspace: Workspace) -> Status:
         utterances=workspace.items.count_utterances(),
         questions=workspace.items.count_source_questions(),
         items=kinds.total(),
-        kinds={kind: kinds[kind] for kind in in_kind_order(+kinds)},
+        kinds={kind: kinds[kind] for kind in in_kind_order(kinds)},
         malformed=len(workspace.items.malformed()),
         withdrawn=len(withdrawn),
         unassigned=unassigned,
-        votes=votes,
+        votes=sum(tally.votes for tally in tallies),
         votes_saved=saved,
         baseline=len(workspace.ballots.baseline()) if answerable else None,
         hours_left=None if usual is None else assigned_hours + unassigned * usual / 3600,

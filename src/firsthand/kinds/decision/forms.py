@@ -5,11 +5,12 @@ from random import Random
 from firsthand.annotate.form import DisputeForm, FormTask, KindForms, ReviewForm, Submission
 from firsthand.annotate.form_values import FormValues, Json, as_lines, form_result
 from firsthand.annotate.task_html import REJECT, REWRITE, option, paragraphs, rulings, voters
+from firsthand.kinds.decision.rules import oracle_in_words
 from firsthand.media import CLIP_FPS
 from firsthand.schemas import DECISION_SCENARIOS, QUIET, SPEAK, VIDEO_FAULTS, Item, Oracle
+from firsthand.schemas.item import seconds_shown
 from firsthand.sources import cells
 from firsthand.sources.item_edits import timed_line
-from firsthand.verify.vote_text import oracle_in_words, seconds_shown
 
 _WELL_POSED = "The video and the dialogue settle whether help is needed."
 _SIMULATED_ERROR = 0.2  # seconds
