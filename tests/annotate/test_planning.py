@@ -1,16 +1,17 @@
-"""Who is asked to do what, worked out from the store alone."""
+"""Who is asked to do what, by what `push` reports and what it leaves in each project."""
 
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.records import TEAM, cast, enrol, item, vote
+from support.records import TEAM, cast, enrol, item
+from support.studio_in_memory import StudioInMemory
 
-from firsthand.annotate import set_state, vouch
+from firsthand.annotate import pull, push, set_state, vouch
 from firsthand.annotate.assignments import Round, spread
-from firsthand.annotate.team import end_practice, known_answers
-from firsthand.schemas import BUILDER, Annotator, Verdict
+from firsthand.schemas import BUILDER, Annotator, Clip, Verdict
+from firsthand.sources import add
 from firsthand.verify import Judged, judge, status
 from firsthand.workspace import Settings
 
@@ -23,44 +24,45 @@ def first_round(items, team, earlier=()):
     return Round(SETTINGS, people, judged, earlier, earlier)
 
 
-def stock(workspace, count, team=TEAM):
-    enrol(workspace, team)
-    items = [item(f"i{n}", scenario="x") for n in range(count)]
-    with workspace.db.transaction():
-        for made in items:
-            workspace.items.put(made)
-    return items
+class Campaign:
+    """Items over one real clip, and the real `push` and `pull`."""
 
+    def __init__(self, workspace, studio, clip):
+        self.workspace, self.studio, self._clip = workspace, studio, clip
 
-def next_round(workspace, *, everyone=False, started=()):
-    """The steps of a push, without the server. Gives the new assignments and the stuck items."""
-    ballots, judged = workspace.ballots, judge(workspace)
-    end_practice(workspace)
-    plan = Round(
-        workspace.settings,
-        ballots.annotators(),
-        judged,
-        ballots.assignments(),
-        ballots.open_assignments(),
-    )
-    stuck = plan.ask_for_votes(e.item for e in judged if e.verdict.name == "pending")
-    stuck += plan.ask_for_rulings(e.item for e in judged if e.verdict.name == "disputed")
-    plan.share_out(started, everyone=everyone)
-    plan.mix_in_known(known_answers(workspace, judged))
-    ballots.assign(plan.changed.values())
-    return [a for a in plan.changed.values() if not a.closed], stuck
+    def stock(self, count, team=TEAM):
+        enrol(self.workspace, team)
+        items = [item(f"i{n}", scenario="x", clip=self._clip) for n in range(count)]
+        with self.workspace.db.transaction():
+            for made in items:
+                self.workspace.items.put(made)
+        return items
 
+    def push(self, **options):
+        """The tasks that a push adds to people's projects. Its report is kept in `pushed`."""
+        before = self.studio.waiting()
+        self.pushed = push(self.workspace, **options)
+        new = [a for a in self.studio.waiting() if a not in before]
+        assert self.pushed.tasks == len(new)
+        assert self.pushed.assigned == Counter(a.purpose for a in new)
+        return new
 
-def answer(workspace, tasks, option=0):
-    with workspace.db.transaction():
+    def answer(self, tasks, option=0, fits="yes"):
         for a in tasks:
-            on = workspace.items.find(a.item)
-            fields = {"task": a.key, "annotation": a.key, "purpose": a.purpose, "round": a.round}
-            workspace.ballots.append(vote(on, a.annotator, on.options[option].id, **fields))
+            picked = self.workspace.items.find(a.item).options[option]
+            self.studio.submit(a, answer=picked.id, fits=fits)
+
+    def judged(self):
+        pull(self.workspace)
+        return judge(self.workspace)
 
 
-def loads(workspace):
-    return Counter(a.annotator for a in workspace.ballots.open_assignments())
+@pytest.fixture
+def c(workspace, footage, monkeypatch):
+    add(workspace, [footage / "a.mp4"])
+    (recording,) = workspace.footage.all()
+    clip = Clip(video="a.mp4", recording=recording, end=1)
+    return Campaign(workspace, StudioInMemory(workspace, monkeypatch), clip)
 
 
 @given(st.integers(3, 16), st.lists(st.integers(1, 4), min_size=1, max_size=20))
@@ -97,106 +99,118 @@ def test_a_pilot_takes_from_every_scenario():
     assert Counter(i.scenario for i in spread(items, 6, 0)) == {"x": 2, "y": 2, "z": 2}
 
 
-@pytest.mark.parametrize(("team", "stuck"), [(TEAM, 1), ([*TEAM, "di"], 0)])
-def test_a_skip_goes_to_someone_else_or_is_named_as_stuck(workspace, team, stuck):
-    stock(workspace, 1, team)
-    (skipped, *others), _ = next_round(workspace)
-    workspace.ballots.assign([skipped.model_copy(update={"closed": "skipped"})])
-    new, held = next_round(workspace)
-    asked = {a.annotator for a in [skipped, *others]}
-    assert ({a.annotator for a in new}, len(held)) == (set(team) - asked, stuck)
+@pytest.mark.parametrize(("team", "stuck"), [(TEAM, ["i0"]), ([*TEAM, "di"], [])])
+def test_a_skip_goes_to_someone_else_or_is_named_as_stuck(c, team, stuck):
+    c.stock(1, team)
+    first = c.push()
+    c.studio.submit(first[0], skip=True)
+    assert {a.annotator for a in c.push()} == set(team) - {a.annotator for a in first}
+    assert (list(c.pushed.held_back), c.pushed.pulled.skips) == (stuck, 1)
 
 
-def test_a_leavers_votes_count_and_their_open_tasks_move(workspace):
-    stock(workspace, 20, [*TEAM, "di", "ed"])
-    hers = [a for a in next_round(workspace)[0] if a.annotator == "ann"]
-    answer(workspace, hers[:5])
-    set_state(workspace, ["ANN"], "left")
-    new, _ = next_round(workspace)
-    assert sorted(a.item for a in new) == sorted(a.item for a in hers[5:])
-    answer(workspace, workspace.ballots.open_assignments())
-    assert [len({v.annotator for v in e.votes}) for e in judge(workspace)] == [3] * 20
+def test_a_leavers_votes_count_and_their_open_tasks_move(c):
+    c.stock(20, [*TEAM, "di", "ed"])
+    hers = [a for a in c.push() if a.annotator == "ann"]
+    c.answer(hers[:5])
+    set_state(c.workspace, ["ANN"], "left")
+    assert sorted(a.item for a in c.push()) == sorted(a.item for a in hers[5:])
+    assert c.pushed.recalled == len(hers) - 5
+    assert "ann" not in {a.annotator for a in c.studio.waiting()}
+    c.answer(c.studio.waiting())
+    assert [len({v.annotator for v in e.votes}) for e in c.judged()] == [3] * 20
 
 
-def test_a_newcomer_takes_an_even_share_but_no_started_task(workspace):
-    stock(workspace, 40)
-    started = {a.key for a in next_round(workspace)[0][:30]}
-    enrol(workspace, [*TEAM, "di"])
-    next_round(workspace, started=started)
-    assert list(loads(workspace).values()) == [30] * 4
-    waiting = workspace.ballots.open_assignments()
-    assert started <= {a.key for a in waiting}
+def test_a_newcomer_takes_an_even_share_but_no_started_task(c):
+    c.stock(40)
+    started = c.push()[::4]
+    for a in started:
+        c.studio.begin(a)
+    enrol(c.workspace, [*TEAM, "di"])
+    c.push()
+    waiting = c.studio.waiting()
+    assert Counter(a.annotator for a in waiting) == dict.fromkeys([*TEAM, "di"], 30)
+    assert all(a in waiting for a in started)
     assert len({(a.item, a.annotator) for a in waiting}) == 120
-    assert next_round(workspace)[0] == []
+    assert c.push() == []
 
 
-def test_queues_are_evened_only_on_request(workspace):
-    stock(workspace, 40, list("abcdef"))
-    answer(workspace, [a for a in next_round(workspace)[0] if a.annotator == "a"])
-    assert next_round(workspace)[0] == []
-    assert {a.annotator for a in next_round(workspace, everyone=True)[0]} == {"a"}
+def test_queues_are_evened_only_on_request(c):
+    c.stock(40, list("abcdef"))
+    c.answer([a for a in c.push() if a.annotator == "a"])
+    assert c.push() == []
+    assert {a.annotator for a in c.push(rebalance=True)} == {"a"}
+    assert c.pushed.recalled == c.pushed.tasks
 
 
-def test_the_third_person_is_asked_only_where_two_differ(workspace):
-    workspace.set("annotate", "third_vote", value="on-disagreement")
-    workspace.set("annotate", "check_share", value=0)
-    items = stock(workspace, 4)
-    tasks = sorted(next_round(workspace)[0], key=lambda a: a.item)
+def test_a_limit_counts_the_items_of_earlier_pushes(c):
+    c.stock(10)
+    assert (len(c.push(limit=4)), c.pushed.items) == (12, 4)
+    assert c.push(limit=4) == []
+    assert (len(c.push(limit=6)), c.pushed.round) == (6, 2)
+
+
+def test_the_third_person_is_asked_only_where_two_differ(c):
+    c.workspace.set("annotate", "third_vote", value="on-disagreement")
+    c.workspace.set("annotate", "check_share", value=0)
+    c.stock(4)
+    tasks = sorted(c.push(), key=lambda a: a.item)
     assert len(tasks) == 8
-    answer(workspace, tasks[:1], option=1)
-    unfit = tasks[2]
-    workspace.ballots.append(vote(items[1], unfit.annotator, fits=False, task=unfit.key))
-    answer(workspace, [tasks[1], *tasks[3:]])
-    third, _ = next_round(workspace)
+    c.answer([tasks[0]], option=1)
+    c.answer([tasks[2]], fits="no")
+    c.answer([tasks[1], *tasks[3:]])
+    third = c.push()
     assert sorted(a.item for a in third) == ["i0", "i1"]
-    answer(workspace, third)
-    now = status(workspace)
+    c.answer(third)
+    pull(c.workspace)
+    now = status(c.workspace)
     assert (now.scenarios["x"]["accepted"], now.votes, now.votes_saved) == (4, 10, 2)
 
 
 @pytest.mark.parametrize(("team", "judge_"), [(TEAM, BUILDER), ([*TEAM, "di"], "di")])
-def test_a_dispute_goes_to_someone_who_did_not_vote(workspace, team, judge_):
-    (on,) = stock(workspace, 1, team)
-    cast(workspace, on, [option.id for option in on.options[:3]])
-    assert [(a.annotator, a.purpose) for a in next_round(workspace)[0]] == [(judge_, "adjudicate")]
-    assert next_round(workspace)[0] == []
+def test_a_dispute_goes_to_someone_who_did_not_vote(c, team, judge_):
+    (on,) = c.stock(1, team)
+    cast(c.workspace, on, [option.id for option in on.options[:3]])
+    assert [(a.annotator, a.purpose) for a in c.push()] == [(judge_, "adjudicate")]
+    assert c.push() == []
 
 
-def test_excluding_someone_reopens_their_items_and_can_be_undone(workspace):
-    (on,) = stock(workspace, 1, [*TEAM, "di"])
-    cast(workspace, on)
-    set_state(workspace, ["ben"], "excluded")
-    assert judge(workspace)[0].verdict.name == "pending"
-    assert [a.annotator for a in next_round(workspace)[0]] == ["di"]
-    assert len(workspace.ballots.history()) == 3
-    set_state(workspace, ["ben"], "active")
-    assert judge(workspace)[0].verdict.name == "accepted"
+def test_excluding_someone_reopens_their_items_and_can_be_undone(c):
+    (on,) = c.stock(1, [*TEAM, "di"])
+    cast(c.workspace, on)
+    set_state(c.workspace, ["ben"], "excluded")
+    assert judge(c.workspace)[0].verdict.name == "pending"
+    assert [a.annotator for a in c.push()] == ["di"]
+    assert len(c.workspace.ballots.history()) == 3
+    set_state(c.workspace, ["ben"], "active")
+    assert judge(c.workspace)[0].verdict.name == "accepted"
 
 
-def test_checks_are_known_items_that_the_person_has_not_met(workspace):
-    workspace.set("annotate", "check_share", value=0.2)
-    items = stock(workspace, 40, [*TEAM, "di", "ed", "flo"])
+def test_checks_are_known_items_that_the_person_has_not_met(c):
+    c.workspace.set("annotate", "check_share", value=0.2)
+    items = c.stock(40, [*TEAM, "di", "ed", "flo"])
     for unanimous in items[:4]:
-        cast(workspace, unanimous)
-    cast(workspace, items[4], [None, None, items[4].options[1].id])
-    checks = [a for a in next_round(workspace)[0] if a.purpose == "check"]
+        cast(c.workspace, unanimous)
+    cast(c.workspace, items[4], [None, None, items[4].options[1].id])
+    checks = [a for a in c.push() if a.purpose == "check"]
     assert Counter(a.annotator for a in checks) == {"di": 3, "ed": 3, "flo": 3}
     assert {a.item for a in checks} <= {"i0", "i1", "i2", "i3"}
-    answer(workspace, checks, option=2)
-    assert [e.verdict.name for e in judge(workspace)[:4]] == ["accepted"] * 4
+    c.answer(checks, option=2)
+    assert [e.verdict.name for e in c.judged()[:4]] == ["accepted"] * 4
+    assert len(c.workspace.ballots.history()) == 15 + len(checks)
 
 
 @pytest.mark.parametrize(("option", "state"), [(1, "active"), (0, "practising")])
-def test_a_newcomer_gets_real_items_only_after_passing_practice(workspace, option, state):
-    stock(workspace, 12)
+def test_a_newcomer_gets_real_items_only_after_passing_practice(c, option, state):
+    c.stock(12)
     for known in ("i0", "i1", "i2"):
-        vouch(workspace, [known], answer="B")
-    next_round(workspace)
-    enrol(workspace, ["new"], state="practising")
-    practice, _ = next_round(workspace)
+        vouch(c.workspace, [known], answer="B")
+    c.push()
+    enrol(c.workspace, ["new"], state="practising")
+    practice = c.push()
     assert [(a.annotator, a.purpose) for a in practice] == [("new", "practice")] * 3
-    answer(workspace, practice, option)
-    real, _ = next_round(workspace)
-    assert workspace.ballots.annotators()["new"].state == state
+    c.answer(practice, option)
+    real = c.push()
+    assert c.workspace.ballots.annotators()["new"].state == state
+    assert f"new got {3 * option} of 3 practice items right" in c.pushed.notes[0]
     assert bool(real) == (state == "active")
     assert not {a.item for a in real} & {"i0", "i1", "i2"}

@@ -5,9 +5,14 @@ from collections.abc import Callable, Iterable, Sequence
 
 from firsthand import plugins
 from firsthand.contracts.kind_data import check_rules
+from firsthand.contracts.kind_votes import check_forms, check_verdict
 from firsthand.schemas import Item
 
-_PART_CHECKS: tuple[Callable[[str, Sequence[Item]], None], ...] = (check_rules,)
+_PART_CHECKS: tuple[Callable[[str, Sequence[Item]], None], ...] = (
+    check_rules,
+    check_verdict,
+    check_forms,
+)
 
 
 def check_kind(name: str, items: Iterable[Item]) -> None:
