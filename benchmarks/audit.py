@@ -17,12 +17,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 from threadpoolctl import threadpool_limits
 
-from firsthand.audit import audit, from_files, repair_and_prune
-from firsthand.audit.audit_run import grouped
-from firsthand.audit.features import Options
-from firsthand.audit.folds import clusters_of, deal, estimate
-from firsthand.audit.probes import probe
-from firsthand.stats.choices import Choices
+from firsthand.audit import AuditInput, audit, from_files, repair_and_prune
+from firsthand.audit.audit_run import examine, grouped
 
 SEEDS, DRAWS = range(3), 100
 
@@ -82,11 +78,14 @@ def mended(path, **how):
 
 
 def at_random(items):
-    options, clusters, rng = Options(items), clusters_of(items), np.random.default_rng(0)
-    found = []
+    rng, found = np.random.default_rng(0), []
     for draw in range(DRAWS):
-        options.choices = Choices(options.choices.widths, rng.integers(4, size=len(items)))
-        found.append(estimate(probe(options, deal(clusters, draw), 0.2).blind, clusters))
+        answers = rng.integers(4, size=len(items))
+        drawn = [
+            item.model_copy(update={"answer": item.options[answer].id})
+            for item, answer in zip(items, answers, strict=True)
+        ]
+        found.append(examine(AuditInput(drawn), drawn, draw).blind)
     scores, covered = [e.value for e in found], sum(e.low <= 0.25 <= e.high for e in found)
     print(
         f"{DRAWS} draws of random answers: mean {np.mean(scores):.3f}, variance "

@@ -14,19 +14,28 @@ from typing import Any, ParamSpec, TypeVar
 
 NAMES = {
     "audit.Benchmark": "audit.AuditInput",
+    "audit.Change": "audit.OptionChange",
     "audit.Mended": "audit.RepairResult",
+    "audit.Outcome": "audit.RepairedGroup",
     "audit.mend": "audit.repair_and_prune",
     "construct.Dialogue": "recipes.dialogue.Dialogue",
     "construct.matched.Questions": "recipes.questions.Questions",
     "evaluate.Exam": "evaluate.Benchmark",
     "evaluate.Poser": "evaluate.ItemPrompter",
     "evaluate.Rehearsed": "evaluate.DryRun",
+    "evaluate.kinds.KINDS": "evaluate.scorer.SCORERS",
+    "evaluate.kinds.Sheet": "evaluate.scorer.JudgedReplies",
     "evaluate.read_exam": "evaluate.read_benchmark",
     "evaluate.rehearse": "evaluate.dry_run",
 }
 """A module's old name for something, and where that is now."""
 
 ATTRIBUTES = {
+    "evaluate.scorer.JudgedReplies.manner": "options",
+    "evaluate.scorer.Scorer.beside": "extra_columns",
+    "evaluate.scorer.Scorer.by": "scores_by",
+    "evaluate.scorer.Scorer.case": "judge_case",
+    "evaluate.scorer.Scorer.headline": "main_score",
     "models.Caller.lull": "wait_until_idle",
     "models.Caller.persist": "with_retries",
 }
@@ -34,8 +43,23 @@ ATTRIBUTES = {
 
 ARGUMENTS = {
     "exam": "benchmark",
+    "manner": "options",
+    "mended": "repaired",
+    "poser": "prompter",
+    "sheet": "answers",
 }
 """Old keyword arguments of the functions that are decorated with `accepts_old_arguments`."""
+
+METHODS = (
+    "evaluate.scorer.JudgedReplies.__init__",
+    "evaluate.scorer.Scorer.ask",
+    "evaluate.scorer.Scorer.marks",
+    "evaluate.scorer.Scorer.metrics",
+    "evaluate.scorer.Scorer.notes",
+    "evaluate.scorer.Scorer.slots",
+    "evaluate.scorer.Scorer.warnings",
+)
+"""Methods that take those old keywords too, without the decorator."""
 
 MODULES = {
     "annotate.baseline": "annotate.human_baseline",
@@ -57,10 +81,16 @@ MODULES = {
     "annotate.studio": "annotate.api_client",
     "audit.auditing": "audit.audit_run",
     "audit.benchmark": "audit.inputs",
+    "audit.decisions": "kinds.decision.audit",
+    "audit.distractors": "kinds.choice.distractors",
+    "audit.episodes": "kinds.episode.audit",
+    "audit.features": "kinds.choice.option_features",
+    "audit.giveaways": "kinds.choice.probes",
     "audit.mending": "audit.repair_loop",
+    "audit.open_answers": "kinds.open.audit",
     "audit.proposing": "audit.model_distractors",
-    "audit.pruning": "audit.easy_items",
-    "audit.repairing": "audit.distractor_repair",
+    "audit.pruning": "kinds.choice.prune",
+    "audit.repairing": "kinds.choice.repair",
     "audit.trials": "audit.model_trials",
     "cli.maintaining": "cli.maintenance",
     "cli.story": "cli.item_history",
@@ -152,23 +182,33 @@ MODULES = {
     "diagnose.subject": "diagnose.diagnosed_model",
     "diagnose.sweeping": "diagnose.attention_sweep",
     "diagnose.training": "diagnose.lora_trainer",
-    "evaluate.batching": "evaluate.batch_rounds",
+    "evaluate.baselines": "kinds.decision.baselines",
+    "evaluate.batching": "evaluate.job_runner",
     "evaluate.comparing": "evaluate.leaderboard",
+    "evaluate.conditions": "evaluate.run_options",
     "evaluate.deciding": "evaluate.decision_parser",
     "evaluate.evaluating": "evaluate.evaluation",
     "evaluate.exam": "evaluate.benchmark",
     "evaluate.grading": "evaluate.saved_replies",
-    "evaluate.history": "evaluate.episode_history",
+    "evaluate.history": "kinds.episode.history",
     "evaluate.judging": "evaluate.judge",
+    "evaluate.kinds": "evaluate.scorer",
+    "evaluate.kinds.base": "evaluate.scorer",
+    "evaluate.kinds.choice": "kinds.choice.scorer",
+    "evaluate.kinds.decision": "kinds.decision.scorer",
+    "evaluate.kinds.episode": "kinds.episode.scorer",
+    "evaluate.kinds.open": "kinds.open.scorer",
     "evaluate.locating": "evaluate.footage_locator",
     "evaluate.markup": "text.reply_markup",
-    "evaluate.matching": "evaluate.prediction_rows",
+    "evaluate.matching": "evaluate.saved_replies",
     "evaluate.mentions": "text.option_mentions",
     "evaluate.parsing": "text.answer_parser",
     "evaluate.poser": "evaluate.prompter",
     "evaluate.posing": "evaluate.posed_items",
     "evaluate.rehearsal": "evaluate.cost_estimate",
+    "evaluate.results": "evaluate.scores",
     "evaluate.scoring": "evaluate.scores",
+    "evaluate.set_scores": "evaluate.scores",
     "evaluate.shift": "evaluate.job_runner",
     "evaluate.sitting": "evaluate.evaluator",
     "evaluate.store": "evaluate.reply_cache",
@@ -311,6 +351,10 @@ def _add_old_names(module: ModuleType) -> None:
         home, owner, name = old.rsplit(".", 2)
         if home == path:
             setattr(getattr(module, owner), name, _OldAttribute(old))
+    for home, owner, name in (method.rsplit(".", 2) for method in METHODS):
+        if home == path:
+            cls = getattr(module, owner)
+            setattr(cls, name, accepts_old_arguments(getattr(cls, name)))
 
 
 def _fill_old_module(alias: ModuleType) -> None:
@@ -347,7 +391,7 @@ class _Importer:
 
     def __init__(self) -> None:
         self._homes = {old.rpartition(".")[0] for old in (*NAMES, *MODULES)}
-        self._homes |= {old.rsplit(".", 2)[0] for old in ATTRIBUTES}
+        self._homes |= {old.rsplit(".", 2)[0] for old in (*ATTRIBUTES, *METHODS)}
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None

@@ -23,6 +23,13 @@ if TYPE_CHECKING:
     from firsthand.annotate.form import question_data as question_data
     from firsthand.annotate.form_values import FormValues as FormValues
     from firsthand.annotate.form_values import form_result as form_result
+    from firsthand.audit.findings import Band as Band
+    from firsthand.audit.findings import Giveaway as Giveaway
+    from firsthand.audit.kind_audit import KindAudit as KindAudit
+    from firsthand.audit.kind_audit import RepairJob as RepairJob
+    from firsthand.audit.probes import Probe as Probe
+    from firsthand.audit.probes import ProbeInput as ProbeInput
+    from firsthand.audit.probes import ProbeResult as ProbeResult
     from firsthand.construct.drafter import Drafter as Drafter
     from firsthand.construct.drafter import Step as Step
     from firsthand.construct.drafter import together as together
@@ -35,6 +42,17 @@ if TYPE_CHECKING:
     from firsthand.data_cards.kind_card import Breakdown as Breakdown
     from firsthand.data_cards.kind_card import KindCard as KindCard
     from firsthand.data_cards.kind_card import as_text as as_text
+    from firsthand.evaluate.judge import JudgeCase as JudgeCase
+    from firsthand.evaluate.judge import JudgeForm as JudgeForm
+    from firsthand.evaluate.judge import Judgement as Judgement
+    from firsthand.evaluate.marks import Mark as Mark
+    from firsthand.evaluate.marks import Score as Score
+    from firsthand.evaluate.marks import mark_of as mark_of
+    from firsthand.evaluate.prompter import ItemPrompter as ItemPrompter
+    from firsthand.evaluate.run_options import RunOptions as RunOptions
+    from firsthand.evaluate.scorer import JudgedReplies as JudgedReplies
+    from firsthand.evaluate.scorer import RunSummary as RunSummary
+    from firsthand.evaluate.scorer import Scorer as Scorer
     from firsthand.models.batch.service import BatchService as BatchService
     from firsthand.models.batch.service import BatchState as BatchState
     from firsthand.models.frames import clip_file as clip_file
@@ -55,6 +73,7 @@ if TYPE_CHECKING:
     from firsthand.schemas.kinds import KindRules as KindRules
     from firsthand.sources.formats.format import Format as Format
     from firsthand.sources.kind_columns import KindColumns as KindColumns
+    from firsthand.sources.predictions import Prediction as Prediction
     from firsthand.sources.table import Row as Row
     from firsthand.verify.verdicts import VerdictRules as VerdictRules
     from firsthand.workspace import Reply as Reply
@@ -90,6 +109,25 @@ _HOMES = {
     "VerdictRules": "verify.verdicts",
     #
     # Kinds: scorer and audit; probes
+    "Band": "audit.findings",
+    "Giveaway": "audit.findings",
+    "KindAudit": "audit.kind_audit",
+    "RepairJob": "audit.kind_audit",
+    "Probe": "audit.probes",
+    "ProbeInput": "audit.probes",
+    "ProbeResult": "audit.probes",
+    "JudgeCase": "evaluate.judge",
+    "JudgeForm": "evaluate.judge",
+    "Judgement": "evaluate.judge",
+    "Mark": "evaluate.marks",
+    "mark_of": "evaluate.marks",
+    "Score": "evaluate.marks",
+    "ItemPrompter": "evaluate.prompter",
+    "RunOptions": "evaluate.run_options",
+    "JudgedReplies": "evaluate.scorer",
+    "RunSummary": "evaluate.scorer",
+    "Scorer": "evaluate.scorer",
+    "Prediction": "sources.predictions",
     #
     # Providers and formats
     "BatchService": "models.batch.service",

@@ -6,11 +6,12 @@ plug-in is imported when it is first used.
 """
 
 import logging
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
 
 from firsthand.errors import FirsthandError
 
@@ -23,6 +24,7 @@ OPTIONAL_KIND_PARTS = ("audit", "card")
 
 OWN_PACKAGE = "firsthand"
 
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
@@ -50,6 +52,22 @@ class Plugin:
             f"Cannot use {self}: {str(cause).rstrip('.')}. Repair or upgrade that package, or "
             f"remove it with `pip uninstall {self.package}`."
         )
+
+
+class LazyTable(Mapping[str, _T]):
+    """A table that depends on what is installed, so it is made each time that it is read."""
+
+    def __init__(self, make: Callable[[], Mapping[str, _T]]) -> None:
+        self._make = make
+
+    def __getitem__(self, name: str) -> _T:
+        return self._make()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._make())
+
+    def __len__(self) -> int:
+        return len(self._make())
 
 
 @cache

@@ -8,8 +8,8 @@ from support.records import cast, item
 from support.shortcuts import drawn, favourites
 
 from firsthand.audit import AuditInput, audit, from_files, repair_and_prune
-from firsthand.audit.distractors import replaced
 from firsthand.data_cards import report
+from firsthand.kinds.choice.distractors import replaced
 from firsthand.release import check
 from firsthand.schemas import Clip
 from firsthand.sources import add, write_items

@@ -11,7 +11,7 @@ from PIL import Image
 
 from firsthand.data_cards.diagnosis_charts import diagnosis_cards
 from firsthand.diagnose import Training, align, lora_trainer
-from firsthand.diagnose.diagnosed_model import Subject
+from firsthand.diagnose.diagnosed_model import DiagnosedModel
 from firsthand.diagnose.forward_pass import added_tokens, next_logits, reweighted, visual_tokens
 from firsthand.diagnose.preference_files import read_preferences
 from firsthand.diagnose.preference_pairs import log_probabilities
@@ -28,16 +28,18 @@ slow = pytest.mark.slow
 @pytest.fixture
 def posed(workspace, items, tiny, network):
     """An item's inputs with its dialogue, and without."""
-    exam = read_benchmark(items(1))
-    subject = Subject(workspace, exam, tiny, Sampling(frames=2), None, None, quiet)
-    return [network.encode([subject.request(exam.items[0], v)]) for v in ("full", "video-only")]
+    benchmark = read_benchmark(items(1))
+    diagnosed = DiagnosedModel(workspace, benchmark, tiny, Sampling(frames=2), None, None, quiet)
+    return [
+        network.encode([diagnosed.request(benchmark.items[0], v)]) for v in ("full", "video-only")
+    ]
 
 
 @pytest.fixture
 def loads(monkeypatch, network):
     """Counts the loads of the model, each of which gets the one that is loaded already."""
     calls = []
-    monkeypatch.setattr(Subject, "load", lambda _: calls.append(1) or network)
+    monkeypatch.setattr(DiagnosedModel, "load", lambda _: calls.append(1) or network)
     return calls
 
 

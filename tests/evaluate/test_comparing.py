@@ -20,9 +20,9 @@ def made(workspace):
         folder = workspace.root
         rows = [row(f"q{n}", video=f"{n}.mp4", scenario="xy"[n % 2], **fields) for n in among]
         replies = [{"id": f"q{n}", "reply": "A" if n in right else "C"} for n in among]
-        exam = read_benchmark(write_rows(folder / "items.jsonl", rows))
+        benchmark = read_benchmark(write_rows(folder / "items.jsonl", rows))
         file = write_rows(folder / "replies.jsonl", replies)
-        return score_predictions(exam, file, name=name, folder=folder).path
+        return score_predictions(benchmark, file, name=name, folder=folder).path
 
     return save
 

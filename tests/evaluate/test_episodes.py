@@ -40,8 +40,8 @@ def sit(hosted, service, footage):
         workspace = hosted(provider, name=f"w{len(service.calls)}")
         write_items(footage / "e.jsonl", [made])
         scripted(service, lambda call: f"Mine {len(turns_of(call)) // 2}.", lambda _: {"score": 4})
-        exam, model = read_benchmark(footage / "e.jsonl"), workspace.settings.models.writer
-        (result,) = evaluate(workspace, exam, model, sampling=Sampling(frames), **options)
+        benchmark, model = read_benchmark(footage / "e.jsonl"), workspace.settings.models.writer
+        (result,) = evaluate(workspace, benchmark, model, sampling=Sampling(frames), **options)
         return load_run(result.path)
 
     return run

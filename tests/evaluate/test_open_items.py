@@ -226,11 +226,11 @@ def test_human_answers_are_a_row_beside_the_models(workspace, footage, cli, tmp_
     answers = [("s0", "Three", "person"), ("s0", "Two", "person"), ("s1", "3", "simulation")]
     rows = [dict(zip(("id", "reply", "cast_by"), answer, strict=True)) for answer in answers]
     write_rows(folder / "human_answers.jsonl", rows)
-    people = score_humans(exam := read_benchmark(folder), folder=workspace.root).run
+    people = score_humans(benchmark := read_benchmark(folder), folder=workspace.root).run
     assert (people.name, people.accuracy.value) == ("Human baseline (partly simulated)", 0.75)
     assert (people.items, people.replies, people.skipped) == (2, 3, {"no person answered it": 1})
     replies = write_rows(tmp_path / "m.jsonl", [{"id": f"s{n}", "reply": "Two"} for n in range(3)])
-    score_predictions(exam, replies, folder=workspace.root)
+    score_predictions(benchmark, replies, folder=workspace.root)
     found = [[run.name for run in board.leaderboard.runs] for board in boards(workspace)[0]]
     assert found == [["m"], [people.name, "m"]]
 

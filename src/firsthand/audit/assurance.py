@@ -3,23 +3,18 @@
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from firsthand.audit.decisions import DECISION_BAND
 from firsthand.audit.findings import Assurance, Band, Group, Trial
-from firsthand.audit.open_answers import open_band
+from firsthand.audit.kind_audit import audit_of
 from firsthand.schemas import Item
 from firsthand.schemas.ceiling import blind_readers, ceiling, without_dialogue, without_video
 
 
-def band_of(items: Sequence[Item]) -> Band:
-    if items[0].kind == "decision":
-        return DECISION_BAND
-    return Band.of(items) if items[0].kind == "choice" else open_band(items)
-
-
 def is_proven(items: Sequence[Item]) -> bool:
     """Whether every ceiling that applies to this group is within five points of a fair guess."""
-    readers = blind_readers(items[0]) if items else ()
-    return bool(readers) and band_of(items).allows(max(ceiling(items, own) for own in readers))
+    if not items or not (band := audit_of(items[0].kind).band(items)):
+        return False
+    readers = blind_readers(items[0])
+    return bool(readers) and band.allows(max(ceiling(items, own) for own in readers))
 
 
 def assured(group: Group, items: Sequence[Item]) -> Group:
@@ -31,9 +26,9 @@ def assured(group: Group, items: Sequence[Item]) -> Group:
         "ceiling_without_dialogue": ceilings.get(without_dialogue),
     }
     band = Band(group.chance, group.expected)
-    if ceilings and all(map(band.allows, ceilings.values())):
+    if group.assurance != "unchecked" and ceilings and all(map(band.allows, ceilings.values())):
         found |= {"assurance": "proven", "result": "pass", "needed": None, "worst": []}
-        if group.kind != "decision":  # when to speak is no part of the proof
+        if audit_of(group.kind).proof_covers_giveaways:
             found["giveaways"] = []
     group = group.model_copy(update=found)
     if group.assurance == "probed" and blind_trial(group):

@@ -1,65 +1,49 @@
-"""`audit`: the faults, and for each group how far it can be solved without watching."""
+"""`audit`: finds the faults, and how far each group can be solved without watching."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from firsthand.audit.assurance import assured, band_of, weakest
-from firsthand.audit.decisions import examine_decisions
-from firsthand.audit.episodes import silence_baseline, spoken_turns
+from firsthand import plugins
+from firsthand.audit.assurance import assured, weakest
 from firsthand.audit.faults import faults
-from firsthand.audit.features import Options
-from firsthand.audit.findings import (
-    FEWEST_ITEMS,
-    TOO_FEW,
-    Audit,
-    Band,
-    Giveaway,
-    Group,
-    Part,
-    overall,
-)
-from firsthand.audit.folds import clusters_of, deal, estimate
-from firsthand.audit.giveaways import giveaways
+from firsthand.audit.findings import FEWEST_ITEMS, Audit, Group, overall
 from firsthand.audit.inputs import AuditInput
+from firsthand.audit.kind_audit import audit_of
 from firsthand.audit.model_trials import BLIND_VIEWS, trials_of
-from firsthand.audit.open_answers import commonest, gist, type_of
-from firsthand.audit.probes import DECISION_PROBES, PROBES, probe
-from firsthand.schemas import Item, Progress, quiet
+from firsthand.audit.probes import ProbeInput, installed_probes, probes_for, skipped_if_broken
+from firsthand.schemas import DEFAULT_KIND, Estimate, Item, Progress, quiet
 from firsthand.schemas.ceiling import matched_classes
+from firsthand.schemas.kinds import in_kind_order, rules_of
 from firsthand.schemas.scenarios import in_order
-from firsthand.stats.choices import Floats
-
-_WORST = 10
 
 
 def audit(benchmark: AuditInput, *, seed: int = 0, progress: Progress = quiet) -> Audit:
-    """Needs no model and no footage. The same items and seed give the same result, in any order."""
+    """Find faults, and grade each group of items by how well it can be guessed.
+
+    It needs no model and no footage. The same items, probes and seed give the same result, in
+    whatever order the items come.
+
+    Args:
+        benchmark: What `from_files` or `from_workspace` returned.
+        seed: Deals the items into folds.
+        progress: Is given lines that say how far the work has come.
+    """
     progress("Looking for faults")
     found, groups = faults(benchmark), {}
     for name, items in grouped(benchmark.items).items():
         progress(f"Probing {name}")
         groups[name] = examine(benchmark, items, seed)
     trials = [(name, trial) for name, group in groups.items() for trial in group.trials]
+    failed_trials = [f"{name} ({t.view}, {t.model})" for name, t in trials if t.result == "fail"]
     ran = {name for g in groups.values() for name, p in g.probes.items() if p.value is not None}
     ran |= {trial.view for _, trial in trials}
-    deciding = any(group.kind == "decision" for group in groups.values())
-    known = [name for name in (*PROBES, *BLIND_VIEWS) if deciding or name not in DECISION_PROBES]
+    known = [*_probes_to_list(groups), *BLIND_VIEWS]
     return Audit(
         assurance=weakest(group.assurance for group in groups.values()),
         items=len(benchmark.items) + len(benchmark.refused),
         probed=len(benchmark.items),
-        result=overall(
-            [
-                *(g.result for g in groups.values()),
-                *(t.result for _, t in trials if t.result == "fail"),
-            ]
-        ),
-        failed=[name for name, group in groups.items() if group.result == "fail"]
-        + [f"{name} ({t.view}, {t.model})" for name, t in trials if t.result == "fail"],
+        result="fail" if failed_trials else overall(group.result for group in groups.values()),
+        failed=[name for name, group in groups.items() if group.result == "fail"] + failed_trials,
         groups=groups,
         faults=found,
         ran=[name for name in known if name in ran],
@@ -67,97 +51,71 @@ def audit(benchmark: AuditInput, *, seed: int = 0, progress: Progress = quiet) -
     )
 
 
+def _probes_to_list(groups: Mapping[str, Group]) -> list[str]:
+    """The probes for the default kind and for the kinds that are present, and any broken ones."""
+    kinds, loaded = {DEFAULT_KIND, *(group.kind for group in groups.values())}, installed_probes()
+    relevant = {name for kind in kinds for name in probes_for(kind)}
+    broken = [name for name in plugins.names("probes") if name not in loaded]
+    return [name for name in loaded if name in relevant] + broken
+
+
 def grouped(items: Sequence[Item]) -> dict[str, list[Item]]:
-    """By scenario, or as "all" where there are none. Open items and episodes also have a group for
-    each type of question, since one skewed type would vanish among the rest. A type needs
-    enough items to probe, unless it is matched. Decision items are one group, since a scenario
-    gives their answer."""
-    groups: defaultdict[str, list[Item]] = defaultdict(list)
-    types: defaultdict[str, list[Item]] = defaultdict(list)
+    """The groups that are graded, by name. Each holds items of one kind.
+
+    Items go by scenario, or are "all" if they have none or it gives their answer. A kind may also
+    have a group for each type of question, since one skewed type would vanish among the rest.
+    A type needs enough items to probe, unless it is matched.
+    """
+    items = sorted(items, key=lambda item: item.id)
     kinds, with_scenarios = {item.kind for item in items}, {i.kind for i in items if i.scenario}
-    for item in sorted(items, key=lambda item: item.id):
-        which = f" ({item.kind})" * (item.kind != "choice" and len(kinds) > 1)
-        unnamed = "none" if item.kind in with_scenarios else "all"
-        groups[("all" if item.oracle else item.scenario or unnamed) + which].append(item)
-        if item.kind in ("open", "episode"):
-            both = item.kind == "episode" and "open" in kinds
-            types[type_of(item) + which * both].append(item)
+    audits = {kind: audit_of(kind) for kind in kinds}
+    groups: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in items:
+        name = item.scenario or ("none" if item.kind in with_scenarios else "all")
+        if rules_of(item.kind).scenario_gives_answer:
+            name = "all"
+        mixed = len(kinds) > 1 and item.kind != DEFAULT_KIND
+        groups[f"{name} ({item.kind})" if mixed else name].append(item)
     found = {name: groups[name] for name in in_order(groups)}
-    for name in sorted(types) if len(types) > 1 else ():
-        if len(types[name]) >= FEWEST_ITEMS or matched_classes(types[name]):
-            found[name + " (type)" * (name in found)] = types[name]
+
+    typed = [(i, name) for i in items if (name := audits[i.kind].question_type(i)) is not None]
+    later_kinds = in_kind_order(item.kind for item, _ in typed)[1:]
+    types: defaultdict[str, list[Item]] = defaultdict(list)
+    for item, name in typed:
+        types[f"{name} ({item.kind})" if item.kind in later_kinds else name].append(item)
+    for name, own in sorted(types.items()):
+        shown = len(types) > 1 or audits[own[0].kind].shows_lone_type
+        if shown and (len(own) >= FEWEST_ITEMS or matched_classes(own)):
+            found[f"{name} (type)" if name in found else name] = own
     return found
 
 
 def examine(benchmark: AuditInput, items: Sequence[Item], seed: int) -> Group:
-    return assured(_probed(benchmark, items, seed), items)
+    """Probe one group, and add what models scored on it, its ceilings and its assurance."""
+    kind_audit = audit_of(kind := items[0].kind)
+    group = ProbeInput(kind, items, seed, kind_audit.answer_key)
+    with skipped_if_broken("kinds", kind):
+        if kind_audit.band(items):
+            trials = trials_of(benchmark, items, group.clusters)
+            found = kind_audit.examine(benchmark, group)
+            return assured(found.model_copy(update={"trials": trials}), items)
+    return assured(_unchecked(group), items)
 
 
-def _probed(benchmark: AuditInput, items: Sequence[Item], seed: int) -> Group:
-    if items[0].kind == "decision":
-        return examine_decisions(benchmark, items, seed)
-    if items[0].kind == "episode":
-        group = _examine(benchmark, spoken_turns(items) or items[:1], seed)
-        found = {"kind": "episode", "worst": list(dict.fromkeys(group.worst))}
-        return group.model_copy(update=found | silence_baseline(items, group.giveaways))
-    return _examine(benchmark, items, seed)
-
-
-def _examine(benchmark: AuditInput, items: Sequence[Item], seed: int) -> Group:
-    clusters, choice = clusters_of(items), items[0].kind == "choice"
-    found: dict[str, Any] = {"strongest": None, "giveaways": [], "worst": []}
-    credits: dict[str, Floats] = {}
-    if len(items) >= FEWEST_ITEMS and len(set(clusters)) > 1:
-        # One thread is quicker on such small sums, and adds them up in the same order everywhere.
-        with threadpool_limits(1):
-            credits, ease, found = (_choice if choice else _open)(items, clusters, seed)
-        if found["giveaways"] or credits["blind"].mean() > band_of(items).high:
-            easiest = np.argsort(-ease.round(6), kind="stable")[:_WORST]
-            found["worst"] = [benchmark.name(items[index]) for index in easiest if ease[index]]
-    by_source = defaultdict(list)
-    for index, item in enumerate(items):
-        by_source[item.source].append(index)
+def _unchecked(group: ProbeInput) -> Group:
     return Group(
-        **dict(_part(items, clusters, credits, range(len(items)))),
-        **{"worst": []} | found,
-        kind="choice" if choice else "open",
-        clusters=len(set(clusters)),
-        sources={s: _part(items, clusters, credits, by_source[s]) for s in sorted(by_source)},
-        trials=trials_of(benchmark, items, clusters) if choice else [],
-    )
-
-
-_Probed = tuple[dict[str, Floats], Floats, dict[str, Any]]
-
-
-def _choice(items: Sequence[Item], clusters: Sequence[str], seed: int) -> _Probed:
-    options, band = Options(items), Band.of(items)
-    probed = probe(options, deal(clusters, seed), band.low)
-    strongest = Counter(probed.chosen).most_common(1)[0][0]
-    found = {"strongest": strongest, "giveaways": giveaways(options, band)}
-    return probed.credits | {"blind": probed.blind}, probed.ease, found
-
-
-def _open(items: Sequence[Item], clusters: Sequence[str], seed: int) -> _Probed:
-    credit = commonest(items, deal(clusters, seed))
-    sizes, pairs = Counter(map(type_of, items)), Counter((type_of(i), gist(i)) for i in items)
-    skewed = [
-        Giveaway(feature=f'"{answer[:60]}" to {kind} questions', items=sizes[kind], right=share)
-        for (kind, answer), count in pairs.most_common(20)
-        if sizes[kind] >= FEWEST_ITEMS
-        and (share := count / sizes[kind]) > (0.6 if answer in ("yes", "no") else 0.3)
-    ]
-    found = {"strongest": "commonest-answer", "giveaways": skewed}
-    return {"commonest-answer": credit, "blind": credit}, credit, found
-
-
-def _part(
-    items: Sequence[Item], clusters: Sequence[str], credits: Mapping[str, Floats], of: Sequence[int]
-) -> Part:
-    band, among = band_of([items[index] for index in of]), [clusters[index] for index in of]
-    scores = {name: estimate(credit[list(of)], among) for name, credit in credits.items()}
-    blind = scores.pop("blind", TOO_FEW)
-    result, needed = band.grade(blind, len(of))
-    return Part(
-        items=len(of), **band._asdict(), blind=blind, result=result, needed=needed, probes=scores
+        kind=group.kind,
+        items=len(group.items),
+        clusters=len(set(group.clusters)),
+        assurance="unchecked",
+        result="inconclusive",
+        blind=Estimate(reason=f"the kind {group.kind} has no audit that works"),
+        chance=0,
+        expected=0,
+        needed=None,
+        strongest=None,
+        probes={},
+        sources={},
+        giveaways=[],
+        worst=[],
     )

@@ -24,6 +24,7 @@ TRIAL_FINDINGS: dict[Result | None, str] = {
 _MEANING: dict[Assurance, str] = {
     "tested": "A large model was posed the items blind. Another model may do better.",
     "probed": "Only word probes ran. A language model may do far better than they did.",
+    "unchecked": "This kind of item has no audit, so nothing was tried and nothing is known.",
 }
 _NAMED = 6
 _IN_A_SENTENCE = {"none": "the items with no scenario", "all": "the items as a whole"}
@@ -31,6 +32,8 @@ _IN_A_SENTENCE = {"none": "the items with no scenario", "all": "the items as a w
 
 def finding(result: Result, assurance: Assurance) -> str:
     """A result in a few words. A probe that finds nothing has proved nothing."""
+    if assurance == "unchecked":
+        return "nothing was tried"
     return "nothing beats the ceiling" if assurance == "proven" else _PROBES_FOUND[result]
 
 
@@ -46,6 +49,8 @@ def claim(group: Group) -> str:
     """One or two sentences on what is known about this group."""
     if group.assurance == "proven":
         return f"Proven: {_bounds([group])}"
+    if group.assurance == "unchecked":
+        return f"Unchecked, not proven. {_MEANING['unchecked']}"
     fair = f"a fair guess gets {group.expected:.0%}"
     if trial := blind_trial(group):
         return (
@@ -88,10 +93,11 @@ def _bounds(groups: list[Group]) -> str:
     deaf = span([group.ceiling_without_dialogue for group in groups])
     said = []
     if blind:
-        where = "where the video is needed, " * any(group.ceiling is None for group in groups)
+        only_some = any(group.ceiling is None for group in groups)
+        where = "where the video is needed, " if only_some else ""
         said.append(f"{where}nothing that reads only the text can beat {' to '.join(blind)}")
     if deaf:
-        where = "where the dialogue is needed, " * (len(groups) > 1)
+        where = "where the dialogue is needed, " if len(groups) > 1 else ""
         said.append(f"{where}nothing that lacks the dialogue can beat {' to '.join(deaf)}")
     by_group = ", depending on the group" if max(len(blind), len(deaf)) > 1 else ""
     return f"{'; '.join(said)}{by_group}."

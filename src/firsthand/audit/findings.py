@@ -1,28 +1,28 @@
 """What an audit finds, and how a score becomes a pass or a failure."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from firsthand.schemas import Estimate, Item, Record, scenarios
-from firsthand.schemas.ceiling import matched_classes
-from firsthand.schemas.item import Kind
+from firsthand.schemas import Estimate, Record
 
 Result = Literal["pass", "fail", "inconclusive"]
-Assurance = Literal["proven", "tested", "probed"]
+Assurance = Literal["proven", "tested", "probed", "unchecked"]
 """What a result rests on, strongest first: the blind ceiling, a large model that was posed the
-items blind, or the word probes alone."""
+items blind, the word probes alone, or nothing, for a kind of item that has no audit."""
 
 MARGIN = 0.05
+NEAR = 0.03
+"""How far from chance pruning may stop. Going all the way would overshoot half of the time."""
 INFLATION = 1.4
 """Folds learn from each other's items, so their scores vary together. With random answers that
 adds up to this much to the variance (benchmarks/audit.py)."""
-ONE_OF_TWO = 0.5
-"""In a matched multimodal set the dialogue alone leaves two options, and so does the video."""
 FEWEST_ITEMS = 20
 """With fewer, cross-validation has nothing to learn from, and luck could fail a group."""
+WORST = 10
+"""How many of the easiest items a group names."""
 TOO_FEW = Estimate(reason=f"under {FEWEST_ITEMS} items are too few to probe")
 
 
@@ -74,7 +74,7 @@ class Trial(Record):
 class Group(Part):
     """`clusters` are the videos, or the questions where there are under five videos. `worst` are
     the ids of the items that are easiest to guess. `baselines` are scores that `evaluate` would
-    give with no video: F1 for decision items, and for episodes the share of full marks.
+    give with no video, such as the F1 of always speaking.
 
     `ceiling` is the most that any reader can expect without the video, and
     `ceiling_without_dialogue` the most without the dialogue. Each is None where it does not apply.
@@ -83,7 +83,7 @@ class Group(Part):
     assurance: Assurance = "probed"
     ceiling: float | None = None
     ceiling_without_dialogue: float | None = None
-    kind: Kind
+    kind: str
     clusters: int
     strongest: str | None
     sources: dict[str, Part]
@@ -110,20 +110,15 @@ class Audit(Record):
 
 
 class Band(NamedTuple):
-    """What guessing scores, and what a fair item allows without video."""
+    """The blind scores that fair items allow: from `chance` to `expected`, with a margin.
+
+    Attributes:
+        chance: What random guessing scores. Use 0 if no score is suspiciously low.
+        expected: The most that a reader with no video should score on fair items.
+    """
 
     chance: float
     expected: float
-
-    @classmethod
-    def of(cls, items: Sequence[Item]) -> "Band":
-        # A contradictory item's lure can be ruled out, since the dialogue is known to mislead.
-        left = (len(i.options) - (i.scenario == scenarios.CONTRADICTORY) for i in items)
-        chance = math.fsum(1 / len(item.options) for item in items) / len(items)
-        expected = math.fsum(1 / count for count in left) / len(items)
-        if items[0].scenario == scenarios.MULTIMODAL and matched_classes(items):
-            expected = max(expected, ONE_OF_TWO)
-        return cls(chance, expected)
 
     @property
     def low(self) -> float:
@@ -147,9 +142,10 @@ class Band(NamedTuple):
         if score.low > self.high or score.high < self.low:
             return "fail", None
         shrink = 1.0
-        for edge in (edge for edge in (self.low, self.high) if score.low <= edge <= score.high):
-            reach = abs((score.high if edge > score.value else score.low) - score.value)
-            shrink = max(shrink, reach / max(abs(edge - score.value), 0.01))
+        for edge in (self.low, self.high):
+            if score.low <= edge <= score.high:
+                reach = abs((score.high if edge > score.value else score.low) - score.value)
+                shrink = max(shrink, reach / max(abs(edge - score.value), 0.01))
         return "inconclusive", _round_up(items * shrink**2 + 1)
 
 

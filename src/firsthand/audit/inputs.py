@@ -22,8 +22,15 @@ Credits = dict[tuple[str, str], dict[str, tuple[float, float]]]
 
 @dataclass
 class AuditInput:
-    """`refused` are rows that are no items. `splits` go by item, and `durations` by video.
-    `small_models` are those among the `credits` whose picks say little about an item."""
+    """The items to audit. `from_files` and `from_workspace` make one.
+
+    Attributes:
+        refused: A fault for each row that is no item.
+        splits: Each item's split, by id.
+        durations: Each video's length in seconds, where a file states it.
+        credits: What models scored in `try_model`.
+        small_models: The models in `credits` whose picks say little about an item.
+    """
 
     items: list[Item]
     refused: list[Finding] = field(default_factory=list)
@@ -39,7 +46,12 @@ class AuditInput:
 
 
 def from_files(paths: Iterable[Path | str], *, format: str | None = None) -> AuditInput:
-    """Item files and release folders, as one. A name such as `train.csv` gives a file its split."""
+    """Read item files and releases as one benchmark.
+
+    Args:
+        paths: The files and folders. A name such as `train.csv` gives a file's items their split.
+        format: The files' format, if it is not recognised.
+    """
     found, taken = AuditInput([]), dict[str, Item]()
     for number, path in enumerate(dict.fromkeys(map(Path, paths)), 1):
         file = read_items(path, format=format)
@@ -67,9 +79,14 @@ def _renamed(item: Item, id_: str, for_good: bool) -> Item:
 
 
 def from_workspace(workspace: Workspace, judged: Sequence[Judged] | None = None) -> AuditInput:
-    """The items that are not rejected or withdrawn, with their verified answers. Imported
-    and matched questions count too, and other drafted ones until items are built from them.
-    `judged` saves judging again, if the caller has."""
+    """A workspace's items that are not rejected or withdrawn, with their verified answers.
+
+    Imported and matched questions count too. Other drafted ones do until items are built on them.
+
+    Args:
+        workspace: An open workspace.
+        judged: What `verify.judge` returned, if the caller has it already.
+    """
     judged = judge(workspace) if judged is None else judged
     voted_on = {entry.item.id for entry in judged}
     items = [

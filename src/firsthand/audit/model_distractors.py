@@ -16,8 +16,9 @@ class Wrong(BaseModel):
     wrong: list[str] = Field(min_length=3, max_length=6)
 
 
-class Writer:
-    """A `Proposer`. It sees no footage, so people must still rule out a second right answer."""
+class DistractorWriter:
+    """Has a model propose wrong options. It sees no footage, so people must still rule out a
+    second right answer."""
 
     def __init__(self, workspace: Workspace, model: str, budget: float | None) -> None:
         self._workspace, self._budget = workspace, budget

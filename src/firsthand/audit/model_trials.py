@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from firsthand.audit.findings import ONE_OF_TWO, Band, Trial
+from firsthand.audit.findings import Band, Trial
 from firsthand.audit.inputs import TRIALS, AuditInput
+from firsthand.audit.kind_audit import audit_of
 from firsthand.evaluate import VIEWS, Benchmark, pose_items, read_benchmark
-from firsthand.evaluate.footage_locator import Locator
-from firsthand.evaluate.prompter import Locate, Span
+from firsthand.evaluate.footage_locator import FootageLocator
+from firsthand.evaluate.prompter import LocateClip, LocatedClip
+from firsthand.evaluate.scorer import is_multiple_choice
 from firsthand.models import Model
-from firsthand.schemas import Clip, FirsthandError, Item, Progress, digest, quiet, scenarios
-from firsthand.schemas.ceiling import matched_classes
+from firsthand.schemas import Clip, FirsthandError, Item, Progress, digest, quiet
 from firsthand.schemas.sets import first_of_each_group
 from firsthand.stats import clustered_mean
 from firsthand.workspace import Spending, Workspace
@@ -32,17 +33,24 @@ class Tried:
     spent: Spending
 
 
-def footage_of(workspace: Workspace, sources: Sequence[Path], videos: Path | None = None) -> Locate:
-    """Finds the clips of item files and releases: under `videos`, beside a file, bundled in a
-    release, or in the workspace."""
-    exams = (
+def footage_of(
+    workspace: Workspace, sources: Sequence[Path], videos: Path | None = None
+) -> LocateClip:
+    """A function that finds the clips of item files and releases, for `try_model`'s `locate`.
+
+    Args:
+        workspace: Its footage is the last place to look.
+        sources: The files and releases. A clip may be bundled in one, or lie beside it.
+        videos: A folder of the original recordings.
+    """
+    benchmarks = (
         read_benchmark(s, split="all") if s.is_dir() else Benchmark(s.name, s, []) for s in sources
     )
-    locators = [Locator(workspace, exam, videos) for exam in exams]
+    locators = [FootageLocator(workspace, benchmark, videos) for benchmark in benchmarks]
 
-    def locate(clip: Clip) -> Span | str:
+    def locate(clip: Clip) -> LocatedClip | str:
         found = [locator(clip) for locator in locators]
-        return next((span for span in found if isinstance(span, Span)), found[0])
+        return next((span for span in found if isinstance(span, LocatedClip)), found[0])
 
     return locate
 
@@ -55,18 +63,28 @@ def try_model(
     views: Sequence[str] = (),
     limit: int | None = None,
     budget: float | None = None,
-    locate: Locate | None = None,
+    locate: LocateClip | None = None,
     progress: Progress = quiet,
 ) -> Tried:
-    """Pose `limit` items of each scenario, in whole sets and every rotation of their options.
-    Footage is the workspace's, unless `locate` finds it.
+    """Ask a model the multiple-choice items with parts withheld, in every rotation of the options.
 
     The scores go into `benchmark`, for `audit`. They are also stored by each item's content, so a
     workspace's later audits and releases include them until the item changes.
+
+    Args:
+        workspace: Caches the replies, and stores the scores.
+        benchmark: What `from_files` or `from_workspace` returned.
+        model: A `provider:model` name.
+        views: Names from `evaluate.VIEWS`. By default all of them.
+        limit: Ask only this many items of each scenario, rounded up to whole sets.
+        budget: The most to spend, in dollars.
+        locate: Finds a clip's footage. By default it is the workspace's.
+        progress: Is given lines that say how far the work has come.
     """
     if limit is not None and limit < 1:
         raise FirsthandError("--limit must be 1 or more.")
-    seed, choices = workspace.settings.seed, (i for i in benchmark.items if i.kind == "choice")
+    seed = workspace.settings.seed
+    choices = (item for item in benchmark.items if is_multiple_choice(item.kind))
     order = sorted(choices, key=lambda item: digest(seed, "try", item.id))
     sample = {item.id: item for item in first_of_each_group(order, limit or len(order))}
     if not sample:
@@ -101,6 +119,7 @@ def try_model(
 
 
 def trials_of(benchmark: AuditInput, items: Sequence[Item], clusters: Sequence[str]) -> list[Trial]:
+    """What each model has scored on a group in each view."""
     credits = benchmark.credits
     contents, trials = [item.content() for item in items] if credits else [], []
     for model, view in sorted(credits, key=lambda key: (key[0], list(VIEWS).index(key[1]))):
@@ -109,7 +128,7 @@ def trials_of(benchmark: AuditInput, items: Sequence[Item], clusters: Sequence[s
             continue
         right, unparsed = zip(*(known[contents[n]] for n in posed), strict=True)
         accuracy = clustered_mean(right, [clusters[n] for n in posed])
-        allowed = _allowed(items, view)
+        allowed = audit_of(items[0].kind).fair_trial_score(items, view)
         # No floor: a model that follows a lure, or gives no answer, has found no shortcut.
         band = None if allowed is None else Band(0.0, allowed)
         trials.append(
@@ -125,19 +144,3 @@ def trials_of(benchmark: AuditInput, items: Sequence[Item], clusters: Sequence[s
             )
         )
     return trials
-
-
-def _allowed(items: Sequence[Item], view: str) -> float | None:
-    """What a fair item allows in this view, or None if the view may well be enough."""
-    band, scenario = Band.of(items), items[0].scenario
-    if view == "options-only":  # a contradictory set's options are three answers and the lure
-        matched = scenario == scenarios.CONTRADICTORY and matched_classes(items)
-        return band.expected if matched else band.chance
-    if view == "dialogue-only" and scenario != scenarios.TEXT_GROUNDED:
-        return band.expected
-    if view == "video-only" and scenario == scenarios.TEXT_GROUNDED:
-        return band.chance
-    if view == "video-only" and scenario == scenarios.MULTIMODAL:
-        # Of crossed options, the video leaves one for each need.
-        return max(band.chance, ONE_OF_TWO)
-    return None

@@ -9,10 +9,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from firsthand.audit.assurance import band_of, is_proven
+from firsthand.audit.assurance import is_proven
 from firsthand.audit.audit_run import grouped
-from firsthand.audit.findings import MARGIN, ONE_OF_TWO
-from firsthand.schemas import Item, digest, scenarios, sets_of
+from firsthand.audit.kind_audit import audit_of
+from firsthand.schemas import Item, digest, sets_of
 from firsthand.schemas.ceiling import blind_readers, right_guesses
 
 _MOST_COMBINED = 8  # of a larger set, only single items and the whole are tried
@@ -30,11 +30,17 @@ def remnants(items: Sequence[Item], seed: int) -> list[Item]:
     """The fewest siblings to leave out so that each group is proven.
 
     An item that is in no set is never among them. A group that cannot be proven even so keeps all.
+
+    Args:
+        items: All the items of a benchmark.
+        seed: Decides between sets that would do equally well.
     """
     left_out: dict[str, Item] = {}
     for group in grouped(items).values() if any(item.set for item in items) else ():
         own = [item for item in group if item.id not in left_out]
-        if any(item.set for item in own) and blind_readers(own[0]) and not is_proven(own):
+        if not (any(item.set for item in own) and audit_of(own[0].kind).band(own)):
+            continue
+        if blind_readers(own[0]) and not is_proven(own):
             left_out |= {item.id: item for item in _Trim(own, seed).fewest()}
     return list(left_out.values())
 
@@ -44,8 +50,7 @@ class _Trim:
 
     def __init__(self, items: Sequence[Item], seed: int) -> None:
         self._items, self._seed, readers = items, seed, blind_readers(items[0])
-        multimodal = items[0].kind == "choice" and items[0].scenario == scenarios.MULTIMODAL
-        self._limit = ONE_OF_TWO + MARGIN if multimodal else band_of(items).high
+        self._limit = audit_of(items[0].kind).highest_proven_ceiling(items)
         self._cells: dict[str, _Cell] = {
             i.id: (tuple(shown(i) for shown in readers), right_guesses(i)) for i in items
         }

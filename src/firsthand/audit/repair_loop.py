@@ -7,37 +7,39 @@ still see which option is plausible. Matched sets are left as they are.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from firsthand.audit.audit_run import examine, grouped
-from firsthand.audit.distractor_repair import Repair
-from firsthand.audit.distractors import Borrower
-from firsthand.audit.easy_items import prune_choices, prune_open
-from firsthand.audit.features import Options
-from firsthand.audit.findings import FEWEST_ITEMS, Assurance, Band, Group, Result, overall
-from firsthand.audit.folds import clusters_of, deal, estimate
+from firsthand.audit.findings import Assurance, Band, Group, Result, overall
 from firsthand.audit.inputs import AuditInput
-from firsthand.audit.model_distractors import Writer
-from firsthand.audit.probes import scores_held_out
-from firsthand.schemas import Estimate, Item, Origin, Progress, balance_positions, quiet
-from firsthand.schemas.sets import set_keys
+from firsthand.audit.kind_audit import RepairJob, audit_of
+from firsthand.audit.model_distractors import DistractorWriter
+from firsthand.deprecated import accepts_old_arguments
+from firsthand.schemas import Estimate, Item, Origin, Progress, quiet
+from firsthand.schemas.kinds import in_kind_order
 from firsthand.workspace import Workspace
 
 PRUNED = "pruned: it could be guessed without watching"
 
 
 @dataclass(frozen=True)
-class Change:
+class OptionChange:
+    """The texts of the options that one item lost and gained."""
+
     item: str
     removed: list[str]
     added: list[str]
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """One group afterwards. `blind` is from the audit's probes, on new folds. They chose the
-    changes, so `confirmed` is the score of another probe, which had no say."""
+class RepairedGroup:
+    """One group after repair and pruning.
+
+    Attributes:
+        before: The number of items that it had. `items` are left, of which `repaired` changed.
+        blind: The score of the audit's probes, on new folds.
+        confirmed: The score of another probe, which had no say in the changes.
+    """
 
     before: int
     items: int
@@ -54,9 +56,9 @@ class RepairResult:
     """`items` are those that stay, as they now are. `stopped` says why a model was cut short."""
 
     items: list[Item]
-    changes: list[Change]
+    changes: list[OptionChange]
     dropped: list[str]
-    groups: dict[str, Outcome]
+    groups: dict[str, RepairedGroup]
     stopped: str | None
 
 
@@ -70,40 +72,36 @@ def repair_and_prune(
     seed: int = 0,
     progress: Progress = quiet,
 ) -> RepairResult:
-    """Balance the answers' positions, then `repair` and `prune` each group that a probe clearly
-    beats. Distractors are other items' answers, or come from the model that `writer` names."""
+    """Balance the answers' positions, then improve each group that a probe clearly beats.
+
+    Nothing is stored until the result is passed to `apply`.
+
+    Args:
+        benchmark: What `from_files` or `from_workspace` returned.
+        repair: Replace the distractors that give answers away.
+        prune: Drop the items that are easiest to guess.
+        writer: A workspace and a model's name, to write distractors. By default they are
+            borrowed from other items' answers.
+        budget: The most that the writer may cost, in dollars.
+        seed: Deals the items into folds.
+        progress: Is given lines that say how far the work has come.
+    """
     before = grouped(benchmark.items)
-    choices = balance_positions((i for i in benchmark.items if i.kind == "choice"), seed)
-    items = {item.id: item for item in (*benchmark.items, *choices)}
-    siblings = set_keys(items.values())
-    choices = [item for item in choices if item.id not in siblings]
-    model = Writer(*writer, budget) if writer else None
+    model = DistractorWriter(*writer, budget) if writer else None
 
-    def beaten() -> list[list[Item]]:
-        groups = grouped([items[item.id] for item in choices]).values()
-        return [own for own in groups if _beaten(examine(benchmark, own, seed))]
+    def guessable(items: Sequence[Item]) -> list[list[Item]]:
+        return [own for own in grouped(items).values() if _beaten(examine(benchmark, own, seed))]
 
+    job, kept = RepairJob(repair, prune, model, guessable, seed, progress), dict[str, Item]()
     with threadpool_limits(1):
         progress("Probing with balanced positions")
-        if repair:
-            repairing = Repair(choices, model or Borrower(choices), seed)
-            for own in beaten():
-                repairing.run([item.id for item in own], progress)
-            items |= repairing.items
-        if prune:
-            others = [item for item in items.values() if item.kind == "open"]
-            others = [item for item in others if item.id not in siblings]
-            pairs = [(own, prune_choices(own, seed, progress) or own) for own in beaten()]
-            for own, kept in [*pairs, (others, prune_open(others, seed))]:
-                for id_ in {item.id for item in own} - {item.id for item in kept}:
-                    del items[id_]
-        items |= {
-            i.id: i for i in balance_positions((i for i in items.values() if i.options), seed)
-        }
-
+        for kind in in_kind_order(item.kind for item in benchmark.items):
+            own = [item for item in benchmark.items if item.kind == kind]
+            kept |= {item.id: item for item in audit_of(kind).repaired(own, job)}
+        items = {item.id: kept[item.id] for item in benchmark.items if item.id in kept}
         changes = {}
-        for old in (item for item in benchmark.items if item.id in items):
-            if (change := _change(benchmark, old, items[old.id])).added:
+        for old in benchmark.items:
+            if old.id in items and (change := _change(benchmark, old, items[old.id])).added:
                 changes[old.id] = change
                 items[old.id] = _as_revision(items[old.id], model)
         progress("Confirming with another probe")
@@ -127,42 +125,45 @@ def _beaten(group: Group) -> bool:
     return low is not None and (low > group.expected or (group.result == "fail" and bool(high)))
 
 
-def _change(benchmark: AuditInput, old: Item, new: Item) -> Change:
+def _change(benchmark: AuditInput, old: Item, new: Item) -> OptionChange:
     def only_in(first: Item, second: Item) -> list[str]:
         return [option.text for option in first.options if option not in second.options]
 
-    return Change(benchmark.name(old), only_in(old, new), only_in(new, old))
+    return OptionChange(benchmark.name(old), only_in(old, new), only_in(new, old))
 
 
-def _as_revision(item: Item, model: Writer | None) -> Item:
+def _as_revision(item: Item, model: DistractorWriter | None) -> Item:
     step = Origin(models=(model.model.public_name,), prompts=model.prompts) if model else Origin()
     made = item.origin.then(step).model_dump(include={"models", "prompts"})
     origin = item.origin.model_copy(update=made | {"edited_by": "repair"})
     return item.model_copy(update={"origin": origin, "revision": item.revision + 1})
 
 
-def _outcome(benchmark: AuditInput, items: Sequence[Item], seed: int) -> Outcome:
+def _outcome(benchmark: AuditInput, items: Sequence[Item], seed: int) -> RepairedGroup:
     group = examine(benchmark, items, seed + 1)
-    confirmed = Estimate(reason="only choice items have a second probe, and from 20 up")
-    if group.kind == "choice" and len(items) >= FEWEST_ITEMS:
-        options, clusters = Options(items), clusters_of(items)
-        deals = (deal(clusters, seed, "confirm", number) for number in range(3))
-        credits = [
-            options.choices.credit(scores_held_out(options, options.by_letters, f)) for f in deals
-        ]
-        confirmed = estimate(np.mean(credits, axis=0), clusters)
+    confirmed = audit_of(group.kind).independent_score(items, seed)
     results = {group.result, Band(group.chance, group.expected).grade(confirmed, len(items))[0]}
     settled = confirmed.value is None or group.assurance == "proven"
     result = group.result if settled else overall(results)
-    return Outcome(0, len(items), 0, group.blind, confirmed, result, group.assurance, group.ceiling)
+    return RepairedGroup(
+        0, len(items), 0, group.blind, confirmed, result, group.assurance, group.ceiling
+    )
 
 
-def apply(workspace: Workspace, mended: RepairResult) -> None:
-    """Store the result of `repair_and_prune`. One with a new distractor becomes a new
-    revision, and is voted on again. Dropped items are withdrawn, which can be undone."""
-    changes = {change.item: change for change in mended.changes}
+@accepts_old_arguments
+def apply(workspace: Workspace, repaired: RepairResult) -> None:
+    """Store a repair in the workspace whose items it was made from.
+
+    An item with a new distractor becomes a new revision, and is voted on again. Dropped items are
+    withdrawn, which can be undone.
+
+    Args:
+        workspace: The workspace that was given to `from_workspace`.
+        repaired: What `repair_and_prune` returned.
+    """
+    changes = {change.item: change for change in repaired.changes}
     with workspace.db.transaction():
-        for item in mended.items:
+        for item in repaired.items:
             if change := changes.get(item.id):
                 workspace.items.put(item)
                 detail = f"{'; '.join(change.added)} in place of {'; '.join(change.removed)}"
@@ -171,6 +172,6 @@ def apply(workspace: Workspace, mended: RepairResult) -> None:
                 stored = workspace.items.find(item.id)
                 if set(stored.options) == set(item.options):
                     workspace.items.put(stored.model_copy(update={"options": item.options}))
-        for item_id in mended.dropped:
+        for item_id in repaired.dropped:
             workspace.items.set_withdrawn(item_id, PRUNED)
             workspace.db.log("withdrawn", item_id, detail=PRUNED)

@@ -58,8 +58,10 @@ def audit(
 ) -> None:
     """Find faults, and how far the items can be solved without watching."""
     from firsthand import audit as auditing
+    from firsthand.audit.kind_audit import audit_of
     from firsthand.cli.audit_result import show_audit, show_faults, show_repairs, show_trials
     from firsthand.evaluate import reply_store
+    from firsthand.evaluate.scorer import is_multiple_choice
     from firsthand.schemas import FirsthandError
     from firsthand.sources import write_items
 
@@ -71,8 +73,8 @@ def audit(
         "--videos goes with a SOURCE and --model.": videos and not (sources and model),
         "--budget goes with --model or --writer.": budget is not None and not (model or writer),
     }
-    for message in (message for message, broken in rules.items() if broken):
-        raise FirsthandError(message)
+    if broken := [message for message, applies in rules.items() if applies]:
+        raise FirsthandError(broken[0])
     for out in filter(None, (repair, prune)):
         _check_output(out, sources or [])
 
@@ -88,7 +90,7 @@ def audit(
             benchmark = auditing.from_files(sources or [], format=format)
         if not (benchmark.items or benchmark.refused):
             raise FirsthandError("There are no items to audit. Add some, or name a file of them.")
-        tried = mended = None
+        tried = repaired = None
         if sources and (model or writer):
             workspace = stack.enter_context(reply_store(options.folder))
             more["cache"] = workspace.root
@@ -106,7 +108,7 @@ def audit(
             budget = budget and max(0.0, budget - tried.spent.cost)
         result = auditing.audit(benchmark, seed=seed or 0, progress=report)
         if repair or prune:
-            mended = auditing.repair_and_prune(
+            repaired = auditing.repair_and_prune(
                 benchmark,
                 repair=bool(repair),
                 prune=bool(prune),
@@ -116,10 +118,10 @@ def audit(
                 progress=report,
             )
             for out in filter(None, {repair, prune}):
-                write_items(out, mended.items, original_ids=bool(sources))
+                write_items(out, repaired.items, original_ids=bool(sources))
             if workspace and apply:
-                auditing.apply(workspace, mended)
-            more["mended"] = vars(mended) | {"items": len(mended.items), "applied": apply}
+                auditing.apply(workspace, repaired)
+            more["mended"] = vars(repaired) | {"items": len(repaired.items), "applied": apply}
 
     show_audit(result)
     in_the_way = (
@@ -133,11 +135,11 @@ def audit(
     show_faults(result)
     if tried:
         show_trials(result, tried)
-    stopped = (tried and tried.stopped) or (mended and mended.stopped)
+    stopped = (tried and tried.stopped) or (repaired and repaired.stopped)
     some([stopped] if stopped else [])
-    if mended:
-        show_repairs(mended, prune or repair)
-        failing = any(group.result == "fail" for group in mended.groups.values())
+    if repaired:
+        show_repairs(repaired, prune or repair)
+        failing = any(group.result == "fail" for group in repaired.groups.values())
         then = command("annotate push") if apply else f"firsthand audit {prune or repair}"
         then = then if apply or sources else "the same with --apply, to change the workspace"
     else:
@@ -147,7 +149,7 @@ def audit(
             "`firsthand construct questions` builds sets that need the video"
         )
         if any(
-            g.result == "fail" and g.kind in ("decision", "episode") for g in result.groups.values()
+            g.result == "fail" and not audit_of(g.kind).can_repair for g in result.groups.values()
         ):
             then = "reword what gives answers away; --repair and --prune leave these kinds alone"
         if not result.failed:
@@ -155,7 +157,8 @@ def audit(
                 "the same with --json lists every fault and probe" if sources else command("status")
             )
             probed = (
-                g.assurance == "probed" and g.kind == "choice" for g in result.groups.values()
+                g.assurance == "probed" and is_multiple_choice(g.kind)
+                for g in result.groups.values()
             )
             if any(probed) and not in_the_way:
                 then = "the same with --model NAME has a large model try the items blind"

@@ -13,6 +13,7 @@ from firsthand.audit.claims import (
     headline,
 )
 from firsthand.audit.findings import Assurance, Band
+from firsthand.audit.kind_audit import audit_of
 from firsthand.cli.construct import spending
 from firsthand.cli.output import counted, plural, say, some, table
 from firsthand.schemas import Estimate
@@ -27,7 +28,7 @@ def _percent(share: Estimate) -> str:
 def _probes(part: Part, assurance: Assurance) -> tuple[str, str, str]:
     band = Band(part.chance, part.expected)
     needs = f"; needs about {part.needed:,} items" if part.needed else ""
-    fair = f"{max(0, band.low):.0%} to {band.high:.0%}"
+    fair = "-" if assurance == "unchecked" else f"{max(0, band.low):.0%} to {band.high:.0%}"
     return fair, _percent(part.blind), finding(part.result, assurance) + needs
 
 
@@ -45,7 +46,7 @@ def show_audit(result: Audit) -> None:
             ]
     table(["Group", "Items", "Assurance", "Ceiling", "Fair", "Word probes", "Finding"], rows)
     for name, group in result.groups.items():
-        probed = group.blind.value is not None and group.kind == "choice"
+        probed = len(group.probes) > 1  # a lone probe's score is in the table
         unproven = group.assurance != "proven"
         if (unproven and (probed or group.trials)) or group.giveaways or group.baselines:
             _show_group(name, group)
@@ -62,7 +63,7 @@ def _show_group(name: str, group: Group) -> None:
     if group.probes:
         say(f"  Probes: {', '.join(scores)}")
     if group.baselines:
-        metric = "F1" if group.kind == "decision" else "share of turns"
+        metric = audit_of(group.kind).baseline_metric
         blind = (f"{baseline} {_percent(score)}" for baseline, score in group.baselines.items())
         say(f"  Baselines, {metric}: {', '.join(blind)}")
     for found in group.giveaways:
@@ -103,16 +104,16 @@ def show_trials(result: Audit, tried: Tried) -> None:
     say(f"Used: {spending(tried.spent)}")
 
 
-def show_repairs(mended: RepairResult, out: Path | None) -> None:
+def show_repairs(repaired: RepairResult, out: Path | None) -> None:
     rows = [
         (name, g.before, g.items, g.repaired, _percent(g.blind), _percent(g.confirmed), found)
-        for name, g in mended.groups.items()
+        for name, g in repaired.groups.items()
         for found in [f"{g.assurance}: {finding(g.result, g.assurance)}"]
     ]
     table(
         ["Afterwards", "Before", "Kept", "Repaired", "Word probes", "Other probe", "Finding"], rows
     )
     say(WORD_CUES_ONLY, style="yellow")
-    say(f"Wrote {plural(len(mended.items), 'item')} to {out}, with balanced answer positions.")
-    if mended.changes:
+    say(f"Wrote {plural(len(repaired.items), 'item')} to {out}, with balanced answer positions.")
+    if repaired.changes:
         say("A new distractor may be a second right answer: people must check those items again.")

@@ -76,13 +76,14 @@ def compare(
 
 
 def show_leaderboard(board: "Leaderboard", *, groups: bool = True) -> None:
-    from firsthand.evaluate.leaderboard_tables import caption, grid, group_name, percent
+    from firsthand.evaluate.leaderboard_tables import caption, grid, group_name
+    from firsthand.evaluate.number_format import percent
 
     table(*grid(board, groups=False))
     if groups and len(board.groups) > 1:
         rows = [
             (
-                f"{group_name(group)} ({count:,})" * (run is board.runs[0]),
+                f"{group_name(group)} ({count:,})" if run is board.runs[0] else "",
                 run.name,
                 percent(run.groups[group]),
                 percent(run.differences[group], signed=True),

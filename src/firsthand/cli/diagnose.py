@@ -53,7 +53,8 @@ def probes(
     """Find the layer at which the model makes its choice."""
     from firsthand.diagnose import probe_layers
     from firsthand.evaluate import Sampling
-    from firsthand.evaluate.leaderboard_tables import group_name, percent
+    from firsthand.evaluate.leaderboard_tables import group_name
+    from firsthand.evaluate.number_format import percent
 
     sampling = Sampling(frames, resolution=resolution)
     with _opened(source, model, format, split, per_scenario, seed) as given:
@@ -103,7 +104,8 @@ def attention(
     """Score it with more attention on the video, and with less."""
     from firsthand.diagnose.attention_sweep import EPSILONS, sweep_attention
     from firsthand.evaluate import Sampling
-    from firsthand.evaluate.leaderboard_tables import group_name, percent
+    from firsthand.evaluate.leaderboard_tables import group_name
+    from firsthand.evaluate.number_format import percent
 
     sampling, epsilons = Sampling(frames, resolution=resolution), epsilon or EPSILONS
     with _opened(source, model, format, split, per_scenario, seed) as given:
@@ -159,7 +161,8 @@ def align(
     from firsthand import diagnose
     from firsthand.diagnose.results import training_of
     from firsthand.evaluate import Sampling
-    from firsthand.evaluate.leaderboard_tables import group_name, percent
+    from firsthand.evaluate.leaderboard_tables import group_name
+    from firsthand.evaluate.number_format import percent
 
     sampling = Sampling(frames, resolution=resolution, max_tokens=max_tokens)
     training = training_of(
@@ -202,7 +205,7 @@ def _opened(
 
     if not options.folder.is_dir():
         raise FirsthandError(f"{options.folder}: no such folder. Check -C.")
-    exam = read_benchmark(
+    benchmark = read_benchmark(
         find_source(source),
         format=format,
         kind="choice",
@@ -213,7 +216,7 @@ def _opened(
     with progress() as report, reply_store(options.folder) as workspace:
         model = model or workspace.settings.models.watcher
         where = {"folder": options.folder, "progress": report}
-        yield {"workspace": workspace, "exam": exam, "model": model, **where}
+        yield {"workspace": workspace, "benchmark": benchmark, "model": model, **where}
 
 
 def _end(result: "Diagnosed[Any]") -> None:

@@ -49,10 +49,17 @@ def evaluate(
         bool,
         typer.Option("--without-distractor", "--oracle", help="Remove the distracting modality."),
     ] = False,
-    text_only: Annotated[bool, typer.Option("--text-only", help="No footage.")] = False,
-    video_only: Annotated[bool, typer.Option("--video-only", help="No dialogue or sound.")] = False,
+    text_only: Annotated[
+        bool, typer.Option("--text-only", "--dialogue-only", help="No footage.")
+    ] = False,
+    pictures_only: Annotated[
+        bool, typer.Option("--pictures-only", help="No dialogue or sound.")
+    ] = False,
+    video_only: Annotated[
+        bool, typer.Option("--video-only", help="Deprecated name of --pictures-only.")
+    ] = False,
     audio_only: Annotated[
-        bool, typer.Option("--audio-only", help="No dialogue or pictures.")
+        bool, typer.Option("--audio-only", "--sound-only", help="No dialogue or pictures.")
     ] = False,
     no_sound: Annotated[
         bool, typer.Option("--no-sound", "--muted", help="All but the sound.")
@@ -91,12 +98,16 @@ def evaluate(
     from firsthand import evaluate as evaluating
     from firsthand.cli.scores import show_run
     from firsthand.evaluate.reply_cache import usual_judge
+    from firsthand.evaluate.scorer import scorer_of
+    from firsthand.evaluate.views import VIDEO_ONLY_RENAMED
     from firsthand.schemas import FirsthandError
 
+    if video_only:
+        some([VIDEO_ONLY_RENAMED])
     ablations = {
         "without-distractor": without_distractor,
         "text-only": text_only,
-        "video-only": video_only,
+        "pictures-only": pictures_only or video_only,
         "audio-only": audio_only,
         "no-sound": no_sound,
     }
@@ -121,12 +132,12 @@ def evaluate(
         and (text_only or audio_only),
         f"{options.folder}: no such folder. Check -C.": not options.folder.is_dir(),
     }
-    for message in (message for message, broken in rules.items() if broken):
-        raise FirsthandError(message)
+    if broken := [message for message, applies in rules.items() if applies]:
+        raise FirsthandError(broken[0])
 
     more: dict[str, object] = {}
     with leaving_jobs(batch), progress() as report, ExitStack() as stack:
-        exam = evaluating.read_benchmark(
+        benchmark = evaluating.read_benchmark(
             find_source(source),
             format=format,
             kind=kind,
@@ -134,7 +145,7 @@ def evaluate(
             per_scenario=per_scenario,
             seed=seed,
         )
-        if not judge and exam.kind != "choice":
+        if not judge and scorer_of(benchmark.kind).judged:
             judge = [usual_judge(options.folder) or evaluating.WORDS]
         workspace = None
         if model or set(judge or ()) - {evaluating.WORDS}:
@@ -159,22 +170,23 @@ def evaluate(
         result: Evaluated | DryRun
         if workspace and model and dry_run:
             result = evaluating.dry_run(
-                workspace, exam, model, condition=condition, **asking, **judging
+                workspace, benchmark, model, condition=condition, **asking, **judging
             )
         elif workspace and model:
             (result,) = evaluating.evaluate(
-                workspace, exam, model, conditions=[condition], **asking, **judging, **saving
+                workspace, benchmark, model, conditions=[condition], **asking, **judging, **saving
             )
         elif predictions:
             result = evaluating.score_predictions(
-                exam, predictions, circular=circular, workspace=workspace, **judging, **saving
+                benchmark, predictions, circular=circular, workspace=workspace, **judging, **saving
             )
         else:
-            result = evaluating.score_humans(exam, workspace=workspace, **judging, **saving)
+            result = evaluating.score_humans(benchmark, workspace=workspace, **judging, **saving)
 
     if isinstance(result, evaluating.DryRun):
-        _show_rehearsal(result)
-        finish(result, "the same without --dry-run" + ", and with --budget USD" * bool(result.cost))
+        _show_dry_run(result)
+        with_budget = ", and with --budget USD" if result.cost else ""
+        finish(result, f"the same without --dry-run{with_budget}")
         return
     show_run(run := result.run)
     if workspace:
@@ -213,7 +225,7 @@ def _next(result: "Evaluated") -> str:
     return f"firsthand compare {shlex.quote(str(result.path.parent))}"
 
 
-def _show_rehearsal(plan: "DryRun") -> None:
+def _show_dry_run(plan: "DryRun") -> None:
     for message in plan.prompt:
         say(message["role"], style="bold")
         say(message["text"] + "\n")

@@ -2,7 +2,9 @@
 from any test runner."""
 
 from firsthand.contracts.kinds import check_kind
+from firsthand.contracts.probes import check_probe
 
 __all__ = [
     "check_kind",
+    "check_probe",
 ]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from firsthand import plugins
 from firsthand.contracts.kind_data import check_rules
+from firsthand.contracts.kind_scores import check_audit, check_scorer
 from firsthand.contracts.kind_votes import check_forms, check_verdict
 from firsthand.schemas import Item
 
@@ -12,6 +13,8 @@ _PART_CHECKS: tuple[Callable[[str, Sequence[Item]], None], ...] = (
     check_rules,
     check_verdict,
     check_forms,
+    check_scorer,
+    check_audit,
 )
 
 

@@ -28,7 +28,8 @@ class _Row(NamedTuple):
 
 def _ceilings(name: str, group: Group) -> Iterator[_Row]:
     """The group's own row is its first ceiling, if it has any."""
-    band, proven = Band(group.chance, group.expected), group.assurance == "proven"
+    band = None if group.assurance == "unchecked" else Band(group.chance, group.expected)
+    proven = group.assurance == "proven"
     colour, label = _GREEN if proven else _GREY, f"{name} ({group.items:,})"
     ceilings = {"ceiling": group.ceiling, "without dialogue": group.ceiling_without_dialogue}
     rows = [(what, value) for what, value in ceilings.items() if value is not None]
@@ -48,7 +49,7 @@ def _rows(audit: Audit) -> Iterator[_Row]:
     worst_first = sorted(audit.groups.items(), key=lambda pair: pair[1].result != "fail")
     for name, group in worst_first[:_MOST_GROUPS]:
         yield from _ceilings(name, group)
-        if group.assurance != "proven":
+        if group.assurance not in ("proven", "unchecked"):
             yield probed("strongest word probe", group)
             if group.blind.value is not None and 1 < len(group.sources) <= _MOST_SOURCES:
                 for source, part in group.sources.items():

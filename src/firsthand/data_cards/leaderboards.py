@@ -9,6 +9,7 @@ from firsthand.data_cards.charts import Axis
 from firsthand.data_cards.report_tables import EstimateRow, spoken
 from firsthand.evaluate.leaderboard import Leaderboard, leaderboard, named
 from firsthand.evaluate.runs import RUNS, Run, load_run, runs_in
+from firsthand.evaluate.scorer import scorer_of
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Workspace
 
@@ -33,6 +34,7 @@ def boards(workspace: Workspace) -> tuple[list[Board], list[str]]:
     for path in runs_in(workspace.root / RUNS):
         try:
             run = load_run(path)
+            scorer_of(run.kind)  # its plug-in may be missing
         except FirsthandError as error:
             warnings.append(f"Left out of the report: {error}")
         else:

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from firsthand.diagnose.result_cache import Arrays, Kept
+from firsthand.diagnose.result_cache import Arrays, ResultCache
 from firsthand.diagnose.results import DIAGNOSES, D, Diagnosed
-from firsthand.evaluate import Benchmark, ItemPrompter, Sampling
-from firsthand.evaluate.conditions import RunOptions
+from firsthand.evaluate import Benchmark, Sampling
 from firsthand.evaluate.evaluator import Evaluator
-from firsthand.evaluate.footage_locator import Locator
+from firsthand.evaluate.footage_locator import FootageLocator
 from firsthand.evaluate.job_runner import JobRunner
-from firsthand.evaluate.results import panel_for
+from firsthand.evaluate.run_options import RunOptions
 from firsthand.evaluate.runs import check_outside_releases, run_file
+from firsthand.evaluate.scorer import is_multiple_choice
+from firsthand.evaluate.scores import panel_for
 from firsthand.models import CallFailed, Model, Request
 from firsthand.models.checkpoints import local_extra
 from firsthand.schemas import SCENARIOS, FirsthandError, Item, Progress, digest
@@ -31,13 +32,16 @@ T = TypeVar("T")
 _ORDER = {name: place for place, name in enumerate(SCENARIOS)}
 
 
-class Subject:
-    """`exam` has the items that can be posed. The model is loaded only if something is new."""
+class DiagnosedModel:
+    """A local model, and in `benchmark` the items that it can be asked.
+
+    The weights are loaded only when a result is not in the `cache`.
+    """
 
     def __init__(
         self,
         workspace: Workspace,
-        exam: Benchmark,
+        benchmark: Benchmark,
         model: str,
         sampling: Sampling | None,
         videos: Path | None,
@@ -50,36 +54,41 @@ class Subject:
                 f"{model}: a diagnosis looks inside a model, so it must run here. Name one as "
                 "local:NAME."
             )
-        if exam.kind != "choice":
-            raise FirsthandError(f"{exam.path}: a diagnosis needs choice items, not {exam.kind}.")
+        if not is_multiple_choice(benchmark.kind):
+            raise FirsthandError(
+                f"{benchmark.path}: a diagnosis needs choice items, not {benchmark.kind}."
+            )
         self.workspace, self.progress = workspace, progress
         self.folder = (folder or workspace.root).resolve()
-        self.kept = Kept(self.folder / DIAGNOSES / "cache")
-        check_outside_releases(self.kept.folder)
-        shift, locate = JobRunner(workspace, None, "", progress), Locator(workspace, exam, videos)
-        self.exam = Evaluator(
+        self.cache = ResultCache(self.folder / DIAGNOSES / "cache")
+        check_outside_releases(self.cache.folder)
+        runner, locate = (
+            JobRunner(workspace, None, "", progress),
+            FootageLocator(workspace, benchmark, videos),
+        )
+        evaluator = Evaluator(
             workspace,
-            exam,
+            benchmark,
             self.model,
             ["full"],
             sampling=self.sampling,
-            manner=RunOptions(),
-            panel=panel_for(workspace, exam, None),
-            shift=shift,
+            options=RunOptions(),
+            panel=panel_for(workspace, benchmark, None),
+            runner=runner,
             locate=locate,
-        ).exams["full"]
-        self._poser = ItemPrompter(workspace, shift.caller, self.model, self.sampling, locate)
+        )
+        self.benchmark, self._prompter = evaluator.benchmarks["full"], evaluator.prompter
 
-    def needs_answers(self) -> None:
-        if self.exam.withheld:
+    def require_answers(self) -> None:
+        if self.benchmark.withheld:
             raise FirsthandError(
-                f"{self.exam.path}: the answers are withheld, so nothing can be scored. Use a "
+                f"{self.benchmark.path}: the answers are withheld, so nothing can be scored. Use a "
                 "split that has them, or `diagnose probes`, which needs none."
             )
 
     @contextmanager
-    def working(self) -> Iterator[None]:
-        """For all that needs torch."""
+    def using_torch(self) -> Iterator[None]:
+        """Hold the model's lock, and explain a missing PyTorch or a lack of memory."""
         with self.workspace.exclusive(f"diagnose {digest(self.model.name, length=6)}"):
             with local_extra(self.model):
                 import torch
@@ -103,10 +112,10 @@ class Subject:
         return self.load()
 
     def request(self, item: Item, view: str = "full") -> Request:
-        return self._poser.request(item, view, 0)
+        return self._prompter.request(item, view, 0)
 
     def each(self, doing: str, items: Sequence[Item], work: Callable[[Item], T]) -> dict[str, T]:
-        """By item id. An item whose footage is damaged is left out."""
+        """The result of `work` on each item, by id. An item with damaged footage is left out."""
         found, causes = {}, Counter[str]()
         # Items on one clip go together, so that its frames are decoded and encoded once.
         for done, item in enumerate(sorted(items, key=lambda i: (i.clip.video, i.clip.start))):
@@ -117,15 +126,15 @@ class Subject:
                 causes[str(failure)] += 1
         if not found:
             raise FirsthandError(f"No item can be posed. {next(iter(causes))}")
-        self.exam.skipped += Counter({"footage is unreadable": causes.total()})
-        self.exam.warnings += [f"Not posed, {count:,}: {why}" for why, count in causes.items()]
+        self.benchmark.skipped += Counter({"footage is unreadable": causes.total()})
+        self.benchmark.warnings += [f"Not posed, {count:,}: {why}" for why, count in causes.items()]
         return found
 
     def check_letters(self, readings: Sequence[Arrays]) -> None:
         """The choice is read from the first token of the reply, which may not be a letter."""
         share = float(np.mean([reading["on_letters"] for reading in readings]))
         if share < 0.5:
-            self.exam.warnings.append(
+            self.benchmark.warnings.append(
                 f"The model puts {share:.0%} of its first token's probability on the options' "
                 "letters, so its choice among them may differ from what it goes on to reply."
             )
@@ -133,18 +142,18 @@ class Subject:
     def save(
         self, kind: type[D], items: Sequence[Item], setup: object, **fields: Any
     ) -> Diagnosed[D]:
-        """It replaces only a diagnosis of the same model and items with the same `setup`."""
+        """Save a diagnosis. It replaces only one of the same model, items and `setup`."""
         from firsthand.models.transformers_model import best_device
 
         notes = ", ".join(self.sampling.words())
         found = kind(
-            name=self.model.public_name.rpartition("/")[2] + f" ({notes})" * bool(notes),
+            name=self.model.public_name.rpartition("/")[2] + (f" ({notes})" if notes else ""),
             model=self.model.public_name,
-            benchmark=self.exam.name,
+            benchmark=self.benchmark.name,
             device=best_device(),
             scenarios={name: len(rows) for name, rows in by_scenario(items).items()},
-            skipped=dict(self.exam.skipped),
-            warnings=list(dict.fromkeys(self.exam.warnings)),
+            skipped=dict(self.benchmark.skipped),
+            warnings=list(dict.fromkeys(self.benchmark.warnings)),
             **fields,
         )
         posed = [(item.id, item.content(), self.request(item).key) for item in items]

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from firsthand.diagnose.diagnosed_model import Subject, by_scenario
+from firsthand.deprecated import accepts_old_arguments
+from firsthand.diagnose.diagnosed_model import DiagnosedModel, by_scenario
 from firsthand.diagnose.result_cache import Arrays
-from firsthand.diagnose.results import Diagnosed, Jump, Layer, Point, Probes, Projection
+from firsthand.diagnose.results import Diagnosed, Jump, Layer, PlanePoint, Probes, Projection
 from firsthand.evaluate import Benchmark, Sampling
 from firsthand.schemas import FirsthandError, Item, Progress, digest, quiet, video_of
 from firsthand.stats import clustered_mean
@@ -22,9 +23,10 @@ _ENOUGH_TO_TEST = 100
 _PLOTTED_DEPTHS, _PLOTTED_ITEMS = (0.2, 0.5, 0.75, 1.0), 200
 
 
+@accepts_old_arguments
 def probe_layers(
     workspace: Workspace,
-    exam: Benchmark,
+    benchmark: Benchmark,
     model: str,
     *,
     sampling: Sampling | None = None,
@@ -33,19 +35,32 @@ def probe_layers(
     folder: Path | None = None,
     progress: Progress = quiet,
 ) -> Diagnosed[Probes]:
-    """Predict the model's own soft choice from each layer's last-token state, and save the result
-    in the `diagnoses/` of `folder`, by default the workspace. The right answers play no part."""
-    subject = Subject(workspace, exam, model, sampling, videos, folder, progress)
-    items = _enough(subject.exam, subject.exam.items)
-    with subject.working():
-        read = subject.each("Reading states", items, lambda item: _read(subject, item))
-        items = _enough(subject.exam, [item for item in items if item.id in read])
+    """Find the layer at which a model's choice can first be read off.
+
+    A linear probe learns to predict the model's own choice from each layer's last-token state. The
+    right answers play no part.
+
+    Args:
+        workspace: Gives the settings, and caches replies.
+        benchmark: Multiple-choice items, from `read_benchmark`.
+        model: A `local:NAME` vision model.
+        sampling: The frames. By default they come from the settings.
+        videos: A folder of the original recordings, for footage that is not bundled.
+        seed: Splits the items, and orders the training.
+        folder: The result is saved in its `diagnoses/`. By default it is the workspace.
+        progress: Is given lines that say how far the work has come.
+    """
+    diagnosed = DiagnosedModel(workspace, benchmark, model, sampling, videos, folder, progress)
+    items = _enough(diagnosed.benchmark, diagnosed.benchmark.items)
+    with diagnosed.using_torch():
+        read = diagnosed.each("Reading states", items, lambda item: _read(diagnosed, item))
+        items = _enough(diagnosed.benchmark, [item for item in items if item.id in read])
         readings = [read[item.id] for item in items]
-        subject.check_letters(readings)
+        diagnosed.check_letters(readings)
         progress("Training a probe for each layer")
         found = findings(items, readings, seed)
-    subject.exam.warnings += _cautions(found)
-    return subject.save(Probes, items, seed, **found)
+    diagnosed.benchmark.warnings += _cautions(found)
+    return diagnosed.save(Probes, items, seed, **found)
 
 
 def findings(items: Sequence[Item], readings: Sequence[Arrays], seed: int) -> dict[str, Any]:
@@ -119,51 +134,56 @@ def project(weights: NDArray[Any], readings: Sequence[Arrays], layer: int) -> Pr
     """Onto the top two right singular vectors of one probe's weights."""
     directions = np.linalg.svd(weights, full_matrices=False).Vh[:2]
 
-    def points(kind: str) -> list[Point]:
+    def points(kind: str) -> list[PlanePoint]:
         places = (directions @ reading[kind][layer - 1] for reading in readings if kind in reading)
         return [(float(f"{x:.5g}"), float(f"{y:.5g}")) for x, y in places]
 
     return Projection(layer=layer, visual=points("visual"), dialogue=points("dialogue"))
 
 
-def _read(subject: Subject, item: Item) -> Arrays:
-    asked, silent = subject.request(item), subject.request(item, "video-only")
+def _read(diagnosed: DiagnosedModel, item: Item) -> Arrays:
+    asked, silent = diagnosed.request(item), diagnosed.request(item, "video-only")
 
     def compute() -> dict[str, Any]:
         from firsthand.diagnose.forward_pass import read_states
 
-        network = subject.network
+        network = diagnosed.network
         inputs = network.encode([asked])
         without = network.encode([silent]) if item.dialogue else inputs
         return read_states(network, inputs, without, len(item.options))
 
-    return subject.kept.arrays(("states", asked.key, silent.key), compute)
+    return diagnosed.cache.arrays(("states", asked.key, silent.key), compute)
 
 
-def _enough(exam: Benchmark, items: Sequence[Item]) -> list[Item]:
+def _enough(benchmark: Benchmark, items: Sequence[Item]) -> list[Item]:
     """The items of those scenarios that can be split."""
     sizes = Counter(item.group for item in items)
     kept = [item for item in items if sizes[item.group] >= LEAST_IN_A_SCENARIO]
     if len(kept) < LEAST_ITEMS:
         has = ", ".join(f"{name} {count:,}" for name, count in sizes.items())
         raise FirsthandError(
-            f"{exam.path}: too few items to probe ({has}). A 60/20/20 split needs {LEAST_ITEMS} "
-            f"in all, in scenarios of {LEAST_IN_A_SCENARIO} or more; the paper has 200 in each. "
-            "Add items, raise --per-scenario, or give --split all."
+            f"{benchmark.path}: too few items to probe ({has}). A 60/20/20 split needs "
+            f"{LEAST_ITEMS} in all, in scenarios of {LEAST_IN_A_SCENARIO} or more; the paper has "
+            "200 in each. Add items, raise --per-scenario, or give --split all."
         )
     if few := [name for name, count in sizes.items() if count < LEAST_IN_A_SCENARIO]:
-        exam.skipped += Counter({"scenario too small to split": len(items) - len(kept)})
-        exam.warnings.append(f"Left out, with under {LEAST_IN_A_SCENARIO} items: {', '.join(few)}.")
+        benchmark.skipped += Counter({"scenario too small to split": len(items) - len(kept)})
+        benchmark.warnings.append(
+            f"Left out, with under {LEAST_IN_A_SCENARIO} items: {', '.join(few)}."
+        )
     return kept
 
 
 def _cautions(found: dict[str, Any]) -> list[str]:
-    tested = found["split"]["test"]
-    cautions = {
-        f"With {tested:,} test items, one item moves a layer's accuracy by {100 / tested:.0f} "
-        "points, and the jump layer may be noise. The paper tests on 200.": tested
-        < _ENOUGH_TO_TEST,
-        "No probe beats always giving the model's favourite letter, so these say nothing about "
-        "where it decides.": found["peak"] <= found["commonest"],
-    }
-    return [caution for caution, applies in cautions.items() if applies]
+    tested, cautions = found["split"]["test"], []
+    if tested < _ENOUGH_TO_TEST:
+        cautions.append(
+            f"With {tested:,} test items, one item moves a layer's accuracy by {100 / tested:.0f} "
+            "points, and the jump layer may be noise. The paper tests on 200."
+        )
+    if found["peak"] <= found["commonest"]:
+        cautions.append(
+            "No probe beats always giving the model's favourite letter, so these say nothing "
+            "about where it decides."
+        )
+    return cautions

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 LEARNING_RATE, BATCH, EPOCHS = 1e-3, 256, 200
 
 
-class Fitted(NamedTuple):
+class FittedProbes(NamedTuple):
     """`weights` are by layer, letter and dimension, and `picks` by layer and item."""
 
     weights: NDArray[Any]
@@ -24,7 +24,7 @@ def fit_probes(
     *,
     seed: int = 0,
     device: str = "cpu",
-) -> Fitted:
+) -> FittedProbes:
     """`states` are by item, layer and dimension. `targets` are soft labels by item and letter,
     with NaN for a letter that an item lacks.
 
@@ -55,4 +55,4 @@ def fit_probes(
             now = losses(validation)
             best[now < least], least = weights[now < least], least.minimum(now)
     picks = logits(best, slice(None)).argmax(-1)
-    return Fitted(best[..., :-1].cpu().numpy(), picks.cpu().numpy())
+    return FittedProbes(best[..., :-1].cpu().numpy(), picks.cpu().numpy())

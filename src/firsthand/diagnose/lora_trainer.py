@@ -14,9 +14,9 @@ import peft
 import torch
 
 from firsthand.diagnose.napo import napo_loss
-from firsthand.diagnose.preference_pairs import Pairs, log_probabilities
+from firsthand.diagnose.preference_pairs import PreferencePairs, log_probabilities
 from firsthand.diagnose.result_cache import replacing
-from firsthand.diagnose.results import Step, Training
+from firsthand.diagnose.results import Training, TrainingStep
 from firsthand.models.checkpoints import adapter_name
 from firsthand.models.transformers_model import Network
 from firsthand.schemas import FirsthandError, Progress, seeded
@@ -37,10 +37,10 @@ class Trainer:
         self._adapted = peft.get_peft_model(network.module, config)
         self._weights = [w for w in self._adapted.parameters() if w.requires_grad]
         self._optimiser = torch.optim.AdamW(self._weights, weight_decay=_WEIGHT_DECAY)
-        self._checkpoint, self.steps = checkpoint, list[Step]()
+        self._checkpoint, self.steps = checkpoint, list[TrainingStep]()
         self._resume()
 
-    def train(self, pairs: Sequence[Pairs], progress: Progress) -> None:
+    def train(self, pairs: Sequence[PreferencePairs], progress: Progress) -> None:
         training, batches, saved = self._training, [], time.monotonic()
         for epoch in range(training.epochs):
             order = seeded(training.seed, "epoch", epoch).sample(pairs, len(pairs))
@@ -63,7 +63,7 @@ class Trainer:
             target = folder / adapter_name(made, stem)
             return target if target.exists() else made.rename(target)
 
-    def _step(self, batch: Sequence[Pairs], rate: float) -> None:
+    def _step(self, batch: Sequence[PreferencePairs], rate: float) -> None:
         ratios, lengths = [], []
         for row, replies, reference in batch:
             picture = row.picture(self._size)
@@ -80,7 +80,9 @@ class Trainer:
         torch.nn.utils.clip_grad_norm_(self._weights, _LARGEST_GRADIENT)
         self._optimiser.param_groups[0]["lr"] = rate
         self._optimiser.step()
-        self.steps.append(Step.model_validate({"loss": loss.item(), "margins": margins.tolist()}))
+        self.steps.append(
+            TrainingStep.model_validate({"loss": loss.item(), "margins": margins.tolist()})
+        )
 
     def _keep(self) -> None:
         state = {"weights": self._weights, "optimiser": self._optimiser.state_dict()}
@@ -95,7 +97,7 @@ class Trainer:
             for weight, kept in zip(self._weights, state["weights"], strict=True):
                 weight.data.copy_(kept.data)
             self._optimiser.load_state_dict(state["optimiser"])
-            self.steps = [Step(**step) for step in state["steps"]]
+            self.steps = [TrainingStep(**step) for step in state["steps"]]
 
 
 def _targets(network: Network) -> str:

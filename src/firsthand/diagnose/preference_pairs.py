@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 
-class Pairs(NamedTuple):
+class PreferencePairs(NamedTuple):
     """`replies` are chosen, rejected, language-biased and vision-biased. `reference` has their
     log probabilities under the untouched model."""
 
@@ -68,7 +68,8 @@ def _asked(network: Network, question: str, picture: "Image | None") -> tuple[Ch
     if not network.visual:
         raise FirsthandError(f"{network.name} cannot see. Name a vision model.")
     message = network.message("user", question)
-    message["content"][:0] = [{"type": "image"}] * bool(picture)
+    if picture:
+        message["content"].insert(0, {"type": "image"})
     return [message], network.inputs([[message]], [[picture]] if picture else [])
 
 

@@ -1,4 +1,4 @@
-"""What a long run has computed, in files that are named by a hash of what they depend on."""
+"""A cache for long diagnoses, in files that are named by a hash of what they depend on."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,7 +14,7 @@ from firsthand.schemas import digest
 Arrays = Mapping[str, NDArray[Any]]
 
 
-class Kept:
+class ResultCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -22,7 +22,7 @@ class Kept:
         return self.folder / f"{digest(key, length=32)}{suffix}"
 
     def arrays(self, key: object, compute: Callable[[], Mapping[str, Any]]) -> Arrays:
-        """A file that is damaged is computed again."""
+        """The arrays that are cached under `key`. They are computed if missing or damaged."""
         path = self.path(key, ".npz")
         with suppress(OSError, ValueError, EOFError, BadZipFile), path.open("rb") as file:
             return dict(np.load(file))

@@ -11,7 +11,7 @@ from firsthand.schemas import Estimate, FirsthandError, Record, explain
 DIAGNOSES = "diagnoses"
 PAIR_KINDS = ("general", "language-biased", "vision-biased")
 
-Point = tuple[float, float]
+PlanePoint = tuple[float, float]
 
 
 class Diagnosis(Record):
@@ -54,8 +54,8 @@ class Projection(Record):
     """Each item's mean token of either kind, in the top two singular directions of a probe."""
 
     layer: int
-    visual: list[Point]
-    dialogue: list[Point]
+    visual: list[PlanePoint]
+    dialogue: list[PlanePoint]
 
 
 class Probes(Diagnosis):
@@ -70,19 +70,19 @@ class Probes(Diagnosis):
     projections: list[Projection]
 
 
-class Change(Record):
+class AccuracyChange(Record):
     """Accuracy, and its paired difference from that of the untouched model."""
 
     accuracy: Estimate
     difference: Estimate
 
 
-class Reweighted(Change):
+class Reweighted(AccuracyChange):
     """`visual_attention` is the last token's, as a share, over layers, heads and items."""
 
     epsilon: float
     visual_attention: float
-    scenarios: dict[str, Change]
+    scenarios: dict[str, AccuracyChange]
 
 
 class Sweep(Diagnosis):
@@ -101,14 +101,14 @@ class Training(Record):
     seed: int = Field(default=0, ge=0, lt=2**32)
 
 
-class Step(Record):
+class TrainingStep(Record):
     """A batch, before the update that it makes. `margins` are in the order of `PAIR_KINDS`."""
 
     loss: float
     margins: tuple[float, float, float]
 
 
-class Shifted(Record):
+class BeforeAndAfter(Record):
     """`difference` is `after` less `before`, paired by item."""
 
     before: Estimate
@@ -123,9 +123,9 @@ class Alignment(Diagnosis):
     adapter: str
     rows: int
     training: Training
-    steps: list[Step] = Field(min_length=1)
-    overall: Shifted
-    by_scenario: dict[str, Shifted]
+    steps: list[TrainingStep] = Field(min_length=1)
+    overall: BeforeAndAfter
+    by_scenario: dict[str, BeforeAndAfter]
 
 
 D = TypeVar("D", bound=Diagnosis)
@@ -138,7 +138,14 @@ class Diagnosed(Generic[D]):
 
 
 def saved_diagnoses(folder: Path) -> tuple[list[Probes | Sweep | Alignment], list[str]]:
-    """Those of a workspace, and a warning for each file that cannot be read."""
+    """Read the saved diagnoses.
+
+    Args:
+        folder: A workspace, or another folder that has `diagnoses/`.
+
+    Returns:
+        The diagnoses, and a warning for each file that cannot be read.
+    """
     reader: TypeAdapter[Probes | Sweep | Alignment] = TypeAdapter(
         Annotated[Probes | Sweep | Alignment, Field(discriminator="method")]
     )

@@ -1,29 +1,36 @@
-"""An exam: the items of a source that one evaluation covers."""
+"""The items of a release or a file that one evaluation covers."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from firsthand.schemas import Clip, FirsthandError, Item, digest
-from firsthand.schemas.item import Kind
-from firsthand.schemas.kinds import installed_kinds
+from firsthand.schemas import DEFAULT_KIND, Clip, FirsthandError, Item, digest
+from firsthand.schemas.kinds import in_kind_order, installed_kinds
 from firsthand.schemas.sets import first_of_each_group
 from firsthand.sources import read_items
 
 
 @dataclass
 class Benchmark:
-    """`known` are all the source's items, and `refused` the ids of its rows that are none.
+    """The items of one kind that are to be evaluated. `read_benchmark` makes one.
 
-    `skipped` counts by reason what cannot be scored. `clips` are a release's bundled files, and
-    `hashes` those that its manifest lists. The answers of the `unanswered` are withheld.
+    Attributes:
+        name: The release's name and version, or the file's name.
+        known: All of the source's items, including those that are not asked.
+        items: The items to ask.
+        refused: The ids of the source's malformed rows.
+        splits: Each item's split, by id.
+        clips: The files that a release bundles, by the clip that they show.
+        hashes: The SHA-256 of each file in a release's manifest.
+        unanswered: The ids of the items whose answers are withheld.
+        skipped: The number of items that cannot be scored, by reason.
     """
 
     name: str
     path: Path
     known: list[Item]
-    kind: Kind = "choice"
+    kind: str = DEFAULT_KIND
     items: list[Item] = field(default_factory=list)
     refused: set[str] = field(default_factory=set)
     splits: dict[str, str] = field(default_factory=dict)
@@ -47,49 +54,58 @@ def read_benchmark(
     per_scenario: int | None = None,
     seed: int = 0,
 ) -> Benchmark:
-    """The items of one kind in a release folder or an item file, or a balanced sample of them.
+    """Read the items of one kind from a release or an item file.
 
-    `kind` defaults to the commonest. `split` defaults to a release's `test` if it has one, and
-    otherwise to `all`.
+    Args:
+        source: A release's folder, or an item file.
+        format: The file's format, if it is not recognised.
+        kind: The kind of item. By default the commonest.
+        split: A split, or `all`. By default a release's `test` if it has one, and otherwise `all`.
+        per_scenario: Take a sample of this many items from each scenario or task.
+        seed: Picks the sample.
     """
     if per_scenario is not None and per_scenario < 1:
         raise FirsthandError("--per-scenario must be 1 or more.")
     path = Path(source)
-    exam = _read(path, format)
-    names = sorted(set(exam.splits.values()))
+    benchmark = _read(path, format)
+    names = sorted(set(benchmark.splits.values()))
     split = split or ("test" if path.is_dir() and "test" in names else "all")
     if split not in ("all", *names):
         raise FirsthandError(f"{path}: no split {split!r}. Choose {' or '.join([*names, 'all'])}.")
     if split != "all" and len(names) > 1:
-        exam.warnings.append(f"This is the split {split} alone. --split all takes every one.")
-    wanted = [item for item in exam.known if split in ("all", exam.splits.get(item.id))]
-    _keep_kind(exam, wanted, kind)
+        benchmark.warnings.append(f"This is the split {split} alone. --split all takes every one.")
+    wanted = [item for item in benchmark.known if split in ("all", benchmark.splits.get(item.id))]
+    _keep_kind(benchmark, wanted, kind)
     if per_scenario:
-        exam.items = _balanced(exam.items, per_scenario, seed)
-        sizes = Counter(item.group for item in exam.items)
+        benchmark.items = _balanced(benchmark.items, per_scenario, seed)
+        sizes = Counter(item.group for item in benchmark.items)
         if short := [f"{name} ({n:,})" for name, n in sizes.items() if n < per_scenario]:
-            exam.warnings.append(f"Fewer than {per_scenario:,} items: {', '.join(short)}.")
-    return exam
+            benchmark.warnings.append(f"Fewer than {per_scenario:,} items: {', '.join(short)}.")
+    return benchmark
 
 
-def _keep_kind(exam: Benchmark, items: list[Item], wanted: str | None) -> None:
+def _keep_kind(benchmark: Benchmark, items: list[Item], wanted: str | None) -> None:
     """Kinds have no score in common, so a run takes one."""
-    kinds = installed_kinds()
+    counts = Counter(item.kind for item in items)
+    kinds = in_kind_order({*installed_kinds(), *counts})
     if wanted not in (None, *kinds):
         raise FirsthandError(f"--kind is {wanted!r}. Choose one of {', '.join(kinds)}.")
-    counts = Counter(item.kind for item in items)
-    exam.kind = max(kinds, key=lambda kind: (kind == wanted, counts[kind]))
-    exam.items = [item for item in items if item.kind == exam.kind]
-    others = {kind: count for kind, count in counts.items() if kind != exam.kind}
-    article = "an" if exam.kind[0] in "eo" else "a"
-    exam.skipped.update({f"not {article} {exam.kind} item ({k})": n for k, n in others.items()})
-    if not exam.items:
-        found = ", ".join(f"{count:,} {why}" for why, count in exam.skipped.items()) or "no items"
+    benchmark.kind = max(kinds, key=lambda kind: (kind == wanted, counts[kind]))
+    benchmark.items = [item for item in items if item.kind == benchmark.kind]
+    others = {kind: count for kind, count in counts.items() if kind != benchmark.kind}
+    article = "an" if benchmark.kind[0] in "aeiou" else "a"
+    benchmark.skipped.update(
+        {f"not {article} {benchmark.kind} item ({k})": n for k, n in others.items()}
+    )
+    if not benchmark.items:
+        found = (
+            ", ".join(f"{count:,} {why}" for why, count in benchmark.skipped.items()) or "no items"
+        )
         remedy = f"Give --kind {' or '.join(others)}." if others else "Mend the file."
-        raise FirsthandError(f"{exam.path}: nothing to evaluate: {found}. {remedy}")
+        raise FirsthandError(f"{benchmark.path}: nothing to evaluate: {found}. {remedy}")
     if others and not wanted:
-        exam.warnings.append(
-            f"A run scores one kind of item, and this one the commonest: {exam.kind}. "
+        benchmark.warnings.append(
+            f"A run scores one kind of item, and this one the commonest: {benchmark.kind}. "
             f"For the others, run again with --kind {' or '.join(others)}."
         )
 
@@ -108,9 +124,10 @@ def twins_of(items: Iterable[Item]) -> dict[str, str]:
 
 
 def _balanced(items: list[Item], size: int, seed: int) -> list[Item]:
-    """It depends on the ids and the seed alone, so every model gets the same. Matched sets are
-    drawn whole, which rounds the number up. Twins are drawn together, and parted only to make up
-    the number."""
+    """A sample of `size` items from each group. It depends on the ids and the seed alone, so every
+    model gets the same. Matched sets are drawn whole, which rounds the number up. Twins are drawn
+    together, and parted only to make up the number.
+    """
     twins = twins_of(items)
 
     def rank(item: Item) -> tuple[str, str]:
@@ -122,12 +139,12 @@ def _balanced(items: list[Item], size: int, seed: int) -> list[Item]:
 
 def _read(path: Path, format: str | None) -> Benchmark:
     file = read_items(path, format=format, allow_withheld=True)
-    exam = Benchmark(path.name, path, file.items, splits=file.splits, unanswered=file.withheld)
-    exam.refused = {row.item for row in file.malformed if row.item}
-    exam.skipped.update(row.code for row in file.malformed)
+    benchmark = Benchmark(path.name, path, file.items, splits=file.splits, unanswered=file.withheld)
+    benchmark.refused = {row.item for row in file.malformed if row.item}
+    benchmark.skipped.update(row.code for row in file.malformed)
     if file.malformed:
         first = file.malformed[0]
-        exam.warnings.append(
+        benchmark.warnings.append(
             f"Malformed rows are not scored, and `firsthand audit` lists them. The first is "
             f"{path.name}, {first.place}: {first.detail}."
         )
@@ -135,8 +152,8 @@ def _read(path: Path, format: str | None) -> Benchmark:
         from firsthand.sources.releases import clips_of, read_manifest, release_rows  # slow
 
         manifest = read_manifest(path)
-        exam.name = f"{manifest.name} {manifest.version}"
-        exam.hashes = {name: entry.sha256 for name, entry in manifest.files.items()}
-        rows = (row for _, _, row in release_rows(path) if row["id"] not in exam.refused)
-        exam.clips = {clip: name for row in rows for clip, name in clips_of(row) if name}
-    return exam
+        benchmark.name = f"{manifest.name} {manifest.version}"
+        benchmark.hashes = {name: entry.sha256 for name, entry in manifest.files.items()}
+        rows = (row for _, _, row in release_rows(path) if row["id"] not in benchmark.refused)
+        benchmark.clips = {clip: name for row in rows for clip, name in clips_of(row) if name}
+    return benchmark

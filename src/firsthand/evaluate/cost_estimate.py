@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from firsthand.deprecated import accepts_old_arguments
 from firsthand.evaluate.benchmark import Benchmark
-from firsthand.evaluate.conditions import RunOptions, Sampling
 from firsthand.evaluate.evaluator import Evaluator
-from firsthand.evaluate.footage_locator import Locator
+from firsthand.evaluate.footage_locator import FootageLocator
 from firsthand.evaluate.job_runner import JobRunner
-from firsthand.evaluate.judge import Form
-from firsthand.evaluate.kinds import KINDS
-from firsthand.evaluate.results import panel_for
+from firsthand.evaluate.judge import JudgeForm
+from firsthand.evaluate.run_options import RunOptions, Sampling
+from firsthand.evaluate.scorer import Scorer, scorer_of
+from firsthand.evaluate.scores import panel_for
+from firsthand.evaluate.views import condition_named
 from firsthand.models import Caller, CallFailed, Model, Request, input_tokens, price
 from firsthand.schemas import Progress, quiet
 from firsthand.workspace import Reply, Workspace
@@ -22,8 +24,14 @@ _REPLY, _REPLY_WITH_THINKING = 50, 800
 
 @dataclass(frozen=True)
 class DryRun:
-    """The calls that are not cached yet, of which `judge_calls` are the judges', if every reply
-    that may need one does. `cost` is None if a price is unknown."""
+    """What a run would ask and cost.
+
+    Attributes:
+        calls: The calls that are not cached yet.
+        judge_calls: How many of those are the judges', if every reply that may need one does.
+        cost: In dollars, or None if a price is unknown.
+        prompt: The messages of the first call.
+    """
 
     kind: str
     items: int
@@ -37,26 +45,26 @@ class DryRun:
     warnings: list[str]
 
 
-class Understudy(Caller):
-    """Serves what is cached, and notes the rest instead of calling."""
+class RequestCollector(Caller):
+    """A caller that serves cached replies, and collects the other requests without sending any."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, placeholder: str = Scorer.placeholder_reply) -> None:
         super().__init__(workspace)
-        self.noted: dict[str, Request] = {}
+        self._placeholder = placeholder
+        self.requests: dict[str, Request] = {}
 
-    async def reply(self, request: Request) -> Reply:
-        if known := self._workspace.replies.get(request.key):
-            return known
-        self.noted[request.key] = request
+    async def _fetch(self, request: Request) -> Reply:
+        self.requests[request.key] = request
         if _is_judging(request):
             raise CallFailed("this is a dry run", "skip")
         # The key keeps replies apart, as real ones would be.
-        return Reply(text=f"Decision: speak\n{request.key} " + "word " * 30)
+        return Reply(text=f"{self._placeholder}\n{request.key} " + "word " * 30)
 
 
+@accepts_old_arguments
 def dry_run(
     workspace: Workspace,
-    exam: Benchmark,
+    benchmark: Benchmark,
     model: str,
     *,
     condition: str = "full",
@@ -69,28 +77,44 @@ def dry_run(
     batch: bool = False,
     progress: Progress = quiet,
 ) -> DryRun:
-    """Estimate `evaluate`. It needs no key, calls no model, renders no clip and saves no run."""
-    caller = Understudy(workspace)
-    sitting = Evaluator(
+    """Estimate `evaluate`. It needs no key, calls no model, renders no clip and saves no run.
+
+    Args:
+        workspace: Its cached replies are not counted as calls.
+        benchmark: What `read_benchmark` returned.
+        model: A `provider:model` name.
+        condition: A name from `CONDITIONS`.
+        sampling: The frames and tokens. By default they come from the settings.
+        circular: Ask every rotation of the options.
+        teacher_forced: In an episode's history, show the reference answers, not the model's own.
+        context: The most tokens that a call with history may hold.
+        judges: Models' names, or `WORDS`. By default the workspace's judge.
+        videos: A folder of the original recordings, for footage that is not bundled.
+        batch: Use the prices of the batch services.
+        progress: Is given lines that say how far the work has come.
+    """
+    scorer, condition = scorer_of(benchmark.kind), condition_named(condition)
+    caller = RequestCollector(workspace, scorer.placeholder_reply)
+    evaluator = Evaluator(
         workspace,
-        exam,
+        benchmark,
         Model.named(workspace.settings, model),
         [condition],
         sampling=sampling or Sampling(),
-        manner=RunOptions(circular, teacher_forced, context),
-        panel=panel_for(workspace, exam, judges),
-        shift=JobRunner(workspace, None, "Planning", progress, caller),
-        locate=Locator(workspace, exam, videos, progress, render=False),
+        options=RunOptions(circular, teacher_forced, context),
+        panel=panel_for(workspace, benchmark, judges),
+        runner=JobRunner(workspace, None, "Planning", progress, caller),
+        locate=FootageLocator(workspace, benchmark, videos, progress, render=False),
     )
-    sitting.run()
-    requests, asked = list(caller.noted.values()), sitting.exams[condition]
+    evaluator.run()
+    requests, asked = list(caller.requests.values()), evaluator.benchmarks[condition]
     sizes = [
         (input_tokens(r), min(r.limit, _REPLY if r.model.small else _REPLY_WITH_THINKING))
         for r in requests
     ]
     costs = [price(r.model, *size, batch=batch) for r, size in zip(requests, sizes, strict=True)]
     return DryRun(
-        kind=exam.kind,
+        kind=benchmark.kind,
         items=len(asked.items),
         calls=len(requests),
         judge_calls=sum(map(_is_judging, requests)),
@@ -99,9 +123,9 @@ def dry_run(
         cost=None if None in costs else sum(cost or 0.0 for cost in costs),
         prompt=[message._asdict() for first in requests[:1] for message in first.prompt.messages],
         skipped=dict(asked.skipped),
-        warnings=asked.warnings + KINDS[exam.kind].warnings(sitting.results(condition)[0]),
+        warnings=asked.warnings + scorer.warnings(evaluator.results(condition)[0]),
     )
 
 
 def _is_judging(request: Request) -> bool:
-    return bool(request.schema and issubclass(request.schema, Form))
+    return bool(request.schema and issubclass(request.schema, JudgeForm))

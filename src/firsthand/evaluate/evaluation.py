@@ -1,4 +1,4 @@
-"""`evaluate`: an exam and a model in, a saved run for each condition out."""
+"""`evaluate`: runs a model on a benchmark, and saves a run for each condition."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -7,25 +7,27 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from firsthand.evaluate.batch_rounds import BatchShift
+from firsthand.deprecated import accepts_old_arguments
 from firsthand.evaluate.benchmark import Benchmark
-from firsthand.evaluate.conditions import RunOptions, Sampling
-from firsthand.evaluate.cost_estimate import Understudy
-from firsthand.evaluate.episode_history import usual_context
+from firsthand.evaluate.cost_estimate import RequestCollector
 from firsthand.evaluate.evaluator import Evaluator
-from firsthand.evaluate.footage_locator import Locator
-from firsthand.evaluate.job_runner import JobRunner
-from firsthand.evaluate.results import Evaluated, panel_for, run_of
+from firsthand.evaluate.footage_locator import FootageLocator
+from firsthand.evaluate.job_runner import BatchJobRunner, JobRunner
+from firsthand.evaluate.run_options import RunOptions, Sampling
 from firsthand.evaluate.runs import check_target, run_file, save_run
+from firsthand.evaluate.scorer import scorer_of
+from firsthand.evaluate.scores import Evaluated, panel_for, scored_run
+from firsthand.evaluate.views import condition_named
 from firsthand.models import Model, check_batchable
 from firsthand.schemas import FirsthandError, Progress, digest, quiet
 from firsthand.sources.predictions import write_predictions
 from firsthand.workspace import Workspace
 
 
+@accepts_old_arguments
 def evaluate(
     workspace: Workspace,
-    exam: Benchmark,
+    benchmark: Benchmark,
     model: str,
     *,
     conditions: Sequence[str] = ("full",),
@@ -42,79 +44,114 @@ def evaluate(
     out: Path | None = None,
     progress: Progress = quiet,
 ) -> list[Evaluated]:
-    """Ask `model` the exam under each condition, and save a run of each as `out` or in the `runs/`
-    of `folder`, by default the workspace. A rerun pays only for calls that are new.
+    """Run a model on a benchmark, and score it. A rerun pays only for the calls that are new.
 
-    `judges` default to the workspace's, and the first gives the scores. `budget` covers them too.
-    With `batch`, hosted models are asked through their batch services, and a run that ends before
-    its jobs do raises `Waiting`.
+    Args:
+        workspace: Caches the replies, and gives the settings. `reply_store` makes one anywhere.
+        benchmark: What `read_benchmark` returned.
+        model: A `provider:model` name.
+        conditions: Names from `CONDITIONS`. Each gives a run.
+        sampling: The frames and tokens. By default they come from the settings.
+        circular: Ask every rotation of the options.
+        teacher_forced: In an episode's history, show the reference answers, not the model's own.
+        context: The most tokens that a call with history may hold.
+        judges: Models' names, or `WORDS`. The first gives the scores. By default the workspace's.
+        videos: A folder of the original recordings, for footage that is not bundled.
+        name: The run's name in a leaderboard. By default the model's.
+        budget: The most to spend, in dollars, judges included.
+        batch: Ask hosted models through their batch services.
+        folder: Runs are saved in its `runs/`. By default it is the workspace.
+        out: A .json file to save the run as instead.
+        progress: Is given lines that say how far the work has come.
+
+    Returns:
+        A result for each condition, in their order.
+
+    Raises:
+        Waiting: With `batch`, the run ended before its jobs did. Calling again goes on from there.
     """
+    conditions = list(map(condition_named, conditions))
     chosen, sampling = Model.named(workspace.settings, model), sampling or Sampling()
-    manner, panel = (
+    options, panel = (
         RunOptions(circular, teacher_forced, context),
-        panel_for(workspace, exam, judges),
+        panel_for(workspace, benchmark, judges),
     )
     if not conditions or (len(set(conditions)) > 1 and (name or out)):
         raise FirsthandError("Give one condition with --name or --out, and otherwise one or more.")
-    plans, keys = {}, [(item.id, item.content()) for item in exam.items]
+    plans, keys = {}, [(item.id, item.content()) for item in benchmark.items]
     for condition in conditions:
-        setup = _setup(workspace, exam, chosen, sampling, manner) | {"condition": condition}
-        notes = [condition.replace("-", " ")] * (condition != "full")
-        notes += ["teacher-forced"] * teacher_forced + sampling.words()
-        usual = chosen.public_name.rpartition("/")[2] + f" ({', '.join(notes)})" * bool(notes)
+        setup = _setup(workspace, benchmark, chosen, sampling, options) | {"condition": condition}
+        usual = _run_name(chosen, condition, options, sampling)
         tag = digest(model, setup, keys, *panel.names, length=6)
         check_target(target := out or run_file(folder or workspace.root, name or usual, tag))
         plans[condition] = name or usual, setup, target
 
     job = f"evaluate {digest(model, length=6)}"
-    shift = JobRunner(workspace, budget, f"Asking {model}", progress)
+    runner = JobRunner(workspace, budget, f"Asking {model}", progress)
     with workspace.exclusive(job):
-        sit = partial(
+        evaluator_with = partial(
             Evaluator,
             workspace,
-            exam,
+            benchmark,
             chosen,
             conditions,
             sampling=sampling,
-            manner=manner,
+            options=options,
             panel=panel,
-            locate=Locator(workspace, exam, videos, progress),
+            locate=FootageLocator(workspace, benchmark, videos, progress),
         )
         if batch:
             check_batchable([chosen, *panel.models.values()])
-            shift = BatchShift(workspace, budget, job, progress)
-            if circular and exam.kind == "choice":
-                noting = Understudy(workspace)
-                sit(shift=JobRunner(workspace, None, "Planning", progress, noting)).run()
-                shift.ahead = list(noting.noted.values())
-        sitting = sit(shift=shift)
-        sitting.run()
+            runner = BatchJobRunner(workspace, budget, job, progress)
+            if circular:  # no rotation depends on another, so all can go in the first round
+                collector = RequestCollector(workspace)
+                evaluator_with(
+                    runner=JobRunner(workspace, None, "Planning", progress, collector)
+                ).run()
+                runner.ahead = list(collector.requests.values())
+        evaluator = evaluator_with(runner=runner)
+        evaluator.run()
     results = []
     for condition, (label, setup, target) in plans.items():
-        sheet, judged = sitting.results(condition)
+        answers, judgements = evaluator.results(condition)
         saved = target.with_suffix(".replies.jsonl")
         saved.parent.mkdir(parents=True, exist_ok=True)
-        write_predictions(saved, sheet.replies.values())
-        run = run_of(
-            sitting.exams[condition],
-            sheet,
+        write_predictions(saved, answers.replies.values())
+        run = scored_run(
+            evaluator.benchmarks[condition],
+            answers,
             panel,
-            judged,
+            judgements,
             name=label,
             model=chosen.public_name,
             setup=setup,
-            stopped=shift.stopped,
+            stopped=runner.stopped,
         )
         if run.scored:
             save_run(target, run)
         path = target if run.scored else None
-        results.append(Evaluated(run, path, saved, shift.caller.spent, shift.caller.cached))
+        results.append(Evaluated(run, path, saved, runner.caller.spent, runner.caller.cached))
     return results
 
 
+def _run_name(model: Model, condition: str, options: RunOptions, sampling: Sampling) -> str:
+    """Such as "gpt-6.2-sol (text only, 8 frames)"."""
+    notes = [] if condition == "full" else [condition.replace("-", " ")]
+    if options.teacher_forced:
+        notes.append("teacher-forced")
+    notes += sampling.words()
+    name = model.public_name.rpartition("/")[2]
+    return f"{name} ({', '.join(notes)})" if notes else name
+
+
 def _setup(
-    workspace: Workspace, exam: Benchmark, model: Model, sampling: Sampling, manner: RunOptions
+    workspace: Workspace,
+    benchmark: Benchmark,
+    model: Model,
+    sampling: Sampling,
+    options: RunOptions,
 ) -> dict[str, JsonValue]:
+    """How the items were asked, as a run records it."""
     settings, as_frames = workspace.settings, sampling.exact or model.sees == "frames"
     usual = {
         "frames": settings.construction.frames if as_frames and not sampling.fps else None,
@@ -123,7 +160,5 @@ def _setup(
     }
     setup = {name: value or usual.get(name) for name, value in asdict(sampling).items()}
     setup |= {"sent_as": "frames" if as_frames else "video", "hears": model.hears}
-    setup |= {"temperature": model.settings.temperature, "circular": manner.circular}
-    if exam.kind == "episode":
-        setup |= asdict(manner) | {"context": manner.context or usual_context(model)}
-    return setup
+    setup |= {"temperature": model.settings.temperature, "circular": options.circular}
+    return setup | scorer_of(benchmark.kind).setup(model, options)

@@ -1,9 +1,9 @@
-"""Where an exam's footage is: in the release, in a folder of the user's, or in the workspace."""
+"""Finds a benchmark's footage: in the release, in a folder of the user's, or in the workspace."""
 
 from pathlib import Path
 
 from firsthand.evaluate.benchmark import Benchmark
-from firsthand.evaluate.prompter import WITHDRAWN, Span, span_of
+from firsthand.evaluate.prompter import WITHDRAWN, LocatedClip, span_of
 from firsthand.schemas import Clip, FirsthandError, Progress, Recording, quiet
 from firsthand.schemas.footage import Edit, Inset
 from firsthand.schemas.manifest import OWN_CLIPS
@@ -13,7 +13,7 @@ from firsthand.workspace import Workspace
 _NONE = "no footage"
 
 
-class Locator:
+class FootageLocator:
     """Finds footage without adding it to the workspace. Each file is read once.
 
     Without `render`, an edited clip that is not made yet only gets a likely length.
@@ -22,41 +22,45 @@ class Locator:
     def __init__(
         self,
         workspace: Workspace,
-        exam: Benchmark,
+        benchmark: Benchmark,
         videos: Path | None,
         progress: Progress = quiet,
         *,
         render: bool = True,
     ) -> None:
-        self._workspace, self._exam, self._progress = workspace, exam, progress
+        self._workspace, self._exam, self._progress = workspace, benchmark, progress
         if videos and not videos.is_dir():
             raise FirsthandError(f"{videos}: not a folder. --videos names a folder of footage.")
         self._offered = NameIndex(videos_under(videos) if videos else ())
         self._added = workspace.footage.files()
         self._added_names = NameIndex(self._added)
         self._render, self._withdrawn = render, set(workspace.footage.withdrawn())
-        self._spans: dict[Clip, Span | str] = {}
+        self._spans: dict[Clip, LocatedClip | str] = {}
         self._recordings: dict[Path, Recording | None] = {}
 
-    def __call__(self, clip: Clip) -> Span | str:
+    def __call__(self, clip: Clip) -> LocatedClip | str:
         """Where the clip is, or why there is none."""
         if clip not in self._spans:
             self._spans[clip] = self._find(clip)
         return self._spans[clip]
 
-    def _find(self, clip: Clip) -> Span | str:
+    def _find(self, clip: Clip) -> LocatedClip | str:
         reason = _NONE
         if name := self._cut(clip):
             path = self._exam.path / name
             recording = self._read(path)
             if recording and self._exam.hashes.get(name, recording.id) == recording.id:
-                return Span(recording, path, 0.0, recording.info.duration)
+                return LocatedClip(recording, path, 0.0, recording.info.duration)
             reason = "footage of the release is damaged"
         original = self._original(clip)
         if isinstance(original, str):
             return reason if original == _NONE else original
         span = span_of(clip, *original)
-        return self._edited(clip, clip.edit, span) if clip.edit and isinstance(span, Span) else span
+        return (
+            self._edited(clip, clip.edit, span)
+            if clip.edit and isinstance(span, LocatedClip)
+            else span
+        )
 
     def _cut(self, clip: Clip) -> str | None:
         """The release's file that already shows the clip: bundled, or by `firsthand clips`."""
@@ -70,7 +74,7 @@ class Locator:
         return name if (self._exam.path / name).is_file() else None
 
     def _original(self, shown: Clip | Inset) -> tuple[Recording, Path] | str:
-        """The whole recording, from the most deliberate place that has it."""
+        """The whole recording: from --videos, or beside the item file, or in the workspace."""
         video, wanted, reason = shown.video, shown.recording, _NONE
         beside = [] if self._exam.path.is_dir() else [self._exam.path.parent / video]
         added = [p for p, id_ in self._added.items() if id_ == wanted] if wanted else []
@@ -86,7 +90,7 @@ class Locator:
                 reason = "footage differs from the original" if found else "footage is unreadable"
         return reason
 
-    def _edited(self, clip: Clip, edit: Edit, span: Span) -> Span | str:
+    def _edited(self, clip: Clip, edit: Edit, span: LocatedClip) -> LocatedClip | str:
         """The clip as it is rendered, under the strictest source of what it shows."""
         from firsthand.media import CLIPS, probe, shown_clip, shown_name
 
@@ -120,7 +124,7 @@ class Locator:
         made = Recording(
             id=name, name=span.recording.name, path=str(path), source=source, info=info
         )
-        return Span(made, path, 0.0, info.duration)
+        return LocatedClip(made, path, 0.0, info.duration)
 
     def _read(self, path: Path) -> Recording | None:
         from firsthand.media import probe  # scoring predictions must not load PyAV

@@ -1,17 +1,21 @@
-"""Many jobs that call models, under one budget and one line of progress."""
+"""Runs many jobs that call models, under one budget and one line of progress."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 
-from firsthand.models import Caller, Stopped
+from firsthand.models import Caller, CallFailed, Request, Stopped
 from firsthand.schemas import Progress
 from firsthand.workspace import Workspace
 
-Job = Callable[[], Awaitable[object]]
+AsyncJob = Callable[[], Awaitable[object]]
 
 
 class JobRunner:
-    """Its jobs call models through `caller`. One that is `Stopped` keeps what it had stored."""
+    """Runs jobs that call models through `caller`, several at a time. `doing` begins each line of
+    progress. If the caller stops, the jobs end, and keep what they have stored.
+    """
 
     def __init__(
         self,
@@ -31,8 +35,8 @@ class JobRunner:
     def stopped(self) -> str | None:
         return str(self.caller.stopped) if self.caller.stopped else None
 
-    def run(self, jobs: Sequence[Job]) -> None:
-        """Raises the cause if nothing was achieved."""
+    def run(self, jobs: Sequence[AsyncJob]) -> None:
+        """Run the jobs. If no call brought a reply, the cause is raised."""
 
         async def work() -> None:
             # A fixed number of workers share the queue, so few requests exist at any time.
@@ -49,7 +53,7 @@ class JobRunner:
         if not (self.caller.made or self.caller.cached):
             self.caller.raise_cause()
 
-    async def _worker(self, queue: Iterator[Job]) -> None:
+    async def _worker(self, queue: Iterator[AsyncJob]) -> None:
         try:
             for job in queue:
                 if self.caller.stopped:
@@ -68,3 +72,33 @@ class JobRunner:
         state = "Finishing the calls under way" if self.caller.stopped else self._doing
         calls = self.caller.made
         self._progress(f"{state}: {self._done:,} of {self._total:,} done, model calls: {calls:,}")
+
+
+class BatchJobRunner(JobRunner):
+    """Runs jobs through the providers' batch services, all at once, so that they take few rounds.
+
+    `ahead` are requests that the jobs will make one after another, though none depends on an
+    earlier reply. They are sent in the first round.
+    """
+
+    def __init__(
+        self, workspace: Workspace, budget: float | None, name: str, progress: Progress
+    ) -> None:
+        caller = Caller(workspace, budget, self._report, batch=name)
+        super().__init__(workspace, budget, "Preparing requests", progress, caller)
+        self.ahead: Sequence[Request] = ()
+
+    def run(self, jobs: Sequence[AsyncJob]) -> None:
+        jobs = [*jobs, *(partial(self._ask, request) for request in self.ahead)]
+        self._workers = len(jobs)
+        super().run(jobs)
+
+    async def _ask(self, request: Request) -> None:
+        with suppress(CallFailed):  # the job that needs it is told
+            await self.caller.reply(request)
+
+    def _report(self) -> None:
+        if doing := self.caller.rounds.doing:
+            self._progress(doing)
+        else:
+            super()._report()

@@ -1,4 +1,4 @@
-"""The one model judge, which every kind of item shares."""
+"""Judges, which grade free-text replies: models, or the word overlap that needs none."""
 
 import json
 import re
@@ -16,17 +16,20 @@ from firsthand.schemas import FirsthandError, Item
 from firsthand.workspace import Workspace
 
 WORDS = "words"
-"""The judge that is no model."""
+"""The name of the judge that compares words, and calls no model."""
 LONGEST_REPLY = 20_000
 # Line breaks that JSON allows, and what a server might take for a chat template's own tokens.
 _UNSAFE = re.compile(r"[<\x7f-\x9f\u2028\u2029\ud800-\udfff]|\[(?=/?[A-Z_]{3,}\])")
 
-Key = tuple[str, int]
-"""An item's id, and which of its replies: the rotation or the turn, from 0."""
+ReplyKey = tuple[str, int]
+"""An item's id, and the slot of one of its replies: the rotation or the turn, from 0."""
 
 
 class Judgement(NamedTuple):
-    """Unless it was `judged`, `reason` is the cause."""
+    """A judge's `verdict` on one reply, such as "right", with any `score` and its `reason`.
+
+    If the `outcome` is not "judged", there is no verdict, and `reason` gives the cause.
+    """
 
     verdict: str = ""
     score: int | None = None
@@ -37,28 +40,35 @@ class Judgement(NamedTuple):
 UNJUDGED = Judgement(reason="the run stopped first", outcome="missing")
 
 
-class Form(BaseModel):
-    """What a judge fills in."""
+class JudgeForm(BaseModel):
+    """The fields that a judge fills in. A subclass turns them into a `Judgement`."""
 
     def judgement(self) -> Judgement:
         raise NotImplementedError
 
 
-class _Reasoned(Form):
+class _Reasoned(JudgeForm):
     reason: str = Field(description="One or two sentences, written before you decide.")
 
 
-class Case(NamedTuple):
-    """One reply to judge. `fields` fill in the `prompt`, and `by_words` judges with no model.
-    A small model fills in `small_form`, if there is one."""
+class JudgeCase(NamedTuple):
+    """One reply to judge.
 
-    key: Key
+    Attributes:
+        key: The item's id and the reply's slot.
+        prompt: The name of a prompt file. It gets `reply`, the `fields` and `small`.
+        form: What the judge fills in.
+        by_words: Judges with no model, for `--judge words`.
+        small_form: What a small model fills in, if not `form`.
+    """
+
+    key: ReplyKey
     prompt: str
-    form: type[Form]
+    form: type[JudgeForm]
     reply: str
     fields: Mapping[str, str | Sequence[str]]
     by_words: Callable[[], Judgement] | None = None
-    small_form: type[Form] | None = None
+    small_form: type[JudgeForm] | None = None
 
 
 def quoted(text: str) -> str:
@@ -71,15 +81,15 @@ def quoted(text: str) -> str:
 
 
 @cache
-def _with_reason(form: type[Form]) -> type[Form]:
+def _with_reason(form: type[JudgeForm]) -> type[JudgeForm]:
     return create_model(form.__name__, __base__=(form, _Reasoned))
 
 
-Judged = dict[str, dict[Key, Judgement]]
-"""By judge. The first gives the scores. What a stopped run did not reach is absent."""
+Judgements = dict[str, dict[ReplyKey, Judgement]]
+"""Each judge's judgements. The first judge gives the scores. A stopped run lacks some."""
 
 
-class Panel:
+class JudgePanel:
     """The judges of one run. `models` go by their public names."""
 
     def __init__(
@@ -95,7 +105,7 @@ class Panel:
             self._items = {item.id: item for item in items}
             self._check_privacy(workspace, list(self._items.values()))
 
-    def blank(self) -> Judged:
+    def blank(self) -> Judgements:
         return {name: {} for name in self.names}
 
     def _model(self, name: str) -> Model:
@@ -113,23 +123,23 @@ class Panel:
         shown = {id_ for item in items for clip in item.clips for id_ in clip.recordings}
         used = {name for item in items for name in sources_of(item)}
         used |= {recordings[id_].source for id_ in shown & recordings.keys()}
-        for name in sorted(used & barred_sources(workspace, self.models.values(), used)):
+        if barred := used & barred_sources(workspace, self.models.values(), used):
             raise FirsthandError(
-                f"The source {name} is local_only, so its items may not go to a hosted judge. "
-                f"Give --judge a local model, or {WORDS}."
+                f"The source {min(barred)} is local_only, so its items may not go to a hosted "
+                f"judge. Give --judge a local model, or {WORDS}."
             )
 
-    def judge_by_words(self, case: Case, judged: Judged) -> None:
+    def judge_by_words(self, case: JudgeCase, judged: Judgements) -> None:
         if WORDS in judged and case.by_words:
             judged[WORDS][case.key] = case.by_words()
 
-    async def judge(self, caller: Caller, case: Case, judged: Judged) -> None:
+    async def judge(self, caller: Caller, case: JudgeCase, judged: Judgements) -> None:
         """Adds to `judged`. Raises `Stopped` if it needs a call and the run makes no more."""
         self.judge_by_words(case, judged)
         for name, model in self.models.items():
             judged[name][case.key] = await self._ask(caller, model, case)
 
-    async def _ask(self, caller: Caller, model: Model, case: Case) -> Judgement:
+    async def _ask(self, caller: Caller, model: Model, case: JudgeCase) -> Judgement:
         assert self._workspace
         settings, reply = self._workspace.settings, case.reply
         if len(reply) > LONGEST_REPLY:

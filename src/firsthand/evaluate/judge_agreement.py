@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from firsthand.evaluate.judge import Judgement, Key
+from firsthand.evaluate.judge import Judgement, ReplyKey
 from firsthand.evaluate.runs import JudgePair
 from firsthand.schemas import Estimate
 from firsthand.stats import clustered_mean, pairwise_cohen
@@ -13,7 +13,7 @@ _Pairs = Sequence[tuple[Judgement, Judgement]]
 
 
 def judge_agreement(
-    judged: Mapping[str, Mapping[Key, Judgement]], videos: Mapping[str, str]
+    judged: Mapping[str, Mapping[ReplyKey, Judgement]], videos: Mapping[str, str]
 ) -> list[JudgePair]:
     """Each pair of judges. `videos` go by item id."""
     done = {

@@ -5,18 +5,20 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 
-from firsthand.evaluate.kinds import KINDS, grouped
-from firsthand.evaluate.marks import Mark
+from firsthand.evaluate.marks import Mark, grouped
 from firsthand.evaluate.runs import Run, load_run, runs_in
+from firsthand.evaluate.scorer import scorer_of
 from firsthand.schemas import Estimate, FirsthandError, Record
-from firsthand.schemas.item import Kind
 
 
-class Standing(Record):
-    """`score` is the board's metric, from 0 to 1, as are those of the `groups`. `difference` and
-    `differences` are this run less the baseline. What needs no model has no `rank`.
+class LeaderboardRow(Record):
+    """One run, or one baseline, which has no `rank`.
 
-    `unanswered` counts the items with a reply that is unparsed, failed or missing.
+    Attributes:
+        score: The board's metric, from 0 to 1. `groups` has the same for each group.
+        difference: This row less the baseline run. `differences` has the same for each group.
+        beside: The kind's further columns, by heading.
+        unanswered: The number of items with a reply that is unparsed, failed or missing.
     """
 
     rank: int | None
@@ -30,7 +32,7 @@ class Standing(Record):
     unanswered: int
 
 
-class Pair(Record):
+class RunDifference(Record):
     """`first` less `second`."""
 
     first: str
@@ -43,22 +45,22 @@ class Leaderboard(Record):
     `blind` are the kind's baselines, which see no video."""
 
     benchmarks: list[str]
-    kind: Kind
+    kind: str
     metric: str
     items: int
     videos: int
     baseline: str
     by: str
     groups: dict[str, int]
-    runs: list[Standing]
-    blind: list[Standing]
-    pairs: list[Pair]
+    runs: list[LeaderboardRow]
+    blind: list[LeaderboardRow]
+    pairs: list[RunDifference]
     judges: list[str]
     left_out: dict[str, int]
     warnings: list[str]
 
     @property
-    def rows(self) -> list[Standing]:
+    def rows(self) -> list[LeaderboardRow]:
         return [*self.runs, *self.blind]
 
 
@@ -69,8 +71,14 @@ def compare(
     by: str | None = None,
     kind: str | None = None,
 ) -> Leaderboard:
-    """Rank run files, or those in folders, or only those of one `kind`. `baseline` is a run's name
-    or file; by default, the best run."""
+    """Rank runs on the items that they share, with paired differences.
+
+    Args:
+        paths: Run files, or folders of them.
+        baseline: The name or file of the run to compare the others with. By default the best.
+        by: What to group items by, such as `scenario`. The default depends on the kind.
+        kind: Take only the runs on this kind of item.
+    """
     files: dict[Path, Run] = {}
     for path in map(Path, paths):
         found = runs_in(path) if path.is_dir() else [path]
@@ -88,7 +96,7 @@ def compare(
 
 
 def named(runs: Mapping[Path, Run]) -> dict[str, Run]:
-    """Runs that share a name are told apart by their files."""
+    """The runs by name. Those that share a name are told apart by their files."""
     counts = Counter(run.name for run in runs.values())
     stems = Counter(path.stem for path in runs)
 
@@ -106,33 +114,33 @@ def leaderboard(
     runs: Mapping[str, Run], *, baseline: str | None = None, by: str | None = None
 ) -> Leaderboard:
     kind, marks = _kind(runs), _shared(runs)
-    scorer, shared = KINDS[kind], next(iter(marks.values()))
+    scorer, shared = scorer_of(kind), next(iter(marks.values()))
     if (by := by or scorer.groupings[0]) not in scorer.groupings:
         raise FirsthandError(f"--by is {by!r}. Choose one of {', '.join(scorer.groupings)}.")
     if baseline and baseline not in runs:
         raise FirsthandError(f"No run {baseline!r}. --baseline takes one of: {'; '.join(runs)}.")
     # Only F1 can be undefined: when nothing needed help and nothing was said, which is faultless.
-    values = {name: scorer.headline(own).value for name, own in marks.items()}
+    values = {name: scorer.main_score(own).value for name, own in marks.items()}
     totals = {name: 1.0 if value is None else round(value, 12) for name, value in values.items()}
     order = sorted(runs, key=lambda name: (-totals[name], name))
     baseline = baseline or order[0]
     base, base_groups = marks[baseline], grouped(marks[baseline], by)
 
-    def standing(name: str, own: Sequence[Mark], rank: int | None = None) -> Standing:
+    def row(name: str, own: Sequence[Mark], rank: int | None = None) -> LeaderboardRow:
         def gap(ours: Sequence[Mark], theirs: Sequence[Mark], group: str = "") -> Estimate:
             itself = Estimate(reason="this is the baseline")
             return itself if own is base else scorer.difference(ours, theirs, group)
 
         groups = grouped(own, by)
-        return Standing(
+        return LeaderboardRow(
             rank=rank,
             name=name,
-            score=scorer.headline(own),
+            score=scorer.main_score(own),
             accuracy=scorer.score(own).accuracy,
             difference=gap(own, base),
-            groups={group: scorer.headline(among, group) for group, among in groups.items()},
+            groups={group: scorer.main_score(among, group) for group, among in groups.items()},
             differences={g: gap(among, base_groups[g], g) for g, among in groups.items()},
-            beside=scorer.beside(own),
+            beside=scorer.extra_columns(own),
             unanswered=sum(mark.outcome != "parsed" for mark in own),
         )
 
@@ -147,12 +155,12 @@ def leaderboard(
         by=by,
         groups={group: len(among) for group, among in base_groups.items()},
         runs=[
-            standing(name, marks[name], 1 + sum(total > totals[name] for total in totals.values()))
+            row(name, marks[name], 1 + sum(total > totals[name] for total in totals.values()))
             for name in order
         ],
-        blind=[standing(name, own) for name, own in scorer.baselines(base).items()],
+        blind=[row(name, own) for name, own in scorer.baselines(base).items()],
         pairs=[
-            Pair(first=a, second=b, difference=scorer.difference(marks[a], marks[b]))
+            RunDifference(first=a, second=b, difference=scorer.difference(marks[a], marks[b]))
             for a, b in combinations(order, 2)
         ],
         judges=_judges(runs),
@@ -161,7 +169,7 @@ def leaderboard(
     )
 
 
-def _kind(runs: Mapping[str, Run]) -> Kind:
+def _kind(runs: Mapping[str, Run]) -> str:
     kinds = sorted({run.kind for run in runs.values()})
     if not kinds:
         raise FirsthandError("There are no runs to compare. `firsthand evaluate` makes one.")
@@ -187,8 +195,8 @@ def _shared(runs: Mapping[str, Run]) -> dict[str, list[Mark]]:
 
 
 def _judges(runs: Mapping[str, Run]) -> list[str]:
-    """Those whose scores are ranked. A judge of decisions changes no F1."""
-    ranked = (run for run in runs.values() if run.judges and run.kind != "decision")
+    """The judges whose verdicts are behind the ranked scores."""
+    ranked = (run for run in runs.values() if run.judges and scorer_of(run.kind).judge_sets_score)
     return list(dict.fromkeys(run.judges[0].name for run in ranked))
 
 
@@ -207,7 +215,8 @@ def _warnings(runs: Mapping[str, Run], shared: int, left_out: Mapping[str, int])
         f"{name} lacks {count:,} of {judge.due:,} judgements, counted as wrong."
         for name, run in runs.items()
         for judge in run.judges[:1]
-        if run.kind != "decision" and (count := judge.unparsed + judge.failed + judge.missing)
+        if scorer_of(run.kind).judge_sets_score
+        and (count := judge.unparsed + judge.failed + judge.missing)
     ]
     if len(judges := _judges(runs)) > 1:
         lacking.append(
@@ -215,4 +224,4 @@ def _warnings(runs: Mapping[str, Run], shared: int, left_out: Mapping[str, int])
             "judges'. Score their saved replies again with one --judge."
         )
     own = dict.fromkeys(warning for run in runs.values() for warning in run.warnings)
-    return [restricted] * bool(left_out) + lacking + list(own)
+    return [restricted, *lacking, *own] if left_out else [*lacking, *own]

@@ -4,8 +4,9 @@ import re
 from typing import NamedTuple
 
 from firsthand.evaluate.judge import WORDS
-from firsthand.evaluate.kinds import KINDS
-from firsthand.evaluate.leaderboard import Leaderboard, Standing
+from firsthand.evaluate.leaderboard import Leaderboard, LeaderboardRow
+from firsthand.evaluate.number_format import figure, percent
+from firsthand.evaluate.scorer import scorer_of
 from firsthand.schemas import Estimate, scenarios
 from firsthand.schemas.tasks import ASSIST_SUBTASKS, SOUND_TASKS
 
@@ -36,23 +37,6 @@ class Grid(NamedTuple):
     rows: list[list[str]]
 
 
-def percent(estimate: Estimate, *, signed: bool = False, interval: bool = True) -> str:
-    """
-    >>> percent(Estimate(value=0.25, low=-0.01, high=0.5), signed=True)
-    '+25.0 [-1.0, +50.0]'
-    """
-    return figure(estimate, "+z.1f" if signed else ".1f", times=100, interval=interval)
-
-
-def figure(estimate: Estimate, form: str, *, times: float = 1, interval: bool = True) -> str:
-    if estimate.value is None:
-        return "-"
-    value, low, high = (
-        format(times * (end or 0), form) for end in (estimate.value, estimate.low, estimate.high)
-    )
-    return f"{value} [{low}, {high}]" if interval and estimate.low is not None else value
-
-
 def group_name(name: str) -> str:
     known = name in SOUND_TASKS or name in ASSIST_SUBTASKS or name in _ASSIST_GROUPS
     return _SHORT.get(name, name.replace("_", " ").capitalize() if known else name)
@@ -64,38 +48,44 @@ def judge_name(name: str) -> str:
 
 def grid(board: Leaderboard, *, groups: bool = True) -> Grid:
     shown = list(board.groups) if groups and len(board.groups) > 1 else []
+    extra, form = list(board.runs[0].beside), f".{scorer_of(board.kind).decimals}f"
     rows = [
         [
             str(run.rank or "-"),
             run.name,
             percent(run.score),
             "baseline" if is_baseline(board, run) else percent(run.difference, signed=True),
-            *(figure(value, ".1f", interval=False) for value in run.beside.values()),
+            *(figure(run.beside.get(name, Estimate()), form, interval=False) for name in extra),
             *(percent(run.groups[group], interval=False) for group in shown),
             f"{run.unanswered:,}",
         ]
         for run in board.rows
     ]
-    more = [*board.runs[0].beside, *map(group_name, shown)]
+    more = [*extra, *map(group_name, shown)]
     return Grid(["#", "Run", board.metric, "Difference", *more, "No answer"], rows)
 
 
-def is_baseline(board: Leaderboard, run: Standing) -> bool:
+def is_baseline(board: Leaderboard, run: LeaderboardRow) -> bool:
     return bool(run.rank) and run.name == board.baseline
 
 
 def caption(board: Leaderboard) -> str:
     which = "the items that all runs share" if board.left_out else "items"
-    unit = "out of 100" if board.kind == "episode" else "(%)"
-    judged = f" Judged by {' and '.join(map(judge_name, board.judges))}." * bool(board.judges)
+    scorer, judges = scorer_of(board.kind), " and ".join(map(judge_name, board.judges))
+    judged = f" Judged by {judges}." if judges else ""
     return (
-        f"{board.metric} {unit} on {', '.join(board.benchmarks)} ({which}: {board.items:,}, "
-        f"videos: {board.videos:,}), with 95% intervals clustered by video. Differences are "
-        f"paired, against {board.baseline}. {KINDS[board.kind].caption}{judged}"
+        f"{board.metric} {scorer.metric_unit} on {', '.join(board.benchmarks)} ({which}: "
+        f"{board.items:,}, videos: {board.videos:,}), with 95% intervals clustered by video. "
+        f"Differences are paired, against {board.baseline}. {scorer.caption}{judged}"
     )
 
 
 def markdown(board: Leaderboard) -> str:
+    """A leaderboard as a Markdown table with a caption.
+
+    Args:
+        board: What `compare` returned.
+    """
     header, rows = grid(board)
     lines = [
         [header[0], *map(_markdown, header[1:])],
@@ -108,7 +98,11 @@ def markdown(board: Leaderboard) -> str:
 
 
 def latex(board: Leaderboard) -> str:
-    """It needs the packages booktabs and graphicx, and shrinks if it is wider than the page."""
+    """A leaderboard as a LaTeX table, which needs the packages booktabs and graphicx.
+
+    Args:
+        board: What `compare` returned.
+    """
     header, rows = grid(board)
 
     def line(cells: list[str]) -> str:
@@ -116,7 +110,7 @@ def latex(board: Leaderboard) -> str:
 
     def number(text: str) -> str:
         value, _, interval = text.replace("-", "$-$").partition(" ")
-        return value + rf" {{\scriptsize {interval}}}" * bool(interval)
+        return rf"{value} {{\scriptsize {interval}}}" if interval else value
 
     return "\n".join(
         [

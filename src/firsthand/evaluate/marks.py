@@ -1,26 +1,36 @@
-"""How each item went, and the scores of each kind of item."""
+"""Marks, which record how a model did on one item, and the scores that are averaged from them."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from pydantic import Field
 
-from firsthand.schemas import Estimate, Record
+from firsthand.schemas import Estimate, Item, Record, video_of
 from firsthand.schemas.base import absent
 from firsthand.schemas.item import Need
+from firsthand.schemas.scenarios import DECISION_SCENARIOS
+from firsthand.schemas.tasks import ASSIST_SUBTASKS, REAL_CASE, SOUND_TASKS
+from firsthand.sources.predictions import Prediction
+from firsthand.stats import clustered_mean
 
-Outcome = Literal["parsed", "unparsed", "failed", "missing"]
+ReplyOutcome = Literal["parsed", "unparsed", "failed", "missing"]
 ErrorType = Literal["grounding", "step", "timing", "missed", "false_alarm", "format"]
 TOP_SCORE = 5
 
+_ASSIST = [name for sub, own in ASSIST_SUBTASKS.items() for name in (sub, own.task, own.tier)]
+_USUAL = [*DECISION_SCENARIOS, *SOUND_TASKS, *dict.fromkeys(_ASSIST)]
+_ORDER = {name: place for place, name in enumerate(_USUAL)} | {REAL_CASE: len(_USUAL) + 1}
+
 
 class TurnMark(Record):
-    """One free reply and its `score`, from 0 to `TOP_SCORE`. `reason` is the judge's.
+    """One free-text reply and its `score`, from 0 to `TOP_SCORE`. `reason` is the judge's.
 
     Of the turns before it, `lost_clips` were shown without their clip, and `lost_turns` not at all.
     """
 
     reply: str
-    outcome: Outcome
+    outcome: ReplyOutcome
     right: bool = False
     score: int = 0
     reason: str = ""
@@ -30,14 +40,19 @@ class TurnMark(Record):
 
 
 class Mark(Record):
-    """How one item went. `content` is the item's hash, `video` its cluster, and `set` the
-    same for siblings.
+    """How a model did on one item. A scorer fills in the fields that it needs.
 
-    - choice: `picked` is a letter, with the options in their own order.
-    - open: `turns` has the reply, or that of each person who answered.
-    - decision: `picked` is speak or quiet, `late` the seconds after the oracle's time, and `guess`
-      whether the dialogue-only baseline speaks.
-    - episode: `turns` has each turn's reply, and it is `right` if all are.
+    Attributes:
+        content: The item's hash.
+        video: The item's recording, by which intervals are clustered.
+        picked: The answer that was read from the reply.
+        set: The same for the siblings of a matched set.
+        circular: Whether the reply was right in every rotation of the options.
+        lured: Whether the lure was picked.
+        late: How many seconds after the oracle's time the model spoke.
+        guess: Whether the dialogue-only baseline speaks.
+        turns: Each free-text reply: one for each turn, or for each person who answered.
+        measures: The scorer's further numbers by name, such as a rank correlation.
     """
 
     id: str
@@ -46,7 +61,7 @@ class Mark(Record):
     scenario: str
     task: str
     source: str
-    outcome: Outcome = "missing"
+    outcome: ReplyOutcome = "missing"
     right: bool = False
     picked: str | None = Field(default=None, exclude_if=absent)
     set: str | None = Field(default=None, exclude_if=absent)
@@ -60,6 +75,7 @@ class Mark(Record):
     subtask: str | None = Field(default=None, exclude_if=absent)
     tier: str | None = Field(default=None, exclude_if=absent)
     turns: tuple[TurnMark, ...] = Field(default=(), exclude_if=absent)
+    measures: dict[str, float] | None = Field(default=None, exclude_if=absent)
 
     @property
     def key(self) -> tuple[str, str]:
@@ -67,22 +83,18 @@ class Mark(Record):
         return self.id, self.content
 
 
+Marks = Sequence[Mark]
+
+
 class Score(Record):
-    """`score` runs from 0 to 5 for open items, and to 100 for episodes."""
+    """The scores of some items. `score` is a judge's mean grade, on the kind's own scale, and
+    `measures` are the means of the marks' measures."""
 
     items: int
     accuracy: Estimate
     score: Estimate | None = Field(default=None, exclude_if=absent)
     f1: Estimate | None = Field(default=None, exclude_if=absent)
-
-
-class ChoiceMetrics(Record):
-    chance: float
-    circular: Estimate
-    lures: int
-    lure_followed: Estimate
-    twin_pairs: int
-    twins: Estimate
+    measures: dict[str, Estimate] | None = Field(default=None, exclude_if=absent)
 
 
 class Rate(Record):
@@ -93,33 +105,46 @@ class Rate(Record):
     rate: Estimate
 
 
-class DecisionMetrics(Record):
-    """Timing is in seconds, over the `timed` replies that rightly speak. A positive error is late.
-
-    A count in `errors` is None where it needs a judge, and `errors_note` then says so.
-    """
-
-    precision: Estimate
-    recall: Estimate
-    misses: dict[str, Rate]
-    false_alarms: Rate
-    timed: int
-    untimed: int
-    timing_error: Estimate
-    signed_timing_error: Estimate
-    errors: dict[ErrorType, int | None]
-    errors_note: str | None
-    baselines: dict[str, Score]
+def mark_of(item: Item, **fields: object) -> Mark:
+    """The item's mark, with `fields` such as `outcome` and `right`."""
+    identity = {
+        "id": item.id,
+        "content": item.content(),
+        "video": video_of(item),
+        "scenario": item.scenario or "none",
+        "task": item.task or "none",
+        "source": item.source,
+    }
+    return Mark.model_validate(identity | fields)
 
 
-class EpisodeMetrics(Record):
-    """`silence_kept` is over the turns that call for it. `shortened` turns lacked some history."""
-
-    subtasks: dict[str, Score]
-    tiers: dict[str, Score]
-    real_cases: Score | None
-    silence_kept: Rate
-    shortened: int
+def outcome_of(reply: Prediction | None, parsed: object) -> ReplyOutcome:
+    """How a reply went, given what was read from it."""
+    if not reply or reply.error:
+        return "failed" if reply else "missing"
+    return "parsed" if parsed else "unparsed"
 
 
-Metrics = ChoiceMetrics | DecisionMetrics | EpisodeMetrics
+def grouped(marks: Iterable[Mark], column: str) -> dict[str, list[Mark]]:
+    """The marks by one of their fields. The papers' names come first, in their usual order."""
+    groups = defaultdict(list)
+    for mark in marks:
+        groups[getattr(mark, column)].append(mark)
+    return {n: groups[n] for n in sorted(groups, key=lambda n: (_ORDER.get(n, len(_USUAL)), n))}
+
+
+def mean(credits: Sequence[tuple[float, str]], none: str = "there is nothing to count") -> Estimate:
+    """The mean of values from 0 to 1, each with its video. `none` is the reason if it is empty."""
+    if not credits:
+        return Estimate(reason=none)
+    return clustered_mean([credit for credit, _ in credits], [video for _, video in credits])
+
+
+def rate(hits: Sequence[tuple[bool, str]], none: str) -> Rate:
+    return Rate(count=sum(hit for hit, _ in hits), items=len(hits), rate=mean(hits, none))
+
+
+def scaled(share: Estimate, top: float) -> Estimate:
+    """An estimate from 0 to 1, on a scale from 0 to `top`."""
+    ends = share.model_dump(exclude={"reason"}, exclude_none=True)
+    return share.model_copy(update={end: top * value for end, value in ends.items()})

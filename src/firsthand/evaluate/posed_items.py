@@ -1,4 +1,4 @@
-"""`pose_items`: many items, in several views and every order of their options."""
+"""`pose_items`: asks multiple-choice items in several views and every rotation."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from functools import partial
 from itertools import product
 
 from firsthand.evaluate.job_runner import JobRunner
-from firsthand.evaluate.prompter import NOT_CHOICE, Answer, ItemPrompter, Locate
+from firsthand.evaluate.prompter import NOT_CHOICE, Answer, ItemPrompter, LocateClip
+from firsthand.evaluate.scorer import is_multiple_choice
 from firsthand.evaluate.views import VIEWS, no_view
 from firsthand.models import Model, barred_sources
 from firsthand.models.privacy import sources_of
@@ -38,28 +39,36 @@ def pose_items(
     views: Sequence[str],
     rotations: int | None = None,
     budget: float | None = None,
-    locate: Locate | None = None,
+    locate: LocateClip | None = None,
     progress: Progress = quiet,
 ) -> Posed:
-    """Ask `model` each item in each view, spending at most `budget` dollars.
+    """Ask a model each multiple-choice item in each view. A rerun pays only for new calls.
 
-    Every cyclic rotation of the options is asked, or only the first `rotations` of them. A rerun
-    pays only for calls that are new. Footage is the workspace's, unless `locate` finds it.
+    Args:
+        workspace: Caches the replies, and has the footage unless `locate` is given.
+        items: They need not be stored. Those of other kinds are counted as skipped.
+        model: A `provider:model` name.
+        views: Names from `VIEWS`.
+        rotations: Ask only this many rotations of the options. By default all are asked.
+        budget: The most to spend, in dollars.
+        locate: Finds a clip's footage.
+        progress: Is given lines that say how far the work has come.
     """
     if not views:
         raise FirsthandError(f"Name at least one view: {', '.join(VIEWS)}.")
-    for name in (name for name in views if name not in VIEWS):
-        raise no_view(name)
+    if unknown := [name for name in views if name not in VIEWS]:
+        raise no_view(unknown[0])
     if rotations is not None and rotations < 1:
         raise FirsthandError("The number of rotations must be 1 or more.")
     items, chosen = list(items), Model.named(workspace.settings, model)
     barred_sources(workspace, [chosen], (name for item in items for name in sources_of(item)))
-    shift = JobRunner(workspace, budget, f"Asking {model}", progress)
-    poser = ItemPrompter(workspace, shift.caller, chosen, locate=locate)
+    runner = JobRunner(workspace, budget, f"Asking {model}", progress)
+    prompter = ItemPrompter(workspace, runner.caller, chosen, locate=locate)
     skipped: defaultdict[str, Counter[str]] = defaultdict(Counter)
     work: list[tuple[Item, str, list[Answer]]] = []
     for item, view in product(items, dict.fromkeys(views)):
-        if obstacle := poser.obstacle(item, view) if item.kind == "choice" else NOT_CHOICE:
+        by_letter = is_multiple_choice(item.kind)
+        if obstacle := prompter.obstacle(item, view) if by_letter else NOT_CHOICE:
             skipped[view][obstacle] += 1
         else:
             work.append((item, view, []))
@@ -67,13 +76,13 @@ def pose_items(
     async def pose(item: Item, view: str, answers: list[Answer]) -> None:
         """An item's rotations go one after another, so that its frames are decoded once."""
         for rotation in range(len(item.options))[:rotations]:
-            answers.append(await poser.answer(item, view, rotation))
+            answers.append(await prompter.answer(item, view, rotation))
 
-    shift.run([partial(pose, *job) for job in work])
+    runner.run([partial(pose, *job) for job in work])
     return Posed(
         answers=[answer for _, _, answers in work for answer in answers],
         skipped={view: dict(reasons) for view, reasons in skipped.items()},
-        stopped=shift.stopped,
-        spent=shift.caller.spent,
-        cached=shift.caller.cached,
+        stopped=runner.stopped,
+        spent=runner.caller.spent,
+        cached=runner.caller.cached,
     )

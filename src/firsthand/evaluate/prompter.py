@@ -1,18 +1,19 @@
-"""What one model may be shown of an item in one view, and the request that shows it."""
+"""Builds the request that shows an item to a model in one view, and sends it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from firsthand.evaluate.conditions import Sampling
+from firsthand.evaluate.run_options import Sampling
 from firsthand.evaluate.views import view_named
 from firsthand.models import Caller, CallFailed, Footage, Model, Request
 from firsthand.models.privacy import sources_of
 from firsthand.prompts import Prompt, Prompts
 from firsthand.schemas import LETTERS, Clip, FirsthandError, Item, Option, Recording
+from firsthand.schemas.kinds import rules_of
 from firsthand.sources.predictions import Prediction
 from firsthand.text.answer_parser import parse_answer
 from firsthand.workspace import Workspace
@@ -34,7 +35,7 @@ class Answer:
     finish: str = "complete"
 
 
-class Span(NamedTuple):
+class LocatedClip(NamedTuple):
     """Where an item's clip is: in which file, and from when to when."""
 
     recording: Recording
@@ -43,29 +44,39 @@ class Span(NamedTuple):
     end: float
 
 
-Locate = Callable[[Clip], Span | str]
+LocateClip = Callable[[Clip], LocatedClip | str]
 """Gives where a clip is, or the reason why there is none."""
 
 
-def span_of(clip: Clip, recording: Recording, path: Path) -> Span | str:
+def span_of(clip: Clip, recording: Recording, path: Path) -> LocatedClip | str:
     """The clip within its whole recording."""
     duration = recording.info.duration
     end = duration if clip.end is None else min(clip.end, duration)
     if clip.start >= end:
         return "span outside the footage"
-    return Span(recording, path, clip.start, end)
+    return LocatedClip(recording, path, clip.start, end)
 
 
 def rotated(item: Item, rotation: int) -> tuple[Option, ...]:
-    """The options as they are shown: rotation 1 begins with the second, and ends with the first."""
+    """An item's options in the order in which they are shown.
+
+    Args:
+        item: An item with options.
+        rotation: How far to rotate. 1 begins with the second option, and ends with the first.
+    """
     first = rotation % len(item.options)
     return item.options[first:] + item.options[:first]
 
 
 class ItemPrompter:
-    """Poses items through a run's `Caller`, under its cache, pace and budget.
+    """Puts items to one model through a `Caller`, under its cache, pace and budget.
 
-    Footage is the workspace's, unless `locate` finds it.
+    Args:
+        workspace: Gives the settings, the prompts and the footage.
+        caller: Sends the requests.
+        model: The model to ask.
+        sampling: The frames and tokens. By default they come from the settings.
+        locate: Finds a clip's footage. By default it is the workspace's.
     """
 
     def __init__(
@@ -74,7 +85,7 @@ class ItemPrompter:
         caller: Caller,
         model: Model,
         sampling: Sampling | None = None,
-        locate: Locate | None = None,
+        locate: LocateClip | None = None,
     ) -> None:
         self._sampling, self._locate = sampling or Sampling(), locate or self._in_workspace
         self.model, self._caller = model, caller
@@ -89,7 +100,7 @@ class ItemPrompter:
         shown = view_named(view)
         linked = {id_ for clip in item.clips for id_ in clip.recordings}
         known = (self._recordings[id_].source for id_ in linked & self._recordings.keys())
-        if item.kind == "choice" and len(item.options) < 2:
+        if rules_of(item.kind).has_options and len(item.options) < 2:
             return NOT_CHOICE
         if any(id_ in self._withdrawn for id_ in linked):
             return WITHDRAWN
@@ -129,7 +140,7 @@ class ItemPrompter:
         size = wanted.resolution or usual.frame_size
         return Footage(*span, frames, size, stills=stills, voiced=stills)
 
-    def _in_workspace(self, clip: Clip) -> Span | str:
+    def _in_workspace(self, clip: Clip) -> LocatedClip | str:
         recording = self._recordings.get(clip.recording or "")
         if not recording:
             return "no footage"
@@ -160,19 +171,26 @@ class ItemPrompter:
         return footage
 
     def prompt(self, name: str, view: str, **values: object) -> Prompt:
-        """Give it only what the view allows, so that an override cannot show more."""
+        """Render the prompt file `name`, which also gets `small` and the view's footage as `shown`.
+
+        Pass only the values that the view allows, so that an override cannot show more.
+        """
         shown = view_named(view).footage
         return self._prompts.render(name, small=self.model.small, shown=shown, **values)
 
     def asking(
         self, prompt: Prompt, footage: Footage | None, schema: type[BaseModel] | None = None
     ) -> Request:
+        """The request for a prompt with its footage. A `schema` constrains the reply."""
         # One seed for all, so that items which look the same in a view share its reply.
         limit = self._sampling.max_tokens or self._settings.calls.max_output_tokens
         return Request(self.model, prompt, schema, footage, self._settings.seed, limit)
 
     async def reply(self, item: Item, request: Request) -> Prediction:
-        """Raises `Stopped` if it needs a call and the run makes no more."""
+        """Send a request about `item`. A call that fails gives a prediction with an `error`.
+
+        Raises `Stopped` if the reply is not cached and the run makes no more calls.
+        """
         name = self.model.public_name
         try:
             reply = await self._caller.reply(replace(request, about=[item]))
@@ -181,48 +199,51 @@ class ItemPrompter:
         return Prediction(item.id, reply.text, finish=reply.finish, model=name)
 
     def request(self, item: Item, view: str, rotation: int) -> Request:
-        """A choice item, with its options in one order."""
+        """The request for a multiple-choice item, with its options in one rotation."""
         if obstacle := self.obstacle(item, view):
             raise FirsthandError(f"{item.id} cannot be posed as {view}: {obstacle}.")
-        texts = [line(option.text) for option in rotated(item, rotation)]
+        texts = [one_line(option.text) for option in rotated(item, rotation)]
         prompt = self.prompt(
             "choice",
             view,
             dialogue=dialogue_in(item, view),
-            question=line(item.question) if view_named(view).question else None,
+            question=one_line(item.question) if view_named(view).question else None,
             options=list(zip(LETTERS, texts, strict=False)),
         )
         return replace(self.asking(prompt, self.shown(item, view)), about=[item])
 
     async def answer(self, item: Item, view: str, rotation: int) -> Answer:
-        """Raises `Stopped` if it needs a call and the run makes no more."""
-        said = await self.reply(item, self.request(item, view, rotation))
-        if said.error is not None:
-            return Answer(item.id, view, rotation, None, "failed", said.error)
-        options = rotated(item, rotation)
-        index = read_reply(said.reply, said.finish, [option.text for option in options])
-        if index is None:
-            return Answer(item.id, view, rotation, None, "unparsed", said.reply, said.finish)
-        return Answer(item.id, view, rotation, options[index].id, "parsed", said.reply, said.finish)
+        """Ask a multiple-choice item, and read the letter. It raises as `reply` does."""
+        reply = await self.reply(item, self.request(item, view, rotation))
+        if reply.error is not None:
+            return Answer(item.id, view, rotation, None, "failed", reply.error)
+        picked = picked_option(item, replace(reply, rotation=rotation))
+        outcome: Literal["parsed", "unparsed"] = "parsed" if picked else "unparsed"
+        return Answer(item.id, view, rotation, picked, outcome, reply.reply, reply.finish)
 
 
 def dialogue_in(item: Item, view: str) -> list[dict[str, object]]:
+    """The item's dialogue for a prompt, or no turns if the view hides it."""
     turns = item.dialogue if view_named(view).dialogue else ()
-    return [{"speaker": line(t.speaker), "text": line(t.text), "time": t.time} for t in turns]
+    return [
+        {"speaker": one_line(t.speaker), "text": one_line(t.text), "time": t.time} for t in turns
+    ]
 
 
-def line(text: str) -> str:
-    """A line break in a user's text would pass for another option or speaker."""
+def one_line(text: str) -> str:
+    """The text without line breaks, which in a prompt would pass for another option or speaker."""
     return " ".join(text.split())
 
 
-def read_reply(text: str, finish: str, options: Sequence[str]) -> int | None:
-    """`parse_answer`, for a reply that may have been refused or cut off."""
-    if finish == "refused":
+def picked_option(item: Item, reply: Prediction) -> str | None:
+    """The id of the option that a reply picks. It may have failed, been refused or been cut off."""
+    if reply.error or reply.finish == "refused":
         return None
-    index = parse_answer(text, options)
-    if finish == "truncated":
+    options = rotated(item, reply.rotation)
+    texts = [option.text for option in options]
+    index = parse_answer(reply.reply, texts)
+    if reply.finish == "truncated":
         # Reasoning that was cut off has no conclusion. An answer given before it still stands.
-        opening, _, _ = text.strip().partition("\n")
-        return index if index == parse_answer(opening, options) else None
-    return index
+        opening, _, _ = reply.reply.strip().partition("\n")
+        index = index if index == parse_answer(opening, texts) else None
+    return None if index is None else options[index].id

@@ -13,9 +13,12 @@ from firsthand.workspace.settings import ConstructSettings
 
 @contextmanager
 def reply_store(folder: Path) -> Iterator[Workspace]:
-    """The workspace that `folder` is, or else one in its `runs/cache`, to keep replies in.
+    """Open a workspace to cache replies in, for a folder that may not be one.
 
-    It is not shared between folders, since two projects may mean different things by one name.
+    Caches are not shared between folders, since two projects may mean different things by one name.
+
+    Args:
+        folder: It is used itself if it is a workspace. Otherwise one is made in its `runs/cache`.
     """
     for root in (folder, cache := folder / RUNS / "cache"):
         if (root / SETTINGS_FILE).is_file():

@@ -1,15 +1,15 @@
-"""A run: one model's scores on one exam, and the file that keeps them."""
+"""A run, which holds one model's scores on one benchmark, and the file that keeps it."""
 
 import json
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, JsonValue, ValidationError
+from pydantic import Field, JsonValue, ValidationError, ValidationInfo, field_validator
 
-from firsthand.evaluate.marks import ChoiceMetrics, Mark, Metrics, Score
-from firsthand.schemas import Estimate, FirsthandError, Record, explain
-from firsthand.schemas.item import Kind
+from firsthand.evaluate.marks import Mark, Score
+from firsthand.plugins import PluginError, kind_part
+from firsthand.schemas import DEFAULT_KIND, Estimate, FirsthandError, Record, explain
 from firsthand.schemas.manifest import MANIFEST
 from firsthand.workspace import write_whole
 from firsthand.workspace.limits import GIB, TooLarge, read_at_most
@@ -17,6 +17,7 @@ from firsthand.workspace.limits import GIB, TooLarge, read_at_most
 RUNS = "runs"
 RUN_FORMAT = 2
 NO_SETS = "there are no matched sets"
+_FORMAT_1_METRICS = ("chance", "circular", "lures", "lure_followed", "twin_pairs", "twins")
 
 
 class ReplyFault(Record):
@@ -50,13 +51,13 @@ class JudgePair(Record):
 class Scores(Score):
     """`unparsed`, `failed` and `missing` are among the `replies` due, and count as wrong.
 
-    Scores are those of the first of the `judges`. `metrics` are the kind's own.
+    Scores are those of the first of the `judges`. `metrics` are the kind's own record, or None.
 
     Of the matched `sets`, `set_accuracy` is the share in which every sibling is right. `same_reply`
     is the share that got one and the same reply throughout, as from a model that does not look.
     """
 
-    kind: Kind
+    kind: str
     videos: int
     replies: int
     unparsed: int
@@ -65,12 +66,22 @@ class Scores(Score):
     scenarios: dict[str, Score]
     tasks: dict[str, Score]
     sources: dict[str, Score]
-    metrics: Metrics | None
+    metrics: Any
     judges: list[JudgeReport]
     judge_agreement: list[JudgePair]
     sets: int = 0
     set_accuracy: Estimate = Estimate(reason=NO_SETS)
     same_reply: Estimate = Estimate(reason=NO_SETS)
+
+    @field_validator("metrics")
+    @classmethod
+    def _as_the_kinds_record(cls, metrics: Any, info: ValidationInfo) -> Any:
+        """If the kind's plug-in is missing, they stay plain JSON, so that the run still loads."""
+        try:
+            record = kind_part(info.data.get("kind"), "scorer").metrics_type
+        except PluginError:
+            return metrics
+        return record.model_validate(metrics) if record and metrics is not None else metrics
 
 
 class Run(Scores):
@@ -96,7 +107,7 @@ def run_file(folder: Path, name: str, tag: str) -> Path:
 
 
 def check_target(path: Path) -> None:
-    """Before any work: a run may replace an earlier run, and nothing else."""
+    """Refuse a path that a run may not be saved as. A run may replace only an earlier run."""
     if path.suffix.lower() != ".json" or path.is_dir():
         raise FirsthandError(f"{path}: cannot hold a run. Give --out a name that ends in .json.")
     check_outside_releases(path)
@@ -129,13 +140,18 @@ def runs_in(folder: Path) -> list[Path]:
 
 
 def load_run(path: Path) -> Run:
+    """Read a run that `evaluate` saved.
+
+    Args:
+        path: Its .json file, in this format or an earlier one.
+    """
     try:
         fields = json.loads(read_at_most(path, GIB))
         if fields["run_format"] > RUN_FORMAT:
             raise FirsthandError(f"{path}: written by a newer firsthand. Upgrade to read it.")
-        if fields["run_format"] == 1:  # choice items only, with their metrics at the top
-            fields["metrics"] = {name: fields.pop(name) for name in ChoiceMetrics.model_fields}
-            fields |= {"kind": "choice", "judges": [], "judge_agreement": []}
+        if fields["run_format"] == 1:  # It knew one kind of item, and kept the metrics at the top.
+            fields["metrics"] = {name: fields.pop(name) for name in _FORMAT_1_METRICS}
+            fields |= {"kind": DEFAULT_KIND, "judges": [], "judge_agreement": []}
         return Run.model_validate(fields)
     except TooLarge as error:
         raise FirsthandError(f"{path}: {error}. Check that it is a run.") from None

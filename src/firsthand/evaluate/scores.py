@@ -1,55 +1,114 @@
-"""From replies and judgements to scores. Replies are scored the same wherever they were made."""
+"""Turns replies and judgements into a scored run, wherever the replies were made."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
-from firsthand.evaluate.judge import Case, Judged, Key
+from pydantic import JsonValue
+
+from firsthand.evaluate.benchmark import Benchmark
+from firsthand.evaluate.judge import WORDS, JudgeCase, Judgements, JudgePanel, ReplyKey
 from firsthand.evaluate.judge_agreement import judge_agreement
-from firsthand.evaluate.kinds import KINDS, JudgedReplies, Scorer
-from firsthand.evaluate.marks import Mark, Score
-from firsthand.evaluate.runs import JudgeReport, ReplyFault, Scores
-from firsthand.evaluate.set_scores import WITHHELD, set_scores
+from firsthand.evaluate.marks import Mark, Marks, Score, mean
+from firsthand.evaluate.runs import NO_SETS, RUN_FORMAT, JudgeReport, ReplyFault, Run
+from firsthand.evaluate.scorer import JudgedReplies, Scorer, scorer_of
+from firsthand.models import Model
+from firsthand.schemas import Estimate, FirsthandError, Item
 from firsthand.schemas.sets import set_keys
+from firsthand.schemas.short_answers import short_answer
+from firsthand.schemas.text import unpunctuated
+from firsthand.workspace import Spending, Workspace
+
+_WITHHELD = Estimate(reason="the answers are withheld")
+_BY_WORDS = (
+    "No model judged these replies. They are scored by the words that they share with the "
+    "references, which misses paraphrases and compares with no judged score. "
+    "Name a model with --judge NAME."
+)
 
 
-class Scored(NamedTuple):
-    scores: Scores
-    marks: list[Mark]
-    faults: list[ReplyFault]
+@dataclass(frozen=True)
+class Evaluated:
+    """A run, and where it was saved.
+
+    Attributes:
+        path: The run's file, or None if the answers are withheld.
+        predictions: The file of the model's replies, if a model was asked.
+        spent: What the calls cost. Conditions that were asked together share it, and `cached`.
+        cached: The number of replies that came from the cache.
+    """
+
+    run: Run
+    path: Path | None
+    predictions: Path | None = None
+    spent: Spending = field(default_factory=Spending)
+    cached: int = 0
 
 
-def cases_of(sheet: JudgedReplies) -> list[Case]:
+def panel_for(
+    workspace: Workspace | None, benchmark: Benchmark, judges: Sequence[str] | None
+) -> JudgePanel:
+    """A run's judges. The default is the workspace's judge, or with no workspace `WORDS`."""
+    scorer = scorer_of(benchmark.kind)
+    if judges and not scorer.judged:
+        kind = benchmark.kind.capitalize()
+        raise FirsthandError(f"{kind} items need no judge. Leave out --judge.")
+    if benchmark.withheld or not scorer.judged:
+        return JudgePanel(workspace, [], [])
+    judges = judges or [Model.for_role(workspace.settings, "judge").name if workspace else WORDS]
+    # Shared words can say whether a reply is right, but cannot explain an error.
+    names = [name for name in judges if name != WORDS or scorer.judge_sets_score]
+    return JudgePanel(workspace, names, benchmark.items)
+
+
+def judge_cases(scorer: Scorer, answers: JudgedReplies) -> list[JudgeCase]:
     """The replies that need a judge."""
-    items = {item.id: item for item in sheet.items}
+    items = {item.id: item for item in answers.items}
     cases = (
-        KINDS[items[id_].kind].case(items[id_], slot, reply)
-        for (id_, slot), reply in sheet.replies.items()
+        scorer.judge_case(items[id_], slot, reply) for (id_, slot), reply in answers.replies.items()
     )
     return list(filter(None, cases))
 
 
-def score(sheet: JudgedReplies, judged: Judged, *, withheld: bool) -> Scored:
-    kind = sheet.items[0].kind
-    scorer, sheets = KINDS[kind], {name: replace(sheet, judged=judged[name]) for name in judged}
-    sheet = next(iter(sheets.values()), sheet)
-    marked = list(scorer.marks(sheet))
-    marks, outcomes = [m for m, _ in marked], Counter(o for _, own in marked for o in own)
-    keys = set_keys(sheet.items)
-    marks = [m.model_copy(update={"set": keys[m.id]}) if m.id in keys else m for m in marks]
-    due = [case.key for case in cases_of(sheet)] if judged else []
+def scored_run(
+    benchmark: Benchmark,
+    answers: JudgedReplies,
+    panel: JudgePanel,
+    judgements: Judgements,
+    *,
+    name: str,
+    model: str | None,
+    setup: dict[str, JsonValue],
+    faults: Sequence[ReplyFault] = (),
+    stopped: str | None = None,
+) -> Run:
+    """Score the replies by the first judge, and report on each judge."""
+    scorer, withheld = scorer_of(benchmark.kind), benchmark.withheld
+    by_judge = {judge: replace(answers, judged=own) for judge, own in judgements.items()}
+    answers = next(iter(by_judge.values()), answers)
+    marked, sets = list(scorer.marks(answers)), set_keys(answers.items)
+    marks = [m.model_copy(update={"set": sets[m.id]}) if m.id in sets else m for m, _ in marked]
+    outcomes = Counter(outcome for _, own in marked for outcome in own)
+    due = [case.key for case in judge_cases(scorer, answers)] if judgements else []
+    unjudged = [
+        ReplyFault(item=key[0], code="unjudged", detail=f"{judge}: {found.reason}")
+        for judge, own in by_judge.items()
+        for key in due
+        if (found := own.judgement(key)).outcome != "judged"
+    ]
 
-    def shown(found: Score) -> Score:
-        return Score(items=found.items, accuracy=WITHHELD) if withheld else found
+    def shown(score: Score) -> Score:
+        return Score(items=score.items, accuracy=_WITHHELD) if withheld else score
 
     def by(column: str) -> dict[str, Score]:
-        return {name: shown(found) for name, found in scorer.by(marks, column).items()}
+        return {group: shown(score) for group, score in scorer.scores_by(marks, column).items()}
 
-    scores = Scores(
+    return Run(
         **dict(shown(scorer.score(marks))),
-        **set_scores(sheet.items, marks, withheld=withheld),
-        kind=kind,
+        **_set_scores(answers.items, marks, withheld=withheld),
+        kind=benchmark.kind,
         videos=len({mark.video for mark in marks}),
         replies=outcomes.total(),
         unparsed=outcomes["unparsed"],
@@ -58,37 +117,98 @@ def score(sheet: JudgedReplies, judged: Judged, *, withheld: bool) -> Scored:
         scenarios=by("scenario"),
         tasks=by("task"),
         sources=by("source"),
-        metrics=None if withheld else scorer.metrics(sheet, marks),
-        judges=[_report(scorer, name, own, due) for name, own in sheets.items()],
-        judge_agreement=judge_agreement(judged, {mark.id: mark.video for mark in marks}),
+        metrics=None if withheld else scorer.metrics(answers, marks),
+        judges=[_judge_report(scorer, judge, own, due) for judge, own in by_judge.items()],
+        judge_agreement=judge_agreement(judgements, {mark.id: mark.video for mark in marks}),
+        run_format=RUN_FORMAT,
+        name=name,
+        benchmark=benchmark.name,
+        model=model,
+        setup=setup,
+        scored=not withheld,
+        skipped=dict(benchmark.skipped),
+        faults=[*faults, *_absent_replies(scorer, answers), *unjudged],
+        warnings=[
+            *benchmark.warnings,
+            *scorer.warnings(answers),
+            *_bias_warnings(benchmark.items, model or name, panel),
+        ],
+        stopped=stopped,
+        marks=marks,
     )
-    unjudged = [
-        ReplyFault(item=key[0], code="unjudged", detail=f"{name}: {found.reason}")
-        for name, own in sheets.items()
-        for key in due
-        if (found := own.judgement(key)).outcome != "judged"
-    ]
-    return Scored(scores, marks, [*_lacking(scorer, sheet), *unjudged])
 
 
-def _lacking(scorer: Scorer, sheet: JudgedReplies) -> Iterator[ReplyFault]:
-    for item in sheet.items:
-        for slot in range(count := scorer.slots(item, sheet)):
-            number = slot + (item.kind != "choice")  # only rotations count from 0
-            which = f"{scorer.slot_name} {number}: " * (count > 1)
-            if not (reply := sheet.replies.get((item.id, slot))):
+def _absent_replies(scorer: Scorer, answers: JudgedReplies) -> Iterator[ReplyFault]:
+    for item in answers.items:
+        for slot in range(count := scorer.slots(item, answers)):
+            which = f"{scorer.slot_name} {slot + scorer.first_slot_number}: " if count > 1 else ""
+            if not (reply := answers.replies.get((item.id, slot))):
                 yield ReplyFault(item=item.id, code="missing", detail=f"{which}no reply")
             elif reply.error:
                 yield ReplyFault(item=item.id, code="failed", detail=which + reply.error)
 
 
-def _report(scorer: Scorer, name: str, sheet: JudgedReplies, due: Sequence[Key]) -> JudgeReport:
-    outcomes = Counter(sheet.judgement(key).outcome for key in due)
+def _judge_report(
+    scorer: Scorer, name: str, answers: JudgedReplies, due: Sequence[ReplyKey]
+) -> JudgeReport:
+    outcomes = Counter(answers.judgement(key).outcome for key in due)
     return JudgeReport(
-        **dict(scorer.score([mark for mark, _ in scorer.marks(sheet)])),
+        **dict(scorer.score([mark for mark, _ in scorer.marks(answers)])),
         name=name,
         due=len(due),
         unparsed=outcomes["unparsed"],
         failed=outcomes["failed"],
         missing=outcomes["missing"],
     )
+
+
+def _set_scores(items: Sequence[Item], marks: Marks, *, withheld: bool) -> dict[str, Any]:
+    """A run's `sets`, `set_accuracy` and `same_reply`. A set counts if two of its items were asked.
+    The last needs no answers, so it is given where they are withheld too."""
+    by_id, siblings = {item.id: item for item in items}, defaultdict(list)
+    for mark in marks:
+        if mark.set:
+            siblings[mark.set].append(mark)
+    sets = [own for own in siblings.values() if len(own) > 1]
+    right = [(all(mark.right for mark in own), own[0].video) for own in sets]
+    replies = [{_answer_given(by_id[mark.id], mark) for mark in own} for own in sets]
+    same = [
+        (len(given) == 1 and None not in given, own[0].video)
+        for given, own in zip(replies, sets, strict=True)
+    ]
+    return {
+        "sets": len(sets),
+        "set_accuracy": _WITHHELD if withheld else mean(right, NO_SETS),
+        "same_reply": mean(same, NO_SETS),
+    }
+
+
+def _answer_given(item: Item, mark: Mark) -> str | None:
+    """What was answered, however it was worded."""
+    if mark.outcome != "parsed" or not mark.turns:
+        return mark.picked
+    return short_answer(item, mark.turns[0].reply) or unpunctuated(mark.turns[0].reply)
+
+
+def _bias_warnings(items: Sequence[Item], model: str, panel: JudgePanel) -> Iterator[str]:
+    """Reasons to doubt the scores that come from who wrote, answered and judged the items."""
+    yield from _authorship(items, model, "which may favour it")
+    if panel.names[:1] == [WORDS]:
+        yield _BY_WORDS
+    for name, judge in panel.models.items():
+        if _bare_name(name) == _bare_name(model):
+            yield f"{name} judged its own replies, which may favour it."
+        yield from _authorship(items, name, "and as judge it may favour its own wording")
+        if judge.small:
+            yield f"The judge {name} is too small to be trusted."
+
+
+def _authorship(items: Sequence[Item], model: str, risk: str) -> Iterator[str]:
+    if own := sum(_bare_name(model) in map(_bare_name, item.origin.models) for item in items):
+        share = f"{own:,} of these {len(items):,} items"
+        yield f"{model} also wrote or helped to write {share}, {risk}."
+
+
+def _bare_name(model: str) -> str:
+    """A model's name without its provider, since another may serve the same weights."""
+    return model.split(":", 1)[-1].rpartition("/")[2].casefold()

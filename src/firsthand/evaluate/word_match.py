@@ -25,7 +25,7 @@ def word_match(
     >>> word_match("Two or three", ["Three."], "How many knocks?")[:2]
     ('wrong', 2)
     """
-    wanted = [*references, *[" ".join(key_points)] * bool(key_points)]
+    wanted = [*references, " ".join(key_points)] if key_points else references
     score = max(_score(reply, reference, _terms(question)) for reference in wanted)
     return Judgement(RIGHT if 2 * score > TOP_SCORE else WRONG, score)
 
@@ -34,7 +34,7 @@ def _score(reply: str, reference: str, asked: set[str]) -> int:
     said, true = _terms(reply), _terms(reference)
     own = true - asked or true
     if not own:
-        return TOP_SCORE * (plain(reply) == plain(reference))
+        return TOP_SCORE if plain(reply) == plain(reference) else 0
     score = int(TOP_SCORE * len(own & said) / len(own) + 0.5)
     given = asked - _SIDES  # a question may offer both
     for sort in (str.isdigit, _SIDES.__contains__, ("yes", "no").__contains__):

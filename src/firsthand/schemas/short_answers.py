@@ -3,7 +3,7 @@
 import re
 
 from firsthand.schemas.item import Item
-from firsthand.schemas.text import words
+from firsthand.schemas.text import unpunctuated, words
 
 _NAMES = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _NUMBERS = {name: name for name in _NAMES} | {str(n): name for n, name in enumerate(_NAMES)}
@@ -34,3 +34,8 @@ def short_answer(item: Item, text: str) -> str | None:
     if len(sides) == 1 and (bare or _ASKS_A_SIDE.search(item.question)):
         return sides.pop()
     return None
+
+
+def answer_gist(item: Item, text: str) -> str:
+    """What a judge would take `text` for: a short answer, or else its words without an article."""
+    return short_answer(item, text) or re.sub(r"^(the|an?) ", "", unpunctuated(text))

@@ -10,7 +10,7 @@ from typing import Annotated
 import tomlkit
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
-from firsthand.evaluate.kinds.episode import is_silence
+from firsthand.evaluate.free_text import is_silence
 from firsthand.schemas import (
     ASSIST_SUBTASKS,
     Clip,

@@ -1,6 +1,5 @@
 """Checks of a drafted question and answer against what was measured in the clip."""
 
-from firsthand.audit.open_answers import gist
 from firsthand.recipes.sound.claims_in_text import (
     claims_listening,
     gives_direction,
@@ -11,6 +10,7 @@ from firsthand.recipes.sound.claims_in_text import (
 from firsthand.recipes.sound.clip_facts import LEFT, MIDDLE, ClipFacts
 from firsthand.recipes.sound.question_templates import SPATIAL, TemplateQuestion
 from firsthand.schemas import Fault, Item
+from firsthand.schemas.short_answers import answer_gist
 from firsthand.schemas.text import stems, words
 
 _SLACK = 0.3
@@ -54,7 +54,7 @@ def _measure_fault(item: Item, template: TemplateQuestion, facts: ClipFacts) -> 
         # A count holds for its range alone.
         if set(times_in(item.question)) != set(times_in(template.question)):
             return Fault("other-question", "keep the question's range of time, and add none")
-        if gist(item) != gist(item.model_copy(update={"answer": template.answer})):
+        if answer_gist(item, item.answer) != answer_gist(item, template.answer):
             return Fault(
                 "count-not-measured", f"the answer must start with the count, {template.number}"
             )

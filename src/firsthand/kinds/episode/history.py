@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from firsthand.evaluate.prompter import ItemPrompter, line
+from firsthand.evaluate.prompter import ItemPrompter, one_line
 from firsthand.models import Footage, Model, Reel, Request, input_tokens
 from firsthand.schemas import EpisodeTurn, FirsthandError, Item
 from firsthand.schemas.item import SILENCE
@@ -13,8 +13,8 @@ from firsthand.schemas.tasks import ASSIST_SUBTASKS
 _READING = "non_audio_prompt_following"
 
 
-class Fitted(NamedTuple):
-    """Of the earlier turns, the oldest are `lost_turns`, and the next oldest have `lost_clips`."""
+class TurnRequest(NamedTuple):
+    """`lost_turns` earlier turns are left out, and `lost_clips` more go without their clip."""
 
     request: Request
     lost_clips: int
@@ -26,19 +26,22 @@ def usual_context(model: Model) -> int:
     return 8_192 if model.small else model.capabilities.context_tokens
 
 
-def fitted(
-    poser: ItemPrompter, item: Item, view: str, replies: Sequence[str], context: int | None
-) -> Fitted:
-    """The turn that follows `replies`. Clips go first, from the oldest, and then turns' words.
-    The turn's own clip is always sent."""
-    earlier, room = len(replies), context or usual_context(poser.model)
-    clips = [poser.shown(item, view, turn.clip) for turn in item.turns[: earlier + 1]]
+def turn_request(
+    prompter: ItemPrompter, item: Item, view: str, replies: Sequence[str], context: int | None
+) -> TurnRequest:
+    """The request for the turn that follows `replies`, within `context` tokens.
 
-    def shortened(steps: int) -> Fitted:
+    To make it fit, earlier clips are dropped first, from the oldest, and then earlier turns' words.
+    The turn's own clip is always sent.
+    """
+    earlier, room = len(replies), context or usual_context(prompter.model)
+    clips = [prompter.shown(item, view, turn.clip) for turn in item.turns[: earlier + 1]]
+
+    def shortened(steps: int) -> TurnRequest:
         first, first_clip = max(0, steps - earlier), min(steps, earlier)
         kept = [None] * (first_clip - first) + clips[first_clip:]
-        request = _request(poser, item, view, item.turns[first:], kept, replies[first:])
-        return Fitted(request, sum(map(bool, clips[first:first_clip])), first)
+        request = _request(prompter, item, view, item.turns[first:], kept, replies[first:])
+        return TurnRequest(request, sum(map(bool, clips[first:first_clip])), first)
 
     def fits(steps: int) -> bool:
         return input_tokens(shortened(steps).request) <= room
@@ -47,7 +50,7 @@ def fitted(
 
 
 def _request(
-    poser: ItemPrompter,
+    prompter: ItemPrompter,
     item: Item,
     view: str,
     turns: Sequence[EpisodeTurn],
@@ -55,29 +58,34 @@ def _request(
     replies: Sequence[str],
 ) -> Request:
     shown = [
-        {"clip": bool(clip), "text": _typed(poser.model, item, turn, clip), "reply": reply}
+        {"clip": bool(clip), "text": _typed(prompter.model, item, turn, clip), "reply": reply}
         for turn, clip, reply in zip(turns, clips, [*replies, None], strict=False)
     ]
-    prompt = poser.prompt("pose_episode", view, goal=_briefing(item), turns=shown, silence=SILENCE)
+    prompt = prompter.prompt(
+        "pose_episode", view, goal=_briefing(item), turns=shown, silence=SILENCE
+    )
     asks = [number for number, message in enumerate(prompt.messages) if message.role == "user"]
     if len(asks) < len(clips):
         raise FirsthandError("prompts/pose_episode.jinja: give each turn a user() block.")
     carriers = zip(asks[-len(clips) :], clips, strict=True)
     pieces = {number: clip for number, clip in carriers if clip}
-    return poser.asking(prompt, Reel.of(pieces) if pieces else None)
+    return prompter.asking(prompt, Reel.of(pieces) if pieces else None)
 
 
 def _briefing(item: Item) -> str | None:
     """The goal and the opening card, which frames may miss and a long history loses."""
-    goal, card = line(item.goal or ""), line(item.clip.edit.card or "") if item.clip.edit else ""
+    goal, card = (
+        one_line(item.goal or ""),
+        one_line(item.clip.edit.card or "") if item.clip.edit else "",
+    )
     return (card if goal in card else f"{goal} {card}".strip()) or None
 
 
 def _typed(model: Model, item: Item, turn: EpisodeTurn, clip: Footage | None) -> str | None:
-    """What the user asks, unless they ask nothing or the clip brings it to this model."""
+    """The user's prompt as text, or None if there is none or the model gets it from the clip."""
     edit = turn.clip.edit
     if not edit:
-        return line(turn.question)
+        return one_line(turn.question)
     if not (edit.prompt or edit.inset):
         return None
     if not clip:
@@ -89,10 +97,12 @@ def _typed(model: Model, item: Item, turn: EpisodeTurn, clip: Footage | None) ->
         known = ASSIST_SUBTASKS.get(item.task or "")
         every_frame = model.sees != "frames" and not clip.stills
         arrives = every_frame or bool(clip.frames and known and known.task == _READING)
-    return None if arrives else line(edit.prompt or turn.question)
+    return None if arrives else one_line(edit.prompt or turn.question)
 
 
-def typed_prompts(poser: ItemPrompter, item: Item, view: str) -> int:
+def typed_prompts(prompter: ItemPrompter, item: Item, view: str) -> int:
     """How many prompts that are rendered into clips must be given as text."""
     edited = (turn for turn in item.turns if turn.clip.edit)
-    return sum(bool(_typed(poser.model, item, t, poser.shown(item, view, t.clip))) for t in edited)
+    return sum(
+        bool(_typed(prompter.model, item, t, prompter.shown(item, view, t.clip))) for t in edited
+    )

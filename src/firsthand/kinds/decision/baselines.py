@@ -1,4 +1,4 @@
-"""What decides whether to speak with no model and no video."""
+"""Baselines that decide whether to speak with no model and no video."""
 
 import math
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""What can be told about each option without watching."""
+"""The features of each option that can be had without watching, for the probes."""
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -9,26 +9,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from firsthand.schemas import Item, scenarios
+from firsthand.audit.probes import blind_lines, opening_words
+from firsthand.schemas import Item
 from firsthand.schemas.text import stems, words
 from firsthand.stats.choices import Choices, Floats
 
 _WORD_WEIGHT = 1.5  # against the measures of form, under one penalty
 
 
-def question_type(item: Item) -> str:
-    """Its opening words, such as "how many" or "what color"."""
-    return " ".join(words(item.question)[:2])
-
-
-def heard(item: Item) -> list[str]:
-    """The lines that a blind guesser may use. A text-grounded item is meant to be solved by its."""
-    return [] if item.scenario == scenarios.TEXT_GROUNDED else [t.text for t in item.dialogue]
-
-
 def terms(item: Item, text: str) -> list[str]:
     """An option's words and word pairs, and its words under this type of question."""
-    own, kind = words(text), question_type(item)
+    own, kind = words(text), opening_words(item)
     return [*own, *map(" ".join, pairwise(own)), *(f"{kind}|{word}" for word in own)]
 
 
@@ -52,7 +43,7 @@ def tf_idf(bags: Iterable[Iterable[str]]) -> Any:
 
 
 def _overlaps(item: Item, units: Callable[[str], Iterable[Hashable]]) -> list[list[float]]:
-    options, lines = [set(units(option.text)) for option in item.options], heard(item)
+    options, lines = [set(units(option.text)) for option in item.options], blind_lines(item)
     said, last, asked = (set(units(" ".join(t))) for t in (lines, lines[-1:], [item.question]))
     rows = []
     for own in options:
@@ -70,7 +61,7 @@ def _overlaps(item: Item, units: Callable[[str], Iterable[Hashable]]) -> list[li
 _MEASURES = ("size", "dialogue", "last line", "question", "said", "shared", "likeness")
 
 
-class Options:
+class OptionFeatures:
     """The options of choice items, a row each, with their measures and words."""
 
     def __init__(self, items: Sequence[Item]) -> None:

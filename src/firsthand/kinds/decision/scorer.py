@@ -1,4 +1,4 @@
-"""Decision items: whether to speak, when, and what. A judge only names the type of an error."""
+"""Scores for decision items: whether to speak, when, and what to say."""
 
 from collections import Counter
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -8,24 +8,29 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel, Field
 
-from firsthand.evaluate.baselines import baseline_calls, dialogue_only
-from firsthand.evaluate.conditions import RunOptions
 from firsthand.evaluate.decision_parser import Decided, parse_decision
-from firsthand.evaluate.judge import Case, Form, Judgement
-from firsthand.evaluate.kinds.base import (
-    JudgedReplies,
+from firsthand.evaluate.free_text import reply_text
+from firsthand.evaluate.judge import JudgeCase, JudgeForm, Judgement
+from firsthand.evaluate.marks import (
+    ErrorType,
+    Mark,
     Marks,
-    Scorer,
+    Rate,
+    ReplyOutcome,
+    Score,
     mark_of,
     mean,
     outcome_of,
     rate,
-    said,
     scaled,
 )
-from firsthand.evaluate.marks import DecisionMetrics, ErrorType, Mark, Outcome, Rate, Score
+from firsthand.evaluate.number_format import figure, percent, rate_lines
 from firsthand.evaluate.prompter import ItemPrompter, dialogue_in
-from firsthand.schemas import SPEAK, Estimate, Item, Oracle
+from firsthand.evaluate.run_options import RunOptions
+from firsthand.evaluate.runs import Run
+from firsthand.evaluate.scorer import JudgedReplies, RunSummary, Scorer
+from firsthand.kinds.decision.baselines import baseline_calls, dialogue_only
+from firsthand.schemas import SPEAK, Estimate, Item, Oracle, Record
 from firsthand.schemas.item import QUIET
 from firsthand.schemas.scenarios import NO_ASSISTANCE
 from firsthand.sources.predictions import Prediction
@@ -40,7 +45,7 @@ _NO_JUDGE = (
 
 @cache
 def intervention(seconds: int) -> type[BaseModel]:
-    """A small local model is held to this, as it follows no format that it is only told of."""
+    """The reply's schema for a small local model, which follows no format unless forced to."""
 
     class Intervention(BaseModel):
         decision: Literal["speak", "quiet"]
@@ -50,7 +55,7 @@ def intervention(seconds: int) -> type[BaseModel]:
     return Intervention
 
 
-class DecisionForm(Form):
+class DecisionForm(JudgeForm):
     same_problem: bool
     steps_help: bool
 
@@ -60,7 +65,26 @@ class DecisionForm(Form):
         )
 
 
-class Decision(Scorer):
+class DecisionMetrics(Record):
+    """Timing is in seconds, over the `timed` replies that rightly speak. A positive error is late.
+
+    A count in `errors` is None where it needs a judge, and `errors_note` then says so.
+    """
+
+    precision: Estimate
+    recall: Estimate
+    misses: dict[str, Rate]
+    false_alarms: Rate
+    timed: int
+    untimed: int
+    timing_error: Estimate
+    signed_timing_error: Estimate
+    errors: dict[ErrorType, int | None]
+    errors_note: str | None
+    baselines: dict[str, Score]
+
+
+class DecisionScorer(Scorer):
     """A reply that gives no decision counts as the wrong one: a miss, or a false alarm."""
 
     metric = "F1"
@@ -68,13 +92,18 @@ class Decision(Scorer):
         "An item with no answer counts as the wrong decision. "
         "Where no assistance is due, F1 is that of staying quiet."
     )
+    decimals = 1
+    metrics_type = DecisionMetrics
+    judged = True
+    judge_sets_score = False
+    placeholder_reply = "Decision: speak"
 
     async def ask(
-        self, poser: ItemPrompter, item: Item, view: str, manner: RunOptions
+        self, prompter: ItemPrompter, item: Item, view: str, options: RunOptions
     ) -> AsyncIterator[Prediction]:
-        footage, model = poser.shown(item, view), poser.model
+        footage, model = prompter.shown(item, view), prompter.model
         held = model.small and model.capabilities.constrained_decoding
-        prompt = poser.prompt(
+        prompt = prompter.prompt(
             "pose_decision",
             view,
             dialogue=dialogue_in(item, view),
@@ -82,21 +111,21 @@ class Decision(Scorer):
         )
         length = footage.seconds if footage else (item.clip.end or inf) - item.clip.start
         form = intervention(ceil(min(length, 9999))) if held else None
-        yield await poser.reply(item, poser.asking(prompt, footage, form))
+        yield await prompter.reply(item, prompter.asking(prompt, footage, form))
 
-    def case(self, item: Item, slot: int, reply: Prediction) -> Case | None:
+    def judge_case(self, item: Item, slot: int, reply: Prediction) -> JudgeCase | None:
         oracle, decided = _oracle(item), _read(reply)
         if not (decided and decided.speak and oracle.answer == SPEAK):
             return None
         if not (oracle.issue or oracle.evidence or oracle.steps):
             return None
         fields = {"issue": oracle.issue, "evidence": oracle.evidence, "steps": oracle.steps}
-        return Case((item.id, slot), "judge_decision", DecisionForm, said(reply), fields)
+        return JudgeCase((item.id, slot), "judge_decision", DecisionForm, reply_text(reply), fields)
 
-    def marks(self, sheet: JudgedReplies) -> Iterator[tuple[Mark, list[Outcome]]]:
-        guesses = dialogue_only(sheet.items)
-        for place, item in enumerate(sheet.items):
-            oracle, reply = _oracle(item), sheet.replies.get((item.id, 0))
+    def marks(self, answers: JudgedReplies) -> Iterator[tuple[Mark, list[ReplyOutcome]]]:
+        guesses = dialogue_only(answers.items)
+        for place, item in enumerate(answers.items):
+            oracle, reply = _oracle(item), answers.replies.get((item.id, 0))
             outcome = outcome_of(reply, decided := _read(reply))
             picked = decided and (SPEAK if decided.speak else QUIET)
             late = None
@@ -109,17 +138,17 @@ class Decision(Scorer):
                 right=picked == oracle.answer,
                 need=oracle.need,
                 late=late,
-                error=_error(oracle, outcome, picked, late, sheet.judgement((item.id, 0))),
+                error=_error(oracle, outcome, picked, late, answers.judgement((item.id, 0))),
                 guess=guesses[place] if guesses else None,
             )
             yield mark, [outcome]
 
-    def metrics(self, sheet: JudgedReplies, marks: Marks) -> DecisionMetrics:
+    def metrics(self, answers: JudgedReplies, marks: Marks) -> DecisionMetrics:
         spoke = [m for m, speaks in zip(marks, _calls(marks), strict=True) if speaks]
         needed = [m for m in marks if m.need != "none"]
         counts = Counter(mark.error for mark in marks)
         errors: dict[ErrorType, int | None] = {name: counts[name] for name in get_args(ErrorType)}
-        if sheet.judged is None:
+        if answers.judged is None:
             errors |= {"grounding": None, "step": None}
         timed = sum(mark.late is not None for mark in marks)
         return DecisionMetrics(
@@ -132,11 +161,11 @@ class Decision(Scorer):
             timing_error=_timing(marks, signed=False),
             signed_timing_error=_timing(marks, signed=True),
             errors=errors,
-            errors_note=_NO_JUDGE if sheet.judged is None else None,
+            errors_note=_NO_JUDGE if answers.judged is None else None,
             baselines={name: self.score(own) for name, own in self.baselines(marks).items()},
         )
 
-    def headline(self, marks: Marks, group: str = "") -> Estimate:
+    def main_score(self, marks: Marks, group: str = "") -> Estimate:
         return f1(_truth(marks, group), _calls(marks, group), [mark.video for mark in marks])
 
     def difference(self, first: Marks, second: Marks, group: str = "") -> Estimate:
@@ -145,9 +174,32 @@ class Decision(Scorer):
 
     def score(self, marks: Marks, group: str = "") -> Score:
         accuracy = mean(self.credits(marks))
-        return Score(items=len(marks), accuracy=accuracy, f1=self.headline(marks, group))
+        return Score(items=len(marks), accuracy=accuracy, f1=self.main_score(marks, group))
 
-    def beside(self, marks: Marks) -> dict[str, Estimate]:
+    def cells(self, score: Score) -> dict[str, str]:
+        assert score.f1
+        return {"F1 % [95% interval]": percent(score.f1), "Accuracy %": percent(score.accuracy)}
+
+    def summary(self, run: Run) -> RunSummary:
+        own, lines = run.metrics, []
+        assert isinstance(own, DecisionMetrics)
+        if run.f1 and run.f1.value is None:
+            lines.append(f"F1 is undefined: {run.f1.reason}.")
+        if NO_ASSISTANCE in run.scenarios and len(run.scenarios) > 1:
+            lines.append(f"In {NO_ASSISTANCE}, F1 is that of staying quiet.")
+        misses = {f"Missed, {need}": found for need, found in own.misses.items()}
+        lines += rate_lines(misses | {"False alarms": own.false_alarms})
+        if own.timed or own.untimed:
+            signed = figure(own.signed_timing_error, "+z.2f")
+            lines.append(
+                f"Timing error, s: {figure(own.timing_error, '.2f')}; signed, late is +: "
+                f"{signed}. Timed: {own.timed:,}; with no time: {own.untimed:,}."
+            )
+        errors = ", ".join(f"{count:,} {name}" for name, count in own.errors.items() if count)
+        lines.append(f"Errors by type: {errors or 'none'}. {own.errors_note or ''}".rstrip())
+        return super().summary(run)._replace(baselines=own.baselines, lines=lines)
+
+    def extra_columns(self, marks: Marks) -> dict[str, Estimate]:
         names = {"safety": "Missed safety", "non-safety": "Missed other", "none": "False alarms"}
         rates = {f"{name} (%)": scaled(_wrong(marks, n).rate, 100) for n, name in names.items()}
         return rates | {"Timing error (s)": _timing(marks, signed=False)}
@@ -168,13 +220,15 @@ def _oracle(item: Item) -> Oracle:
 
 
 def _read(reply: Prediction | None) -> Decided | None:
-    return parse_decision(said(reply), truncated=reply.finish == "truncated") if reply else None
+    return (
+        parse_decision(reply_text(reply), truncated=reply.finish == "truncated") if reply else None
+    )
 
 
 def _error(
-    oracle: Oracle, outcome: Outcome, picked: str | None, late: float | None, judged: Judgement
+    oracle: Oracle, outcome: ReplyOutcome, picked: str | None, late: float | None, judged: Judgement
 ) -> ErrorType | None:
-    """The first that applies. A call that failed is no error of the model's."""
+    """The first type of error that applies. A call that failed is no error of the model's."""
     if not picked:
         return "format" if outcome == "unparsed" else None
     if picked != oracle.answer:
@@ -191,6 +245,7 @@ def _truth(marks: Marks, group: str = "") -> list[bool]:
 
 
 def _calls(marks: Marks, group: str = "") -> list[bool]:
+    """Which items the model called positive."""
     return [true == mark.right for true, mark in zip(_truth(marks, group), marks, strict=True)]
 
 
@@ -209,3 +264,6 @@ def _timing(marks: Sequence[Mark], *, signed: bool) -> Estimate:
         if signed
         else clustered_average([*map(abs, gaps)], videos, 0)
     )
+
+
+SCORER = DecisionScorer()

@@ -1,16 +1,12 @@
 """Where new distractors come from, and which may be used."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from firsthand.audit.faults import answer_text
-from firsthand.audit.features import question_type
+from firsthand.audit.probes import opening_words
 from firsthand.schemas import Item, Option, form_faults, scenario_faults, video_of
 from firsthand.schemas.synonyms import MAYBE_THE_SAME, meaning_key
 from firsthand.schemas.text import plain, stems, within, words
-
-Proposer = Callable[[Sequence[Item]], list[list[str]]]
-"""Gives, for each item, texts that could stand as its wrong options."""
 
 Meaning = frozenset[str]
 
@@ -23,6 +19,10 @@ _ROOMS = stems(
     "office store shop house compound outside outdoors veranda verandah porch"
 )
 _RELATIVE = set(words("under behind beside near next left right back front side above below"))
+
+
+def _answer(item: Item) -> str:
+    return item.text_of(item.answer)
 
 
 def meaning(text: str) -> Meaning:
@@ -44,10 +44,11 @@ def _reach(text: str) -> str:
 
 
 def _form(text: str) -> str:
+    """How an option begins: with a preposition of place, "a", "the" or none of these."""
     first = [*words(text), ""][0]
-    return (
-        "place" if first in _PLACING else "a" if first in ("a", "an") else "the" * (first == "the")
-    )
+    if first in _PLACING:
+        return "place"
+    return {"a": "a", "an": "a", "the": "the"}.get(first, "")
 
 
 class Borrower:
@@ -67,9 +68,9 @@ class Borrower:
         self._general = {stem for stem, n in uses.items() if n > max(10, len(items) / 20)}
         for item in items:
             asks, senses = _asks(item), [meaning(option.text) for option in item.options]
-            self._true_in[meaning(answer_text(item))].add(video_of(item))
+            self._true_in[meaning(_answer(item))].add(video_of(item))
             for subject in stems(item.question) - self._general:
-                self._true_of[video_of(item), subject] |= _widened(meaning(answer_text(item)))
+                self._true_of[video_of(item), subject] |= _widened(meaning(_answer(item)))
             for option, sense in zip(item.options, senses, strict=True):
                 self._spellings[asks, sense, _form(option.text)][option.text] += 1
                 self._beside[asks, sense].update(other for other in senses if other != sense)
@@ -81,7 +82,7 @@ class Borrower:
         kin = Counter[Meaning]()
         for option in item.options:
             kin.update(self._beside[_asks(item), meaning(option.text)].keys())
-        video, form = video_of(item), _form(answer_text(item))
+        video, form = video_of(item), _form(_answer(item))
         # What this video shows of the same things may be true here too.
         shown = set().union(*(self._true_of[video, subject] for subject in stems(item.question)))
         shown -= set.intersection(*(set(meaning(option.text)) for option in item.options))
@@ -95,15 +96,15 @@ class Borrower:
 
 
 def _asks(item: Item) -> str:
-    opening = question_type(item)
+    opening = opening_words(item)
     return opening if opening.startswith(("how ", "what colo")) else opening.partition(" ")[0]
 
 
 def replaced(item: Item, old: str, text: str) -> Item | None:
     """The item with `text` in place of the option `old`, unless that could give it a second right
     answer or breaks a rule."""
-    answer = answer_text(item)
-    text = text.strip().removesuffix(".") + "." * answer.endswith(".")
+    answer = _answer(item)
+    text = text.strip().removesuffix(".") + ("." if answer.endswith(".") else "")
     text = (text[:1].upper() if answer[0].isupper() else text[:1].lower()) + text[1:]
     if old in (item.answer, item.lure) or not 0 < len(text) <= 3 * len(answer) + 30:
         return None

@@ -8,18 +8,19 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
-from firsthand.audit.distractors import Proposer, replaced
-from firsthand.audit.easy_items import gauge
-from firsthand.audit.features import Options
 from firsthand.audit.findings import Band
 from firsthand.audit.folds import FOLDS, clusters_of, deal
+from firsthand.audit.kind_audit import Proposer
+from firsthand.kinds.choice.distractors import replaced
+from firsthand.kinds.choice.option_features import OptionFeatures
+from firsthand.kinds.choice.prune import learned_score
 from firsthand.schemas import Item, Progress
 
 _MOST_STEPS = 60
 _CANDIDATES = 12
 
 
-class Repair:
+class DistractorRepair:
     """`items` holds every choice item as it now stands. Those that share a question and options,
     such as twins or an on-topic and off-topic pair, change together or not at all."""
 
@@ -32,13 +33,15 @@ class Repair:
             sets[item.question_id, frozenset(option.id for option in item.options)].append(item.id)
         self._sharing = {id_: ids for ids in sets.values() for id_ in ids}
 
-    def run(self, ids: Sequence[str], progress: Progress) -> None:
+    def run(self, ids: Sequence[str], band: Band, progress: Progress) -> None:
         """Repair one group. It stops at chance: borrowing for every item would take the probe far
         below, since an answer that is true in one fold would be false in the others."""
-        band, spent = Band.of([self.items[id_] for id_ in ids]), set[str]()
+        spent = set[str]()
         for step in count():
-            options = Options([self.items[id_] for id_ in ids])
-            right, ease = gauge(options, np.ones(len(ids), dtype=bool), band, self._seed, step)
+            options = OptionFeatures([self.items[id_] for id_ in ids])
+            right, ease = learned_score(
+                options, np.ones(len(ids), dtype=bool), band, self._seed, step
+            )
             progress(f"Repairing {options.items[0].group}: {right:.0%} blind")
             excess = right - band.expected
             # Once the easy items are used up, others take in the answers that are true too often.
@@ -48,7 +51,7 @@ class Repair:
             batch = easy[: math.ceil(len(ids) * min(0.1, max(0.02, excess)))]
             spent.update(self._step(options, batch, step))
 
-    def _step(self, options: Options, batch: Sequence[int], step: int) -> set[str]:
+    def _step(self, options: OptionFeatures, batch: Sequence[int], step: int) -> set[str]:
         """Give each item the replacement that makes its answer hardest to guess, by a probe that
         never saw its video. Gives the items that none helps."""
         items = [options.items[n] for n in batch]
@@ -58,7 +61,7 @@ class Repair:
             (n, v) for n in batch for v in [options.items[n], *self._variants(options.items[n])]
         ]
         # In one table with the group, so that both have the same columns.
-        table = Options([*options.items, *(variant for _, variant in tried)])
+        table = OptionFeatures([*options.items, *(variant for _, variant in tried)])
         size, choices = len(options.items), table.choices
         own = deal(clusters_of(options.items), self._seed, "repair", step)
         folds = np.concatenate([own, own[[n for n, _ in tried]]])

@@ -1,0 +1,147 @@
+"""The probes for choice items, and the search for features that give answers away."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from firsthand.audit.findings import Band, Giveaway
+from firsthand.audit.folds import FOLDS
+from firsthand.audit.probes import Probe, ProbeInput, ProbeResult
+from firsthand.kinds.choice.option_features import OptionFeatures
+from firsthand.schemas import LETTERS
+from firsthand.stats.choices import Floats, Ints, Mask
+from firsthand.text.words import words
+
+# Hundreds of words are tried, so a feature must stand this many standard errors from its norm.
+_CLEAR = 3.8
+_MOST_GIVEAWAYS = 8
+
+
+def simple_rules(options: OptionFeatures) -> dict[str, dict[str, Floats]]:
+    """Ways to pick that need no training: by probe, each rule's credit on each item."""
+    choices, words, stems = options.choices, options.by_words, options.by_stems
+
+    def both_ways(phrase: str, ends: str, values: Floats) -> dict[str, Floats]:
+        sides = zip(ends.split(), (values, -values), strict=True)
+        return {phrase.format(end): choices.credit(scores) for end, scores in sides}
+
+    return {
+        "position": {
+            f"option {LETTERS[place]}": choices.credit((choices.position == place).astype(float))
+            for place in range(choices.widths.max())
+        },
+        "length": both_ways("the {} option", "longest shortest", options.length),
+        "dialogue-overlap": both_ways(
+            "the option {} like the dialogue", "most least", stems["dialogue"]
+        ),
+        "question-overlap": both_ways(
+            "the option {} like the question", "most least", stems["question"]
+        ),
+        "likeness": both_ways("the option {} like the others", "most least", words["shared"]),
+    }
+
+
+class RuleProbe(Probe):
+    """Picks by whichever of one family of `simple_rules` does best on the training items."""
+
+    kinds = ("choice",)
+
+    def __init__(self, family: str, description: str, order: int) -> None:
+        self._family, self.description, self.order = family, description, order
+
+    def run(self, group: ProbeInput) -> ProbeResult:
+        credits = self.candidates(group.shared(OptionFeatures)).values()
+        return ProbeResult.of(lambda train: max(credits, key=lambda c: c[train].sum()), group)
+
+    def candidates(self, options: OptionFeatures) -> Mapping[str, Floats]:
+        return simple_rules(options)[self._family]
+
+
+class PositionProbe(RuleProbe):
+    def candidates(self, options: OptionFeatures) -> Mapping[str, Floats]:
+        """Where letters were balanced on purpose, the commonest in four folds is the rarest in the
+        fifth. Cross-validation would then put a fair benchmark below chance, so one is fixed."""
+        letters = super().candidates(options)
+        best = max(letters, key=lambda letter: letters[letter].sum())
+        balanced = letters[best].mean() < np.mean(1 / options.choices.widths) + 0.01
+        return {best: letters[best]} if balanced else letters
+
+
+class LearnedProbe(Probe):
+    description = "a linear model of the options' words and all of the above"
+    kinds = ("choice",)
+    order = 70
+    counts_below_chance = True
+
+    def run(self, group: ProbeInput) -> ProbeResult:
+        options = group.shared(OptionFeatures)
+        choices, features = options.choices, options.everything
+        scores = scores_held_out(options, features, group.folds)
+        return ProbeResult(
+            credit=choices.credit(scores),
+            learner=lambda train: choices.credit(features @ choices.fit(features, train)),
+            ease=choices.probabilities(scores)[choices.right],
+        )
+
+
+POSITION = PositionProbe("position", "always one letter", 10)
+LENGTH = RuleProbe("length", "the longest or shortest option", 20)
+DIALOGUE_OVERLAP = RuleProbe(
+    "dialogue-overlap", "the option with most or least of the dialogue's words", 30
+)
+QUESTION_OVERLAP = RuleProbe(
+    "question-overlap", "the option with most or least of the question's words", 40
+)
+LIKENESS = RuleProbe("likeness", "the option most or least like the others", 50)
+LEARNED = LearnedProbe()
+
+
+def scores_held_out(
+    options: OptionFeatures, features: Any, folds: Ints, among: Mask | None = None
+) -> Floats:
+    """Each option's score from a linear model that never saw its item's video."""
+    choices, scores = options.choices, np.zeros(len(options.texts))
+    for fold in range(FOLDS):
+        train = (folds != fold) if among is None else (folds != fold) & among
+        if train.any():
+            rows = (folds == fold)[choices.owner]
+            scores[rows] = (features @ choices.fit(features, train))[rows]
+    return scores
+
+
+def giveaways(options: OptionFeatures, band: Band) -> list[Giveaway]:
+    """The rules and words that give answers away, the clearest first. One that is seldom right
+    counts too, as it rules an option out."""
+    count = len(options.items)
+    found = {
+        name: (count, float(credit.sum()))
+        for family in simple_rules(options).values()
+        for name, credit in family.items()
+    }
+    picks, right = Counter[str](), Counter[str]()
+    for item in options.items:
+        holders = Counter(word for o in item.options for word in set(words(o.text)))
+        alone = {word for word, times in holders.items() if times == 1}
+        picks.update(alone)
+        right.update(alone.intersection(words(item.text_of(item.answer))))
+    found |= {f'the only option with "{word}"': (picks[word], right[word]) for word in picks}
+
+    def clarity(name: str) -> float:
+        items, hits = found[name]
+        # Ruling out a contradictory item's lure, which is like the dialogue, is no shortcut.
+        lure = band.expected > band.chance and name == "the option most like the dialogue"
+        gap = max(hits / items - band.expected, 0 if lure else band.chance - hits / items)
+        error = math.sqrt(band.chance * (1 - band.chance) / items)
+        return gap / error if items >= 8 and gap > 0.05 else 0
+
+    clear = sorted((n for n in found if clarity(n) > _CLEAR), key=lambda n: (-clarity(n), n))
+    distinct: dict[tuple[int, float], str] = {}
+    for name in clear:  # the words of one phrase would all tell the same
+        distinct.setdefault(found[name], name)
+    return [
+        Giveaway(feature=name, items=items, right=hits / items)
+        for (items, hits), name in distinct.items()
+    ][:_MOST_GIVEAWAYS]
