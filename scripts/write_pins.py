@@ -1,9 +1,11 @@
 """Record what firsthand does now in tests/pins/recorded, for later versions to be held to.
 
     python scripts/write_pins.py [PIN ...]
+    python scripts/write_pins.py --workspace VERSION
 
 It only adds what is missing, so it cannot make a broken pin pass. To change a pin on purpose,
-delete its file or its line first. With no argument it records every pin, which suits a release.
+delete its file or its line first. At a release, run it with no argument, and then with
+`--workspace`, which keeps a workspace, a release and runs that later versions must open.
 To record another version, put that version's `src` on PYTHONPATH.
 
 To see why a run's pin fails, give `--keep DIR` under each version and compare the two folders
@@ -18,7 +20,7 @@ from tempfile import TemporaryDirectory
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from pins import files, identities, recipes, surface
+from pins import benchmark, earlier, files, identities, recipes, surface
 from pins.lab import lab_in
 
 LINES = {
@@ -27,7 +29,7 @@ LINES = {
     "modules": surface.module_lines,
 }
 MAPPINGS = {"identities": identities.identities, "prompts": identities.prompt_hashes}
-RUNS = recipes.PINS
+RUNS = recipes.PINS | benchmark.PINS
 
 
 def write(name: str, text: str) -> None:
@@ -67,7 +69,16 @@ def main() -> None:
     )
     parser.add_argument("pins", nargs="*", metavar="PIN")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="Make the runs in this folder.")
+    parser.add_argument("--workspace", metavar="NAME", help="Record only a workspace, as NAME.zip.")
     given = parser.parse_args()
+    if given.workspace:
+        archive = earlier.ARCHIVES / f"{given.workspace}.zip"
+        if archive.exists():
+            parser.error(f"{archive} exists. Give the name of a new release.")
+        with TemporaryDirectory() as folder, lab_in(Path(folder)) as lab:
+            earlier.record(lab, archive)
+        print(archive)
+        return
     known = RUNS if given.keep else adders
     if unknown := [pin for pin in given.pins if pin not in known]:
         parser.error(f"There is no pin named {unknown[0]}. Choose from {', '.join(known)}.")
