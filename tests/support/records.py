@@ -69,6 +69,13 @@ def episode_item(id="e1", clip=None, proposed=(), **fields):
     return _of_kind("episode", id, **first | defaults | fields)
 
 
+def ranking_item(id="r1", steps=("fill", "boil", "pour"), **fields):
+    """Of the example package's kind. The steps are given in their true order."""
+    options = options_of(steps)
+    own = {"options": options, "answer": " ".join(option.id for option in options)}
+    return _of_kind("ranking", id, **own | {"question": "In which order did I do these?"} | fields)
+
+
 def vote(on, annotator, answer=None, fits=True, **fields):
     return Vote(
         item=on.id,

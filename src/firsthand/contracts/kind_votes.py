@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from random import Random
 from typing import Any
 from xml.etree import ElementTree
@@ -70,9 +69,8 @@ def check_forms(name: str, items: Sequence[Item]) -> None:
         for form in filter(None, [forms.review, forms.dispute, forms.baseline]):
             _expect(taken.count(form.name) == 1, item, f"two forms are named {form.name!r}.")
             _check_layout(form, item, votes)
-            with suppress(ValueError):
-                form.read(FormValues([]), _task(item, votes))
-                _expect(False, item, f"the form {form.name!r} must refuse an empty annotation.")
+            refused = _refuses(form, [], _task(item, votes))
+            _expect(refused, item, f"the form {form.name!r} must refuse an empty annotation.")
         _check_secrets(item)
         _check_controls(item)
 
@@ -139,12 +137,19 @@ def _check_controls(item: Item) -> None:
         )
         for value in [{}, *(dict.fromkeys(part["value"], junk) for junk in _JUNK)]:
             spoiled = [*filled[:place], part | {"value": value}, *filled[place + 1 :]]
-            try:
-                with suppress(ValueError):
-                    review.read(FormValues(spoiled), _task(item))
-            except Exception as error:
-                problem = f"the review form raises {error!r} when {control!r} holds {value}"
-                _expect(False, item, f"{problem}. Raise ValueError, or `pull` would stop.")
+            _refuses(review, spoiled, _task(item))
+
+
+def _refuses(form: TaskForm, result: list[Json], task: FormTask) -> bool:
+    """Whether reading raises ValueError. Any other error breaks the contract."""
+    try:
+        form.read(FormValues(result), task)
+    except ValueError:
+        return True
+    except Exception as error:
+        problem = f"the form {form.name!r} raises {error!r} on the annotation {result}"
+        _expect(False, task.item, f"{problem}. Raise ValueError, or `pull` would stop.")
+    return False
 
 
 def check_verdict(name: str, items: Sequence[Item]) -> None:

@@ -1,5 +1,9 @@
 <View>
-  <Style><Part file="style.css"/></Style>
+  <Style>
+    <Part file="style.css"/>
+    .htx-ranker-column h1 { font-size: 14px; font-weight: 400; }
+    .htx-ranker-item p:last-child { display: none; } /* a card would show its id */
+  </Style>
   <View className="fh-columns">
     <Part file="sound.xml"/>
     <View className="fh-column">
