@@ -71,6 +71,13 @@ def demo(
     """Run the demo in a new folder, or again in its own. Label Studio is up inside the block.
 
     Without the `local` extra there is no model to write dialogue, so it asks questions alone.
+
+    Args:
+        folder: Where the demo's workspace goes.
+        recipe: The recipe to show.
+        videos: A folder of your own videos, in place of the drawn clips.
+        visitor: Keep an account with open tasks for someone who wants to try the form.
+        progress: Receives lines that say how far the work has come.
     """
     showing_of(recipe)
     installed = all(map(find_spec, ("torch", "torchvision", "transformers", "llguidance")))

@@ -31,6 +31,14 @@ def cut_clip(
 
     Frame `n` is what `read_frames` gives at `start + n / CLIP_FPS`. The encoder gets only pixels
     and samples, so none of the source's metadata can reach the clip.
+
+    Args:
+        path: The video file.
+        start: Where the span starts, in seconds from the video's first frame.
+        end: Where it ends.
+        out: The MP4 file to write.
+        longest_side: The most pixels that the picture's longer side may have.
+        muted: Leave the sound out.
     """
     with open_player(path) as player:
         if out.exists() and out.samefile(path):

@@ -32,10 +32,16 @@ def write_video(
     sound: Iterable[bytes] | None = None,
     pixel_format: str = "rgb24",
 ) -> None:
-    """Encodes raw pictures as an H.264 and AAC MP4: reproducibly, and whole or not at all.
+    """Encode raw pictures as an H.264 and AAC MP4: reproducibly, and whole or not at all.
 
-    `pixel_format` is `rgb24`, or `yuv420p` in limited-range BT.709. `sound` is 16-bit stereo at
-    `SOUND_RATE`, and is read to its end before the first picture is.
+    Args:
+        out: The MP4 file to write.
+        pictures: The raw bytes of each frame.
+        size: Width and height in pixels.
+        fps: Frames a second.
+        sound: 16-bit stereo samples at `SOUND_RATE`. They are read to their end before the first
+            picture is.
+        pixel_format: `rgb24`, or `yuv420p` in limited-range BT.709.
     """
     inputs = f"-f rawvideo -pixel_format {pixel_format} -video_size {size[0]}x{size[1]} "
     if pixel_format == "yuv420p":

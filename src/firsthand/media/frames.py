@@ -21,7 +21,15 @@ class Frame(NamedTuple):
 
 
 def frame_times(start: float, end: float, count: int) -> list[float]:
-    """The centres of `count` equal cells: `frame_times(0, 8, 2)` is `[2.0, 6.0]`."""
+    """Evenly spread times in a span: the centres of `count` equal parts.
+
+    `frame_times(0, 8, 2)` is `[2.0, 6.0]`.
+
+    Args:
+        start: Where the span starts, in seconds from the video's first frame.
+        end: Where it ends.
+        count: How many times to give.
+    """
     return [start + (end - start) * (cell + 0.5) / count for cell in range(count)]
 
 
@@ -29,6 +37,11 @@ def read_frames(path: Path, times: Sequence[float], longest_side: int = 768) -> 
     """The upright frame that a player shows at each time, in the order asked.
 
     As in a player, the last frame stays on screen once the picture has ended.
+
+    Args:
+        path: The video file.
+        times: Seconds from the video's first frame.
+        longest_side: The most pixels that the picture's longer side may have.
     """
     for time in times:
         if not (math.isfinite(time) and 0 <= time <= MAX_HOURS * 3600):

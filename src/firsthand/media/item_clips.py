@@ -12,7 +12,11 @@ Locate = Callable[[str], Path]
 
 
 def shown_name(clip: Clip) -> str:
-    """The file name of a linked clip. It depends on all that the clip shows, and nothing else."""
+    """The file name of a linked clip. It depends on all that the clip shows, and nothing else.
+
+    Args:
+        clip: The clip, which must be linked to a recording.
+    """
     span = str(clip.recording), clip.start, clip.end or 0.0
     if not clip.edit:
         return clip_name(*span)
@@ -21,6 +25,14 @@ def shown_name(clip: Clip) -> str:
 
 
 def write_clip(clip: Clip, locate: Locate, out: Path, progress: Progress = quiet) -> None:
+    """Write a clip as people and models see it: cut from its recording, or rendered if edited.
+
+    Args:
+        clip: The clip, which must be linked to a recording.
+        locate: Gives the file of a recording's id.
+        out: The MP4 file to write.
+        progress: Receives lines that say how far the work has come.
+    """
     if clip.edit:
         from firsthand.media.edited_clips import render
 
@@ -30,7 +42,14 @@ def write_clip(clip: Clip, locate: Locate, out: Path, progress: Progress = quiet
 
 
 def shown_clip(media: Path, clip: Clip, locate: Locate, progress: Progress = quiet) -> Path:
-    """The clip's file in a workspace's `media` folder, made if it is not there yet."""
+    """The clip's file in a workspace's `media` folder, made if it is not there yet.
+
+    Args:
+        media: The workspace's `media` folder.
+        clip: The clip, which must be linked to a recording.
+        locate: Gives the file of a recording's id.
+        progress: Receives lines that say how far the work has come.
+    """
     out = media / CLIPS / shown_name(clip)
     if not out.exists():
         write_clip(clip, locate, out, progress)

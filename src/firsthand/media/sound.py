@@ -25,8 +25,14 @@ _JITTER_SECONDS = 0.02
 
 
 def read_wav(path: Path, start: float, end: float, channels: int = 1) -> bytes:
-    """The span as a 16 kHz WAV file, silent wherever the track has no sound. It has one or two
-    `channels`, and no more than the track has."""
+    """The span as a 16 kHz WAV file, silent wherever the track has no sound.
+
+    Args:
+        path: The video file.
+        start: Where the span starts, in seconds from the video's first frame.
+        end: Where it ends.
+        channels: 1 or 2. The file has no more channels than the track has.
+    """
     with open_player(path) as player:
         channels = min(channels, 2, max(1, require_sound(player).channels))
         pcm = b"".join(read_pcm(player, *player.span(start, end), _WAV_RATE, channels))

@@ -8,7 +8,11 @@ from firsthand.schemas import FirsthandError, VideoInfo
 
 
 def probe(path: Path) -> VideoInfo:
-    """Describes the file as a viewer sees it, or refuses it. Only its first frames are decoded."""
+    """Describes the file as a viewer sees it, or refuses it. Only its first frames are decoded.
+
+    Args:
+        path: The video file.
+    """
     with open_player(path) as player:
         if _count_frames(player, limit=2) < 2:
             raise FirsthandError(f"{path.name}: a still image, not a video. Use a recording.")

@@ -35,7 +35,12 @@ def cluster_spread(residuals: Floats, clusters: Sequence[Hashable]) -> Spread | 
 def clustered_average(
     measures: ArrayLike, clusters: Sequence[Hashable], floor: float = -math.inf
 ) -> Estimate:
-    """The mean of numbers that are no shares, such as seconds. None can be under `floor`.
+    """The mean of numbers that are not shares, such as seconds, with a 95% interval.
+
+    Args:
+        measures: One number for each case.
+        clusters: For each case, the cluster that it comes from, such as its video.
+        floor: The least possible value. The interval stops there.
 
     >>> str(clustered_average([1, 2, 3, 4], range(4)))
     '2.50 [0.45, 4.55]'
@@ -53,9 +58,16 @@ def clustered_average(
 def clustered_mean(
     scores: ArrayLike, clusters: Sequence[Hashable], inflation: float = 1.0
 ) -> Estimate:
-    """The mean of scores from 0 to 1. Its interval is Wilson's at the effective sample size, which
-    the spread of the clusters' totals gives, and with Student's quantile for their number.
-    `inflation` multiplies the variance.
+    """The mean of scores from 0 to 1, with a 95% interval that allows for clusters.
+
+    Cases from one cluster tell less than independent ones, so the spread of the clusters' totals
+    gives an effective sample size. The interval is Wilson's at that size, with Student's quantile
+    for the number of clusters.
+
+    Args:
+        scores: For each case, a score from 0 to 1.
+        clusters: For each case, the cluster that it comes from, such as its video.
+        inflation: Multiplies the variance.
 
     >>> str(clustered_mean([1, 1, 0, 0] * 25, [n // 2 for n in range(100)]))
     '0.50 [0.36, 0.64]'

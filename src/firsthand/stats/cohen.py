@@ -30,7 +30,15 @@ def pairwise_cohen(
     resamples: int = 1000,
     seed: int = 0,
 ) -> list[PairAgreement]:
-    """The pairs that share at least `min_items` items. Those that share ten get an interval.
+    """Cohen's kappa for each pair of annotators. Pairs who share ten items get an interval.
+
+    Args:
+        items: For each vote, the item that it is on.
+        annotators: For each vote, who cast it.
+        labels: For each vote, the label that it gives.
+        min_items: Leave out pairs who share fewer items.
+        resamples: How many bootstrap samples of the items to draw.
+        seed: Seeds those draws.
 
     >>> pairwise_cohen([1, 1, 2, 2], ["ann", "bo"] * 2, ["a", "a", "b", "b"])[0].kappa.value
     1.0

@@ -14,8 +14,15 @@ _NO_POSITIVES = Estimate(reason="no case is positive, and none was called so")
 
 
 def f1(truth: ArrayLike, called: ArrayLike, clusters: Sequence[Hashable]) -> Estimate:
-    """F1 is 2J / (1 + J), where J is the share of hits among hits, misses and false alarms.
-    J is a proportion, so its interval carries over, and stays sound when every call is right.
+    """The F1 score of yes-or-no decisions, with a 95% interval.
+
+    F1 is 2J / (1 + J), where J is the share of hits among hits, misses and false alarms. J is a
+    proportion, so its interval carries over, and stays sound when every call is right.
+
+    Args:
+        truth: For each case, whether the right answer is yes.
+        called: For each case, whether the model said yes.
+        clusters: For each case, the cluster that it comes from, such as its video.
 
     >>> f1([1, 1, 1, 0, 0], [1, 1, 0, 1, 0], range(5)).value
     0.6666666666666666
@@ -36,6 +43,12 @@ def f1_difference(
 
     As in `paired_difference`, each side is given one more case that it alone gets right, so that
     runs which never differ do not get a width of zero.
+
+    Args:
+        truth: For each case, whether the right answer is yes.
+        first: For each case, whether the first model said yes.
+        second: The same for the second model.
+        clusters: For each case, the cluster that it comes from, such as its video.
     """
     real = np.asarray(truth, dtype=float)
     values, pulls, added = [], list[Floats](), 0.0
@@ -55,7 +68,15 @@ def f1_difference(
 def balanced_accuracy(
     truth: ArrayLike, called: ArrayLike, clusters: Sequence[Hashable], inflation: float = 1.0
 ) -> Estimate:
-    """The mean of the two classes' shares right, whose intervals are joined by square and add.
+    """The mean of the accuracy on the yes cases and the accuracy on the no cases.
+
+    The two accuracies' intervals are combined as the root of the sum of their squared widths.
+
+    Args:
+        truth: For each case, whether the right answer is yes.
+        called: For each case, whether the model said yes.
+        clusters: For each case, the cluster that it comes from, such as its video.
+        inflation: Multiplies the variance.
 
     >>> balanced_accuracy([1, 1, 1, 0], [1, 1, 1, 1], range(4)).value
     0.5

@@ -7,8 +7,15 @@ from firsthand.stats.consensus import Ballots, Consensus
 
 
 def majority(items: Column, annotators: Column, labels: Column) -> Consensus:
-    """Confidence is the leading label's share of the votes. Skill is the share of a person's
-    votes that went to a leading label, where one of two tied labels counts a half.
+    """Give each item the label with the most votes, or None where labels tie.
+
+    Confidence is the leading label's share of the votes. Skill is the share of a person's votes
+    that went to a leading label, where one of two tied labels counts a half.
+
+    Args:
+        items: For each vote, the item that it is on.
+        annotators: For each vote, who cast it.
+        labels: For each vote, the label that it gives.
 
     >>> majority([1, 1, 1, 2, 2], ["ann", "bo", "cy", "ann", "bo"], "aabab").labels
     ['a', None]

@@ -18,9 +18,15 @@ def label_model(
 ) -> Consensus:
     """Learn who confuses which classes, and give each item its most probable label.
 
-    Use `skill_only` where a label means nothing from one item to the next, as with shuffled
-    options. `classes` is then the number of labels that one item can have; by default, all that
-    occur. Skill alone is also used above 30 classes, where confusions are too many to learn.
+    Args:
+        items: For each vote, the item that it is on.
+        annotators: For each vote, who cast it.
+        labels: For each vote, the label that it gives.
+        skill_only: Learn one skill for each person. Use it where a label means nothing from one
+            item to the next, as with shuffled options. It is also used above 30 classes, where
+            confusions are too many to learn.
+        classes: With `skill_only`, the number of labels that one item can have. By default, all
+            that occur.
 
     >>> label_model([1, 1, 1, 2, 2, 2], ["ann", "bo", "cy"] * 2, "aabbbb").labels
     ['a', 'b']

@@ -16,8 +16,13 @@ def paired_difference(
     """The mean of `first - second`, for scores from 0 to 1.
 
     The interval is Bonett and Price's, which adds one item won by each side, so that runs which
-    never differ do not get a width of zero. Its variance is the larger of those over items and
-    over clusters, and its quantile is Student's for the number of clusters.
+    never differ do not get a width of zero. Its variance is the larger of those over items and over
+    clusters, and its quantile is Student's for the number of clusters.
+
+    Args:
+        first: For each case, the first run's score.
+        second: The second run's scores, in the same order.
+        clusters: For each case, the cluster that it comes from, such as its video.
 
     >>> str(paired_difference([1, 1, 1, 0] * 25, [1, 1, 0, 0] * 25, range(100)))
     '0.25 [0.16, 0.33]'

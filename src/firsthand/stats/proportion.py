@@ -8,7 +8,12 @@ _Z = 1.959963984540054
 
 
 def proportion(hits: float, trials: float, z: float = _Z) -> Estimate:
-    """`z` is the normal quantile: by default that of a 95% interval.
+    """A share with its Wilson interval.
+
+    Args:
+        hits: How many trials succeeded.
+        trials: How many there were.
+        z: The normal quantile. The default gives a 95% interval.
 
     >>> str(proportion(8, 10))
     '0.80 [0.49, 0.94]'

@@ -38,9 +38,15 @@ def agreement(
     resamples: int = 1000,
     seed: int = 0,
 ) -> Agreement:
-    """Agreement on a long table, one entry a vote, with 95% bootstrap intervals over items.
+    """Agreement on a long table with one entry a vote, with 95% bootstrap intervals over items.
 
-    `categories` is the number of possible labels, if that is more than were used.
+    Args:
+        items: For each vote, the item that it is on.
+        labels: For each vote, the label that it gives.
+        level: What sort of scale the labels are on, which sets the distance for alpha.
+        categories: The number of possible labels, if that is more than were used.
+        resamples: How many bootstrap samples of the items to draw.
+        seed: Seeds those draws.
 
     >>> round(agreement([1, 1, 2, 2, 3, 3], ["a", "a", "b", "b", "a", "b"]).alpha.value, 3)
     0.444
