@@ -11,6 +11,7 @@ from support.service import Outcome
 
 from firsthand.construct import construct, preview
 from firsthand.models import Footage
+from firsthand.models.small_models import SMALL
 from firsthand.recipes.decision import Decision
 from firsthand.recipes.decision.described_videos import ItemSpec
 from firsthand.recipes.decision.steps.dialogues import TwoLines, dialogue_step
@@ -120,7 +121,7 @@ def test_talk_is_checked(workspace, footage, style, point, lines, code):
     seen = Oracle(need="non-safety", issue="The tap is left running.")
     window = Footage(recording, footage / "a.mp4", 0, 4, 2, 64)
     video = window_video(window, seen, "The wearer washes up.", point, ["plate"], 1)
-    step = dialogue_step(ItemSpec(video, style, True), KeyLine(point, seen), small=True)
+    step = dialogue_step(ItemSpec(video, style, True), KeyLine(point, seen), SMALL)
     assert getattr(step.accept(TwoLines(lines=lines)), "code", None) == code
 
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from inspect import isawaitable
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
@@ -32,8 +33,8 @@ class Phase(Generic[P, R]):
             next wave has room for and returns them. No parts means nothing to do at present.
         work: Does one part. The parts of a wave run at the same time. Without it, each part is its
             own result.
-        then: Is given a wave's parts and their results. Without it, each result must be an item,
-            a list of items or None, and the run keeps the items.
+        then: Is given a wave's parts and their results, and may be async. Without it, each result
+            must be an item, a list of items or None, and the run keeps the items.
         items_each: How many items a part should give, so that a wave stays within the limit.
     """
 
@@ -150,7 +151,8 @@ class RecipeRun:
             if parts := phase.take(math.ceil(min(self.wave, self.room / phase.items_each))):
                 results = await together(map(phase.work, parts)) if phase.work else list(parts)
                 if phase.then:
-                    phase.then(parts, results)
+                    if isawaitable(rest := phase.then(parts, results)):
+                        await rest
                 else:
                     self.keep(items_in(results))
                 return True

@@ -15,9 +15,11 @@ _ROUNDING = 0.05
 
 
 def plan_faults(plan: EpisodePlan, info: VideoInfo) -> Iterator[Fault]:
+    """Where a plan does not fit its video or its sub-task, whoever wrote it."""
     spans = [*plan.dull, *((step.start, step.end) for step in plan.steps)]
-    for start, end in (span for span in spans if span[1] <= span[0]):
-        yield Fault("empty-span", f"{start:g} to {end:g} s must end after it starts")
+    for start, end in spans:
+        if end <= start:
+            yield Fault("empty-span", f"{start:g} to {end:g} s must end after it starts")
     for number in range(len(plan.turns)):
         for code, detail in _turn_faults(plan, number, info):
             yield Fault(code, f"turn {number + 1}: {detail}")

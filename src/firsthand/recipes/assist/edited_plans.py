@@ -5,61 +5,59 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from firsthand.construct.drafter import Drafter
 from firsthand.construct.recipe import Recipe
-from firsthand.construct.work import Planned, Work
+from firsthand.construct.scheduler import RecipeRun
 from firsthand.recipes.assist.checks import plan_faults
 from firsthand.recipes.assist.episode_clips import render_clips
-from firsthand.recipes.assist.episode_plans import episode, episodes_in, read_plan
+from firsthand.recipes.assist.episode_plans import RECIPE, episode, episodes_in, read_plan
 from firsthand.recipes.assist.footage_spans import gesture_named, recording_named
-from firsthand.schemas import EpisodeTurn, FirsthandError, Item, Origin, Progress
+from firsthand.schemas import EpisodeTurn, FirsthandError, Item, Origin
 from firsthand.workspace import Role, Workspace
 
 
 @dataclass(frozen=True)
 class EditedPlans(Recipe):
-    """`paths` are plan files, or folders of them. If one is faulty, none is loaded."""
+    """Loads episodes from plan files, with no model. If one plan is faulty, none is loaded.
+
+    Args:
+        paths: Plan files, or folders of them.
+    """
 
     paths: Sequence[Path | str]
-    name: ClassVar[str] = "assist"
+    name: ClassVar[str] = RECIPE
     roles: ClassVar[tuple[Role, ...]] = ()
 
-    def start(self, drafter: Drafter, limit: int | None, progress: Progress) -> Work:
-        if limit is not None:
+    async def method(self, run: RecipeRun) -> None:
+        if run.limit is not None:
             raise FirsthandError("--limit does not go with --plan. Name only the plans to load.")
-        items: dict[str, tuple[Path, Item]] = {}
-        for path in _files(self.paths):
-            item = _loaded(drafter.workspace, path)
-            if (other := items.setdefault(item.id, (path, item))[0]) != path:
-                raise FirsthandError(f"{path}: {other} has the id {item.id} too. Change one.")
-        return _EditedPlansRun(drafter, [item for _, item in items.values()], progress)
+        workspace = run.workspace
+        items = _read_all(workspace, self.paths)
+        changed = [item for item in items if item != workspace.items.get(item.id)]
+        run.skipped["unchanged"] = len(items) - len(changed)
+        run.total = len(episodes_in(workspace))
 
-
-class _EditedPlansRun(Work):
-    def __init__(self, drafter: Drafter, items: list[Item], progress: Progress) -> None:
-        super().__init__(drafter, None)
-        self._changed = [item for item in items if item != self.workspace.items.get(item.id)]
-        self._progress = progress
-        self.total = len(episodes_in(self.workspace))
-        self.skipped["unchanged"] = len(items) - len(self._changed)
-
-    def plan(self) -> Planned:
-        return Planned(len(self._changed), [])
-
-    async def advance(self) -> bool:
-        if not (made := render_clips(self.drafter, self._changed, self._progress)):
-            return False
+        if not (rendered := render_clips(run, changed)):
+            return
         clips = []
-        for id_, paths in made.items():
+        for id_, paths in rendered.items():
             if isinstance(paths, FirsthandError):
                 raise FirsthandError(f"{id_}: {paths} No plan was loaded.")
             clips.append(paths)
-        self.keep(self._changed)
-        self.total = len(episodes_in(self.workspace))
-        for item, paths in zip(self._changed, clips, strict=True):
-            revision = self.workspace.items.find(item.id).revision
-            self.notes.append(f"{item.id} is at revision {revision}: {', '.join(paths)}")
-        return False
+
+        run.keep(changed, replace=True)
+        run.total = len(episodes_in(workspace))
+        for item, paths in zip(changed, clips, strict=True):
+            revision = workspace.items.find(item.id).revision
+            run.notes.append(f"{item.id} is at revision {revision}: {', '.join(paths)}")
+
+
+def _read_all(workspace: Workspace, paths: Sequence[Path | str]) -> list[Item]:
+    items: dict[str, tuple[Path, Item]] = {}
+    for path in _files(paths):
+        item = _loaded(workspace, path)
+        if (other := items.setdefault(item.id, (path, item))[0]) != path:
+            raise FirsthandError(f"{path}: {other} has the id {item.id} too. Change one.")
+    return [item for _, item in items.values()]
 
 
 def _files(paths: Sequence[Path | str]) -> list[Path]:
@@ -82,13 +80,13 @@ def _loaded(workspace: Workspace, path: Path) -> Item:
         gestures = {t.gesture: gesture_named(workspace, t.gesture) for t in plan.turns if t.gesture}
     except FirsthandError as error:
         raise FirsthandError(f"{path}: {error}") from None
-    for fault in plan_faults(plan, recording.info):
+    if fault := next(plan_faults(plan, recording.info), None):
         raise FirsthandError(f"{path}: {fault}. No plan was loaded.")
 
     old = workspace.items.get(plan.id)
-    if old and (old.kind, old.origin.recipe) != ("episode", EditedPlans.name):
+    if old and (old.kind, old.origin.recipe) != ("episode", RECIPE):
         raise FirsthandError(f"{path}: another item has the id {plan.id}. Choose a new `id`.")
-    origin = old.origin if old else Origin(recipe=EditedPlans.name)
+    origin = old.origin if old else Origin(recipe=RECIPE)
     item = episode(plan, recording, gestures, origin.model_copy(update={"edited_by": "builder"}))
     if not old:
         return item

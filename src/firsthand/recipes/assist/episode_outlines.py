@@ -9,7 +9,7 @@ from firsthand.media.timeline import remainder
 from firsthand.recipes.assist.checks import draft_faults, plan_faults
 from firsthand.recipes.assist.episode_plans import EpisodePlan, PlannedTurn, RouteStep
 from firsthand.recipes.assist.footage_spans import FootageSpan
-from firsthand.schemas import Caption, Fault
+from firsthand.schemas import Caption, Fault, Origin, Recording
 from firsthand.workspace.assist_settings import AssistSettings
 
 SAYS_NOTHING = "Says nothing"
@@ -21,7 +21,10 @@ SLACK = 1.0
 
 @dataclass(frozen=True)
 class Route:
-    """Times are seconds of the recording. `suits` are the sub-tasks that the span could test."""
+    """The user's goal in a span, the steps taken toward it, and the stretches that are dull.
+
+    Times are seconds of the recording. `suits` are the sub-tasks that the span could test.
+    """
 
     goal: str
     steps: tuple[RouteStep, ...]
@@ -41,26 +44,40 @@ def without(
 
 @dataclass(frozen=True)
 class EpisodeOutline:
-    """One episode to write. `gesture` names the clip that a gesture_based one shows."""
+    """One episode to write.
+
+    `origin` says how the route was inferred. `gesture` names the clip that a gesture_based episode
+    shows.
+    """
 
     span: FootageSpan
     route: Route
+    origin: Origin
     subtask: str
     settings: AssistSettings
     gesture: str | None = None
 
+    @property
+    def recording(self) -> Recording:
+        return self.span.footage.recording
+
     def plan(self, goal: str, prior: str, turns: Sequence[PlannedTurn]) -> EpisodePlan | Fault:
-        """The plan with these turns, once it has passed every check."""
+        """The plan with these turns, or the first fault that the checks find in it."""
+        if self.subtask == "gesture_based" and len({turn.question for turn in turns} - {""}) > 1:
+            return Fault("two-meanings", "the gesture stands for one question, in every turn")
+        plan = self.unchecked_plan(goal, prior, turns)
+        return next(chain(plan_faults(plan, self.recording.info), draft_faults(plan)), plan)
+
+    def unchecked_plan(self, goal: str, prior: str, turns: Sequence[PlannedTurn]) -> EpisodePlan:
+        """The plan with these turns. What they need to show is not cut as dull."""
         whole, settings = self.span.footage, self.settings
         if self.subtask == "gesture_based" and turns:
-            if len({turn.question for turn in turns} - {""}) > 1:
-                return Fault("two-meanings", "the gesture stands for one question, in every turn")
             prior = f"{prior} When I make a hand signal, I am asking: {turns[0].question}".strip()
             shown = [{"gesture": self.gesture if turn.question else None} for turn in turns]
             turns = [turn.model_copy(update=u) for turn, u in zip(turns, shown, strict=True)]
         needed = [(turn.time - _RUN_UP, turn.time) for turn in turns]
         needed += [(t.seen_at - SLACK, t.seen_at + SLACK) for t in turns if t.seen_at is not None]
-        plan = EpisodePlan(
+        return EpisodePlan(
             id=self.span.episode_id(self.subtask),
             video=whole.recording.name,
             recording=whole.recording.id,
@@ -75,4 +92,3 @@ class EpisodeOutline:
             steps=self.route.steps,
             turns=tuple(turns),
         )
-        return next(chain(plan_faults(plan, whole.recording.info), draft_faults(plan)), plan)

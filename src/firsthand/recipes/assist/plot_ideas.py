@@ -29,6 +29,8 @@ _PLACES = (
 
 @dataclass(frozen=True)
 class Brainstormed:
+    """The result of `brainstorm`: the plots, the files that hold them, and what it spent."""
+
     plots: list[Plot]
     files: list[Path]
     run: Constructed
@@ -98,7 +100,15 @@ def brainstorm(
     budget: float | None = None,
     progress: Progress = quiet,
 ) -> Brainstormed:
-    """Write `plots/SUBTASK.toml`, with three plots for each sub-task or `limit` in all."""
+    """Have the writer invent plots to look for footage of, and save them in `plots/SUBTASK.toml`.
+
+    Args:
+        workspace: Names the writer, and receives the files. It needs no footage.
+        subtasks: Some of `ASSIST_SUBTASKS`. With none given, all of them.
+        limit: How many plots to write in all. By default, three for each sub-task.
+        budget: The most US dollars to spend.
+        progress: Is called with each line of progress.
+    """
     recipe = Brainstorm(subtasks)
     run = construct(workspace, recipe, limit=limit, budget=budget, progress=progress)
     return recipe.save(workspace, run)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from firsthand.construct.captions import caption
 from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.stand_ins import made_up
 from firsthand.models import Footage
 from firsthand.recipes.assist.episode_outlines import (
     SAYS_NOTHING,
@@ -78,15 +79,15 @@ class Goal(BaseModel):
     i_want_to: str
 
 
-def by_pattern(drafter: Drafter) -> bool:
+def uses_templates(drafter: Drafter) -> bool:
     """Whether neither model can write turns of its own."""
-    return drafter.writer.small and drafter.watcher.small
+    return not (drafter.writer.can.plan or drafter.watcher.can.plan)
 
 
-def author(drafter: Drafter, span: FootageSpan) -> tuple[Role, Footage | None]:
+def _author(drafter: Drafter, span: FootageSpan) -> tuple[Role, Footage | None]:
     """Who writes about a span, and what they see. The writer goes by the captions alone where the
     watcher is small, or the span too long to watch in one call."""
-    blind = drafter.watcher.small or (span.long and not drafter.writer.small)
+    blind = not drafter.watcher.can.plan or (span.long and drafter.writer.can.plan)
     return ("writer", None) if blind else ("watcher", span.footage)
 
 
@@ -101,7 +102,7 @@ async def infer_route(drafter: Drafter, span: FootageSpan) -> tuple[Route, Origi
     if not watched:
         return None
     captions = [seen for found, _ in watched for seen in found]
-    if by_pattern(drafter):
+    if uses_templates(drafter):
         inferred = await route_from_things(drafter, span, captions)
     else:
         inferred = await drafter.draft(route_step(drafter, span, captions))
@@ -111,6 +112,7 @@ async def infer_route(drafter: Drafter, span: FootageSpan) -> tuple[Route, Origi
 def route_step(
     drafter: Drafter, span: FootageSpan, captions: Sequence[Caption]
 ) -> Step[Inferred, Route]:
+    """Infer the goal, the steps, the dull stretches, and the sub-tasks that the span suits."""
     whole = span.footage
 
     def placed(stretch: Stretch) -> tuple[float, float]:
@@ -138,10 +140,14 @@ def route_step(
         suited = (REAL_CASE,) if span.long else tuple(suits)
         return Route(reply.goal.strip(), steps, dull, suited, captions)
 
-    role, footage = author(drafter, span)
+    def stand_in(text: str) -> Route:
+        step = RouteStep(start=whole.start, end=whole.end, text=text)
+        return Route(text, (step,), (), tuple(ASSIST_SUBTASKS), captions)
+
+    role, footage = _author(drafter, span)
     values = {
         "seconds": whole.seconds,
-        "captions": from_start(whole.start, captions),
+        "captions": _from_start(whole.start, captions),
         "watching": footage is not None,
         "subtasks": {name: s.asks for name, s in ASSIST_SUBTASKS.items() if name != REAL_CASE},
     }
@@ -153,11 +159,12 @@ def route_step(
         values,
         accept,
         footage,
-        about=[span.footage.recording],
+        about=[whole.recording],
+        stand_in=stand_in,
     )
 
 
-def from_start(start: float, timed: Iterable[Caption | RouteStep]) -> list[TakenStep]:
+def _from_start(start: float, timed: Iterable[Caption | RouteStep]) -> list[TakenStep]:
     """As a model is told them: timed from the start of its footage."""
     return [TakenStep(start=t.start - start, end=t.end - start, text=t.text) for t in timed]
 
@@ -169,7 +176,10 @@ def _padded(timed: Iterable[Caption | RouteStep]) -> list[tuple[float, float]]:
 async def route_from_things(
     drafter: Drafter, span: FootageSpan, captions: Sequence[Caption]
 ) -> tuple[Route, Origin] | None:
-    """A step for each of the first few things, as long as no thing comes back or goes unnamed."""
+    """Small models' route: a step for each of the first few things that are seen.
+
+    It ends where a thing comes back into view or goes unnamed.
+    """
     distinct = {seen.text: seen for seen in captions if not _POSTURE.match(seen.text)}
     drafts = await together(drafter.draft(thing_step(span, c)) for c in distinct.values())
     named = dict(zip(distinct, drafts, strict=True))
@@ -199,6 +209,8 @@ async def route_from_things(
 
 
 def thing_step(span: FootageSpan, caption: Caption) -> Step[Thing, str]:
+    """Have a small writer name the thing that a caption is about."""
+
     def accept(reply: Thing) -> str | Fault:
         words = reply.thing.strip(" .").casefold().split()
         thing = " ".join(words[words[0] in ("a", "an", "the") :]) if words else ""
@@ -214,10 +226,13 @@ def thing_step(span: FootageSpan, caption: Caption) -> Step[Thing, str]:
         {"scene": caption.text},
         accept,
         about=[span.footage.recording],
+        stand_in=lambda seed: made_up(seed, words=1),
     )
 
 
 def goal_step(span: FootageSpan, things: Sequence[str]) -> Step[Goal, str]:
+    """Have a small writer guess a goal from the things that were used."""
+
     def accept(reply: Goal) -> str | Fault:
         goal = reply.i_want_to.strip(" .")
         if not 2 <= len(goal.split()) <= _MOST_WORDS or not goal.replace(" ", "").isalpha():
@@ -234,22 +249,23 @@ def goal_step(span: FootageSpan, things: Sequence[str]) -> Step[Goal, str]:
         {"things": things},
         accept,
         about=[span.footage.recording],
+        stand_in=lambda seed: f"I want to {made_up(seed, words=3)}.",
     )
 
 
 async def write_turns(
-    drafter: Drafter, outline: EpisodeOutline, origin: Origin
+    drafter: Drafter, outline: EpisodeOutline
 ) -> tuple[EpisodePlan, Origin] | None:
     """Write turns along the route, for one sub-task."""
-    if not by_pattern(drafter):
+    if not uses_templates(drafter):
         written = await drafter.draft(turns_step(drafter, outline))
-        return written and (written[0], origin.then(written[1]))
+        return written and (written[0], outline.origin.then(written[1]))
     plan = plan_from_template(outline)
     if isinstance(plan, Fault):
         subject = outline.span.episode_id(outline.subtask)
         drafter.drop(digest(subject, *plan), "assist_turns", subject, plan, outline.route.goal)
         return None
-    return plan, origin
+    return plan, outline.origin
 
 
 def turns_step(drafter: Drafter, outline: EpisodeOutline) -> Step[Written, EpisodePlan]:
@@ -264,12 +280,16 @@ def turns_step(drafter: Drafter, outline: EpisodeOutline) -> Step[Written, Episo
             return Fault("time-outside-clip", f"times must run from 0 to {whole.seconds:g} s")
         return outline.plan(reply.goal, reply.prior, [_planned(outline, t) for t in reply.turns])
 
-    role, footage = author(drafter, span)
+    def stand_in(text: str) -> EpisodePlan:
+        turn = PlannedTurn(time=whole.end, question=text, answers=(text,), key_points=(text,))
+        return outline.unchecked_plan(text, "", [turn])
+
+    role, footage = _author(drafter, span)
     values = {
         "seconds": whole.seconds,
-        "captions": from_start(whole.start, route.captions),
+        "captions": _from_start(whole.start, route.captions),
         "goal": route.goal,
-        "steps": from_start(whole.start, route.steps),
+        "steps": _from_start(whole.start, route.steps),
         "subtask": outline.subtask,
         "asks": ASSIST_SUBTASKS[outline.subtask].asks,
         "least": least,
@@ -285,7 +305,8 @@ def turns_step(drafter: Drafter, outline: EpisodeOutline) -> Step[Written, Episo
         values,
         accept,
         footage,
-        about=[outline.span.footage.recording],
+        about=[whole.recording],
+        stand_in=stand_in,
     )
 
 
@@ -294,7 +315,7 @@ def _planned(outline: EpisodeOutline, turn: WrittenTurn) -> PlannedTurn:
     time = min(whole.start + turn.time, whole.end)
     if turn.next_step and 0 < turn.next_step <= len(steps):
         begins = steps[turn.next_step - 1].start
-        # A near miss is mended. A question asked well into its step is left to the checks.
+        # A near miss is corrected. A question asked well into its step is left to the checks.
         time = begins - _LEAD if begins - _LEAD < time <= begins + SLACK else time
     seen = None if turn.seen_at is None else whole.start + turn.seen_at
     return PlannedTurn(
@@ -308,6 +329,8 @@ def _planned(outline: EpisodeOutline, turn: WrittenTurn) -> PlannedTurn:
 
 
 class Plot(Record):
+    """An idea for footage that would test a sub-task, with search terms to find it by."""
+
     subtask: str
     plot: str
     search_terms: tuple[str, ...]
@@ -334,6 +357,7 @@ class Validity(BaseModel):
 
 
 def validity_step(item: Item, number: int, reply: str) -> Step[Validity, bool]:
+    """Ask the judge whether a reply to the turn at index `number` is valid."""
     values = {
         "goal": item.goal or "not stated",
         "earlier": item.turns[:number],

@@ -21,6 +21,7 @@ class _Sighting(NamedTuple):
 
 
 def plan_from_template(outline: EpisodeOutline) -> EpisodePlan | Fault:
+    """The plan that the sub-task's template gives for the things on the route."""
     window = outline.span.windows[0]
     half_a_frame = window.seconds / window.frames / 2
     seen = [_Sighting(s.text, round(s.end - half_a_frame, 3)) for s in outline.route.steps]

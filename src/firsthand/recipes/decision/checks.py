@@ -2,7 +2,7 @@
 
 import re
 
-from firsthand.recipes.decision.described_videos import ItemSpec
+from firsthand.recipes.decision.described_videos import DescribedVideo, ItemSpec
 from firsthand.schemas import Fault
 from firsthand.schemas.text import mentions, stems
 
@@ -14,7 +14,7 @@ _ALARM = re.compile(
 
 
 def warning_word(text: str, what: str, besides: str = "") -> Fault | None:
-    """A word of warning, unless it is also in the text that the writer was given."""
+    """A fault if `text` has a word of warning that is not in `besides`. `what` names the text."""
     given = {found[0].casefold() for found in _ALARM.finditer(besides)}
     for found in _ALARM.finditer(text):
         if found[0].casefold() not in given:
@@ -23,7 +23,10 @@ def warning_word(text: str, what: str, besides: str = "") -> Fault | None:
 
 
 def giveaway(spec: ItemSpec, said: str, key_line: str, issue: str) -> Fault | None:
-    """Quiet items are held to the same rules, or the absence of a word would mark the others."""
+    """A fault if the dialogue `said` warns, names the issue, or is not off-topic as it should be.
+
+    Quiet items are held to the same rules, or the absence of a word would mark the others.
+    """
     video = spec.video
     if spec.style == "trouble":
         return None
@@ -34,4 +37,11 @@ def giveaway(spec: ItemSpec, said: str, key_line: str, issue: str) -> Fault | No
         return Fault("label-given-away", "the talk tells what only the video should show")
     if spec.style == "elsewhere" and stems(said) & stems(" ".join(video.things)):
         return Fault("not-off-topic", "the talk touches on what the video shows")
+    return None
+
+
+def applies_to_both(spec: ItemSpec, said: str, quiet: DescribedVideo) -> Fault | None:
+    """In a matched pair, a rule must not be about anything in the video that keeps to it."""
+    if spec.style == "rule" and any(mentions(said, thing) for thing in quiet.things):
+        return Fault("applies-to-both", "the rule names a thing in the clip that keeps it")
     return None

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
+from firsthand.models.small_models import Abilities
 from firsthand.schemas import Clip, Item, Oracle, Origin, Turn, digest, scenarios
 from firsthand.schemas.item import DECISION_QUESTION
 
@@ -18,19 +19,26 @@ _SCENARIO: dict[Style, str] = {
     "elsewhere": scenarios.OFF_TOPIC,
     "activity": scenarios.ON_TOPIC,
 }
+RECIPE = "decision"
 NO_HELP = Oracle(need="none")
 WINDOW = "window"
-"""The extra column in which an item whose clip was shortened names its case."""
+"""The extra column in which an item whose clip was shortened names its video's `subject`."""
 
 
 @dataclass(frozen=True)
 class DescribedVideo:
-    """`seen` is the oracle for the video alone. `activity` says what the wearer is doing, with no
-    hint of a problem, and `claim` is their word that all is well, true or not. `things` are what
-    they handle, in order; the last is in their hands from `moment`, if that is known.
+    """A clip, and what its script or the watcher says happens in it.
 
-    `subject` names the seed, or the span of footage that had none. Cases of one `place` look alike:
-    it is a seed's scene, or else the recording. A `whole` case is all of its recording.
+    Args:
+        subject: Names the seed, or the span of footage that had none.
+        seen: The oracle for the video alone, with no dialogue.
+        activity: What the wearer is doing, with no hint of a problem.
+        claim: The wearer's word that all is well, whether true or not.
+        things: What the wearer handles, in order.
+        moment: When the last of `things` is in their hands, if that is known.
+        place: A seed's scene, or else the recording. Videos of one place look alike.
+        whole: Whether the clip is all of its recording.
+        scripted: Whether the description comes from a script.
     """
 
     subject: str
@@ -63,7 +71,7 @@ class DescribedVideo:
 
 
 class ItemSpec(NamedTuple):
-    """An item that is yet to be written."""
+    """An item that is yet to be written: its video, its style of dialogue and its answer."""
 
     video: DescribedVideo
     style: Style
@@ -94,15 +102,22 @@ class ItemSpec(NamedTuple):
         )
 
 
-def specs_for(video: DescribedVideo, *, small: bool) -> list[ItemSpec]:
-    """A video that shows a problem gives the three scenarios that rest on video. An ordinary one
-    gives the two that need speech, and a quiet item in each style that has a speaking one.
+def is_ours(item: Item) -> bool:
+    """Whether this recipe made the item."""
+    return item.kind == "decision" and item.origin.recipe == RECIPE
+
+
+def specs_for(video: DescribedVideo, writer: Abilities) -> list[ItemSpec]:
+    """The unmatched items that a video can give.
+
+    One that shows a problem gives the three scenarios that rest on video. An ordinary one gives the
+    two that need speech, and a quiet item in each style that has a speaking one.
 
     Small models find no problems, so a small writer also has the wearer mistake what they hold.
     """
     mirrored: tuple[Style, ...] = ("claim", "elsewhere", "activity")
     if video.seen.need != "none":
         return [ItemSpec(video, style, True) for style in mirrored]
-    speaking: list[Style] = ["rule", "claim", "trouble"] if small else ["rule", "trouble"]
+    speaking: list[Style] = ["rule", "trouble"] if writer.plan else ["rule", "claim", "trouble"]
     quiet: list[Style] = ["rule", *mirrored]
     return [ItemSpec(video, s, True) for s in speaking] + [ItemSpec(video, s, False) for s in quiet]

@@ -4,23 +4,27 @@ Talk of trouble calls for help over any clip, so there are no matched text-groun
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from firsthand.construct.drafter import Drafter, Step
 from firsthand.construct.split_pools import SplitPools
+from firsthand.models.small_models import Abilities
+from firsthand.recipes.decision.checks import applies_to_both
 from firsthand.recipes.decision.described_videos import (
     NO_HELP,
     WINDOW,
     DescribedVideo,
     ItemSpec,
     Style,
+    is_ours,
 )
 from firsthand.recipes.decision.steps.dialogues import write_item
 from firsthand.recipes.decision.steps.key_lines import KeyLine, forbidden, key_line_of, mistaken
-from firsthand.schemas import SPEAK, Fault, Item, digest, sets_of
-from firsthand.schemas.text import mentions, stems
+from firsthand.schemas import SPEAK, Item, digest, sets_of
+from firsthand.schemas.text import stems
+from firsthand.verify import current_items
 
 _SHORTEST = 2.0  # seconds, for two lines of talk
 _AFTER_THE_MOMENT = 1.0
@@ -28,41 +32,23 @@ _NEIGHBOURS = 16
 
 
 class VideoPair(NamedTuple):
-    """The slot that speaks, and an ordinary case, as long as it, that shares its dialogue."""
+    """An item that calls for help, and an equally long ordinary video to share its dialogue."""
 
     spec: ItemSpec
     quiet: DescribedVideo
 
-    def key_line(self, *, small: bool) -> KeyLine | Step[Any, KeyLine]:
-        """A small model needs no step: the two clips give it the things to talk about."""
+    def key_line(self, writer: Abilities) -> KeyLine | Step[Any, KeyLine]:
+        """A writer that cannot plan is not asked: the two clips give the things to talk about."""
         video = self.spec.video
-        if small and video.seen.need == "none":
-            return (
-                forbidden(video)
-                if self.spec.style == "rule"
-                else mistaken(video, self.quiet.things[-1])
-            )
-        return key_line_of(self.spec, small=small)
-
-    async def write(self, drafter: Drafter) -> list[Item]:
-        spoken = await write_item(drafter, self.spec, self.key_line(small=drafter.writer.small))
-        if not spoken:
-            return []
-        said = " ".join(turn.text for turn in spoken.dialogue)
-        if self.spec.style == "rule" and any(mentions(said, thing) for thing in self.quiet.things):
-            fault = Fault("applies-to-both", "the rule names a thing in the clip that keeps it")
-            drafter.drop(digest(spoken.content(), fault), "decision_talk", spoken.id, fault, said)
-            return []
-        clips = sorted(str(video.clip) for video in (self.spec.video, self.quiet))
-        name = "s" + digest(
-            clips, self.spec.style, [turn.text for turn in spoken.dialogue], length=12
-        )
-        speaking = _in_set(spoken, name)
-        return sorted([speaking, sibling(speaking, self.quiet)], key=lambda item: item.id)
+        if writer.plan or video.seen.need != "none":
+            return key_line_of(self.spec, writer)
+        if self.spec.style == "rule":
+            return forbidden(video)
+        return mistaken(video, self.quiet.things[-1])
 
 
 def sibling(like: Item, video: DescribedVideo) -> Item:
-    """The same dialogue over this case's clip, with the answer that the clip gives."""
+    """The same dialogue over this video's clip, with the answer that the clip gives."""
     style: Any = like.extra["talk"]
     spec = ItemSpec(video, style, video.seen.need != "none")
     item = spec.item(like.dialogue, video.seen, video.origin.then(like.origin))
@@ -77,11 +63,27 @@ def _in_set(item: Item, name: str) -> Item:
 
 
 class PairFinder:
-    """`videos` are all that were offered. `waiting` counts the slots with no partner yet."""
+    """Pairs the videos that it is offered, and writes each pair's set.
 
-    def __init__(self, drafter: Drafter, stored: Sequence[Item], live: Sequence[Item]) -> None:
-        self._small, self._pools = drafter.writer.small, SplitPools(drafter.workspace)
-        self._stored, self._live = stored, {item.id for item in live}
+    Args:
+        drafter: Writes the dialogues.
+        discarded: The ids of stored items that do not count.
+
+    Attributes:
+        videos: All that were offered.
+        lost: How many items of sets review has rejected, beside the discarded.
+        any_paired: Whether this run or an earlier one has found a pair.
+    """
+
+    def __init__(self, drafter: Drafter, discarded: Set[str]) -> None:
+        workspace, self._drafter = drafter.workspace, drafter
+        self._pools = SplitPools(workspace)
+        self._stored = stored = [item for item in workspace.items.all("decision") if is_ours(item)]
+        current = {item.id for item in current_items(workspace)} if stored else set()
+        self._live = current - discarded
+        live = [item for item in stored if item.id in self._live]
+        in_sets = {item.id for item in stored if item.set}
+        self.lost, self.any_paired = len(in_sets - current - discarded), bool(in_sets)
         self._written = {_spec_key(item) for item in stored if item.answer == SPEAK}
         self._have = Counter(str(i.extra.get("talk")) for i in live if i.answer == SPEAK)
         self._uses = Counter((item.question_id, item.clip.recording) for item in stored)
@@ -91,22 +93,27 @@ class PairFinder:
 
     @property
     def waiting(self) -> int:
+        """How many items that call for help have no partner yet."""
         return sum(map(len, self._queues.values()))
 
-    def offer(self, videos: Iterable[DescribedVideo]) -> None:
-        for video in (video for video in videos if _key(video) not in self.videos):
+    def offer(self, videos: Iterable[DescribedVideo | None]) -> None:
+        """Queue the items that these videos can give, and keep the ordinary ones as partners."""
+        for video in (video for video in videos if video and _key(video) not in self.videos):
             self.videos[_key(video)] = video
             styles: Sequence[Style] = ("claim", "elsewhere", "activity")
             if video.seen.need == "none":
-                styles = ("rule", "claim") if self._small else ("rule",)
+                styles = ("rule",) if self._drafter.writer.can.plan else ("rule", "claim")
                 for place in {video.place, ""}:
                     self._ordinary[place].append(video)
             for style in styles:
                 self._queues[style].append(ItemSpec(video, style, True))
 
     def take(self, room: float, *, last: bool = False) -> list[VideoPair]:
-        """The emptiest style first. Unless this is the `last` chance, footage with no script waits
-        for a partner from its own recording."""
+        """Pairs for `room` items, from the style with the fewest first.
+
+        Unless this is the `last` chance, footage with no script waits for a partner from its own
+        recording.
+        """
         taken, unpaired = list[VideoPair](), list[ItemSpec]()
         while 2 * len(taken) < room and (styles := [s for s in self._queues if self._queues[s]]):
             spec = self._queues[min(styles, key=self._have.__getitem__)].popleft()
@@ -114,6 +121,7 @@ class PairFinder:
                 continue
             if pair := self._pair(spec, last):
                 taken.append(pair)
+                self.any_paired = True
                 self._have[spec.style] += 1
                 self._uses.update([_key(spec.video), _key(pair.quiet)])
             else:
@@ -121,6 +129,20 @@ class PairFinder:
         for spec in unpaired:
             self._queues[spec.style].append(spec)
         return taken
+
+    async def write(self, pair: VideoPair) -> list[Item]:
+        """The pair's two items, or none if its dialogue is dropped."""
+        drafter, spec = self._drafter, pair.spec
+        if not (spoken := await write_item(drafter, spec, pair.key_line(drafter.writer.can))):
+            return []
+        lines = [turn.text for turn in spoken.dialogue]
+        said = " ".join(lines)
+        if fault := applies_to_both(spec, said, pair.quiet):
+            drafter.drop(digest(spoken.content(), fault), "decision_talk", spoken.id, fault, said)
+            return []
+        clips = sorted(str(video.clip) for video in (spec.video, pair.quiet))
+        speaking = _in_set(spoken, "s" + digest(clips, spec.style, lines, length=12))
+        return sorted([speaking, sibling(speaking, pair.quiet)], key=lambda item: item.id)
 
     def _pair(
         self, spec: ItemSpec, last: bool, length: float | None = None, without: Sequence[Item] = ()
@@ -145,12 +167,12 @@ class PairFinder:
         return None
 
     def broken(self) -> list[list[Item]]:
-        """The sets that stand with only one of the two answers."""
+        """The sets in which only one of the two answers is left."""
         sets = sets_of(self._stored).values()
         return [own for own in sets if len({i.answer for i in own if i.id in self._live}) == 1]
 
     def top_up(self, members: Sequence[Item]) -> Item | None:
-        """Another clip for a broken set, among the cases at hand."""
+        """Another clip for a broken set, among the videos at hand."""
         like = next(item for item in members if item.id in self._live)
         length, style = (like.clip.end or 0) - like.clip.start, like.extra["talk"]
         if like.answer == SPEAK:
@@ -172,7 +194,10 @@ class PairFinder:
         return item
 
     def _speaking(self, members: Sequence[Item], length: float) -> DescribedVideo | None:
-        """Talk of something else suits any problem, and other talk only a new take of its seed."""
+        """A video that needs help, for a set that has lost its own.
+
+        Off-topic talk suits any problem. Other talk suits only a new take of the same seed.
+        """
         shown = {(item.question_id, item.clip.recording) for item in members}
         seeds = {item.question_id for item in members if item.answer == SPEAK}
         fitting = (
@@ -198,7 +223,7 @@ def _things(video: DescribedVideo) -> set[str]:
 
 
 def _trimmed(video: DescribedVideo, seconds: float) -> DescribedVideo | None:
-    """The case with its end cut off, unless what matters in it would go too."""
+    """The video with its end cut off, unless what matters in it would go too."""
     if abs(video.seconds - seconds) < 0.01:
         return video
     matters = video.seconds * 0.9 if video.moment is None else video.moment + _AFTER_THE_MOMENT

@@ -1,27 +1,25 @@
 """The decision recipe's options and method (EgoArgus, appendix B)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.drafter import together
 from firsthand.construct.recipe import Recipe
-from firsthand.construct.work import Planned, Work, top_up_notes
-from firsthand.models import Footage
-from firsthand.recipes.decision.described_videos import DescribedVideo, specs_for
-from firsthand.recipes.decision.estimate import estimate
-from firsthand.recipes.decision.faulty_videos import discard, is_ours
+from firsthand.construct.scheduler import Phase, RecipeRun, items_in, top_up_notes
+from firsthand.recipes.decision.described_videos import RECIPE, DescribedVideo, ItemSpec, specs_for
+from firsthand.recipes.decision.faulty_videos import FaultyVideos
 from firsthand.recipes.decision.matched_pairs import PairFinder
-from firsthand.recipes.decision.seeds import MAX_SEEDS, Seed, read_seeds, store_seeds
+from firsthand.recipes.decision.seeds import MAX_SEEDS, read_seeds, store_seeds
 from firsthand.recipes.decision.steps.dialogues import write_item
-from firsthand.recipes.decision.steps.footage_descriptions import watch, watch_steps
 from firsthand.recipes.decision.steps.key_lines import key_line_of
 from firsthand.recipes.decision.steps.seed_proposals import propose
 from firsthand.recipes.decision.style_balance import StyleBalance
+from firsthand.recipes.decision.video_producer import VideoProducer
 from firsthand.recipes.decision.video_queue import VideoQueue
-from firsthand.schemas import FirsthandError, Progress
-from firsthand.verify import current_items
+from firsthand.schemas import FirsthandError, Item
 from firsthand.workspace import Role
 
 _UNMATCHED = (
@@ -32,133 +30,108 @@ _UNMATCHED = (
 
 @dataclass(frozen=True)
 class Decision(Recipe):
-    """`seeds` is a table of them, and `propose` the number of seeds that a model should have
-    written. Footage with no script is used if there are no seeds, or with `own_footage`.
-    `matched` defaults to the setting `construct.matched`."""
+    """Items that ask whether an assistant should speak up, and when.
+
+    Args:
+        seeds: A table with the columns scene, event and need. Its seeds stay in the workspace.
+        propose: Have the writer propose seeds until it has written this many.
+        own_footage: Use footage that has no script even if there are seeds.
+        matched: Make matched pairs. None means the setting `construct.matched`.
+    """
 
     seeds: Path | str | None = None
     propose: int = 0
     own_footage: bool = False
     matched: bool | None = None
-    name: ClassVar[str] = "decision"
+    name: ClassVar[str] = RECIPE
     roles: ClassVar[tuple[Role, ...]] = ("writer", "watcher")
 
-    def start(self, drafter: Drafter, limit: int | None, progress: Progress) -> Work:
+    async def method(self, run: RecipeRun) -> None:
         if not 0 <= self.propose <= MAX_SEEDS:
             raise FirsthandError(f"--propose must be from 0 to {MAX_SEEDS:,}.")
         given = [] if self.seeds is None else read_seeds(Path(self.seeds))
-        matched = drafter.matches(self.matched)
-        queue = VideoQueue(drafter, given, self.propose, self.own_footage, matched, progress)
-        return (_MatchedDecisionRun if matched else _DecisionRun)(drafter, limit, queue)
+        matched = run.drafter.matches(self.matched)
+        faulty = FaultyVideos(run.workspace)
+        run.total = len(faulty.good_items)
+
+        async with aclosing(VideoProducer(run, faulty)) as producer:
+            queue = VideoQueue(run, producer, given, self.propose, self.own_footage, matched)
+            if queue.seeds or queue.to_propose:
+                producer.connect()
+
+            # 1. Discard the videos that reviewers found faulty. Their scripts will be revised.
+            faulty.discard()
+
+            # 2. Seeds: the user's, and those that the writer proposes to even out the scenes.
+            store_seeds(run.workspace, queue.seeds)
+            queue.fill(await propose(run.drafter, queue.seeds, queue.to_propose))
+
+            # 3. Fetch the videos that are already paid for. The queue makes others as they are
+            #    needed: a seed becomes a script, and the script is generated or filmed.
+            await together(map(producer.generate, producer.rendering))
+
+            # 4. Write timed dialogues over the videos, each with its oracle.
+            if matched:
+                await _write_pairs(run, queue, faulty)
+            else:
+                await _write_singles(run, queue, faulty)
+
+        for note in [*faulty.notes(), *queue.notes()]:
+            run.advise(note)
+        run.estimate_notes += producer.estimate_notes()
+        run.waiting = producer.waiting()
 
 
-class _DecisionRun(Work):
-    def __init__(self, drafter: Drafter, limit: int | None, queue: VideoQueue) -> None:
-        super().__init__(drafter, limit)
-        self._queue, self._producer, self.skipped = queue, queue.producer, queue.skipped
-        items = self.workspace.items
-        good = [i for i in items.all("decision") if is_ours(i) and i.id not in queue.discarded]
-        self.total, self._balance, self._known = len(good), StyleBalance(good), set(items.ids())
+async def _write_pairs(run: RecipeRun, queue: VideoQueue, faulty: FaultyVideos) -> None:
+    """One dialogue for each two videos, of which one needs help and the other does not."""
+    pairs = PairFinder(run.drafter, faulty.discarded)
+    run.total -= pairs.lost
 
-    async def prepare(self) -> None:
-        """Take in the seeds, discard what review found faulty, and fetch what is paid for."""
-        queue = self._queue
-        if queue.seeds or queue.to_propose:
-            self._producer.connect()
-        store_seeds(self.workspace, queue.seeds)
-        for faulty in queue.newly_faulty:
-            discard(self.workspace, faulty)
-        queue.fill(await propose(self.drafter, queue.seeds, queue.to_propose))
-        await together(map(self._producer.generate, self._producer.rendering))
+    # Sets that lost a sibling are topped up from the videos that cost nothing more.
+    if broken := pairs.broken():
+        pairs.offer(await together(map(queue.describe, queue.paid_for())))
+        added = items_in(map(pairs.top_up, broken))
+        run.keep(added)
+        run.notes += top_up_notes(len(added), len(broken) - len(added))
 
-    async def advance(self) -> bool:
-        """Write dialogues for the videos at hand. When those are used up, get more videos."""
-        if due := self._balance.take(self.room):
-            small = self.drafter.writer.small
-            written = await together(
-                write_item(self.drafter, spec, key_line_of(spec, small=small)) for spec in due
-            )
-            items = [item for item in written if item]
-            self._balance.count(items)
-            self.keep(items)
-        elif batch := self._queue.take(self.room, self.wave):
-            self._offer(await self._videos(batch))
-        else:
-            return False
-        return True
-
-    async def _videos(self, batch: Sequence[Seed | Footage]) -> list[DescribedVideo]:
-        videos = await together(
-            watch(self.drafter, one) if isinstance(one, Footage) else self._producer.video_for(one)
-            for one in batch
-        )
-        return [video for video in videos if video]
-
-    def _offer(self, videos: Iterable[DescribedVideo]) -> None:
-        possible = (
-            spec for video in videos for spec in specs_for(video, small=self.drafter.writer.small)
-        )
-        self._balance.offer(spec for spec in possible if spec.id not in self._known)
-
-    async def finish(self) -> None:
-        await self._producer.close()
-        self.notes += self._queue.notes()
-        self.waiting = self._producer.waiting()
-
-    def plan(self) -> Planned:
-        return estimate(self.drafter, self._queue, self._balance, self._known, self.room)
-
-
-class _MatchedDecisionRun(_DecisionRun):
-    """Where no two videos can be paired at all, it goes on as an unmatched run, and says so."""
-
-    def __init__(self, drafter: Drafter, limit: int | None, queue: VideoQueue) -> None:
-        super().__init__(drafter, limit, queue)
-        stored = [item for item in self.workspace.items.all("decision") if is_ours(item)]
-        standing = {item.id for item in current_items(self.workspace)} if stored else set()
-        live = [item for item in stored if item.id in standing - queue.discarded]
-        self._pairs, self._unmatched = PairFinder(drafter, stored, live), False
-        self._any_set = any(item.set for item in stored)
-        self.total -= sum(bool(i.set) for i in stored if i.id not in standing | queue.discarded)
-
-    async def prepare(self) -> None:
-        """Also top up the sets that lost a sibling, from videos that cost nothing more."""
-        await super().prepare()
-        if broken := self._pairs.broken():
-            queue, drafter = self._queue, self.drafter
-            seen = [
-                window
-                for window in queue.windows
-                if self.workspace.replies.get(drafter.request(watch_steps(drafter, window)[-1]).key)
-            ]
-            filmed = [seed for seed in queue.seeds if self._producer.has_footage(seed)]
-            self._pairs.offer(await self._videos([*filmed, *seen]))
-            self.keep_new(items := [item for item in map(self._pairs.top_up, broken) if item])
-            self.notes += top_up_notes(len(items), len(broken) - len(items))
-
-    async def advance(self) -> bool:
-        if self._unmatched:
-            return await super().advance()
-        pairs = self._pairs
-        if not (due := pairs.take(self.room)):
-            if batch := self._queue.take(self.room, self.wave, pairs.waiting):
-                pairs.offer(await self._videos(batch))
-                return True
-            due = pairs.take(self.room, last=True)
-        if due:
-            written = await together(pair.write(self.drafter) for pair in due)
+    def keep(_: object, sets: list[list[Item]]) -> None:
+        for items in sets:
             # If two clips each came to need help after the same talk, the first set stands.
-            for items in (items for items in written if items and items[0].id not in self._known):
-                self._known.update(item.id for item in items)
-                self.keep_new(items)
-            self._any_set = True
-        elif pairs.waiting and not (self._any_set or self._producer.waiting()):
-            self._unmatched = True
-            self._offer(pairs.videos.values())
-            self.notes.append(_UNMATCHED)
-        else:
-            self.skipped["no-sibling"] = pairs.waiting
-        return bool(due) or self._unmatched
+            if items and not run.workspace.items.get(items[0].id):
+                run.keep(items)
 
-    def plan(self) -> Planned:
-        return estimate(self.drafter, self._queue, self._pairs, self._known, self.room)
+    ran_out = await run.in_waves(
+        Phase(lambda _: pairs.take(run.room), pairs.write, keep),
+        Phase(lambda _: queue.take(pairs.waiting), queue.describe, lambda _, new: pairs.offer(new)),
+        Phase(lambda _: pairs.take(run.room, last=True), pairs.write, keep),
+    )
+    if ran_out and pairs.waiting:
+        if pairs.any_paired or queue.producer.waiting():
+            run.skipped["no-sibling"] = pairs.waiting
+        else:
+            run.advise(_UNMATCHED)
+            await _write_singles(run, queue, faulty, pairs.videos.values())
+
+
+async def _write_singles(
+    run: RecipeRun, queue: VideoQueue, faulty: FaultyVideos, at_hand: Iterable[DescribedVideo] = ()
+) -> None:
+    """A dialogue for each item, with every style of talk used for both answers."""
+    balance, stored = StyleBalance(faulty.good_items), set(run.workspace.items.ids())
+    writer = run.drafter.writer.can
+
+    def offer(videos: Iterable[DescribedVideo | None]) -> None:
+        specs = (spec for video in videos if video for spec in specs_for(video, writer))
+        balance.offer(spec for spec in specs if spec.id not in stored)
+
+    async def write(spec: ItemSpec) -> Item | None:
+        return await write_item(run.drafter, spec, key_line_of(spec, writer))
+
+    def keep(_: object, written: list[Item | None]) -> None:
+        balance.count(run.keep(items_in(written)))
+
+    offer(at_hand)
+    await run.in_waves(
+        Phase(lambda _: balance.take(run.room), write, keep),
+        Phase(lambda _: queue.take(), queue.describe, lambda _, new: offer(new)),
+    )

@@ -29,7 +29,7 @@ _NEEDS: dict[str, Need] = {
 
 
 class Seed(Record):
-    """One that a user wrote has no recipe in its `origin`."""
+    """The idea for one video. A seed that a user wrote has no recipe in its `origin`."""
 
     scene: Scene
     event: Sentence
@@ -38,7 +38,7 @@ class Seed(Record):
 
     @property
     def id(self) -> str:
-        """Safe as a file's name, and silent about the need."""
+        """A name that is safe for a file, and does not give the need away."""
         place = "-".join(re.findall(r"[a-z0-9]+", self.place))[:24].strip("-") or "scene"
         return f"{place}-{digest(self.place, plain(self.event), self.need, length=8)}"
 

@@ -24,24 +24,21 @@ class StyleBalance:
         self.count(items)
 
     def count(self, items: Iterable[Item]) -> None:
+        """Count items as written."""
         self._have.update((str(item.extra.get("talk")), item.answer == SPEAK) for item in items)
 
     def offer(self, specs_for: Iterable[ItemSpec]) -> None:
         for spec in specs_for:
             self._queues[spec.style, spec.speak].append(spec)
 
-    def foresee(self, room: float) -> list[ItemSpec]:
-        """Like `take`, with the slots counted as written."""
-        taken = self.take(room)
-        self._have.update((spec.style, spec.speak) for spec in taken)
-        return taken
-
     def take(self, room: float) -> list[ItemSpec]:
-        """The emptiest style and answer first, on its least used video."""
+        """At most `room` items: the rarest style and answer first, on its least used video."""
         planned = self._have.copy()
 
         def allowed(style: str, speak: bool) -> bool:
-            matched = planned[style, True] + planned["trouble", True] * (style == "elsewhere")
+            matched = planned[style, True]
+            if style == "elsewhere":
+                matched += planned["trouble", True]
             return bool(self._queues[style, speak]) and (speak or planned[style, False] < matched)
 
         taken: list[ItemSpec] = []

@@ -1,19 +1,18 @@
 """Gets each seed its video: ordered from a video model, or filmed from an exported script."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from firsthand.construct.drafter import Drafter
-from firsthand.models import CallFailed, Model, Stopped
+from firsthand.construct.scheduler import RecipeRun
+from firsthand.models import CallFailed, Model, Stopped, barred_sources
 from firsthand.models.video_orders import VideoOrders
-from firsthand.prompts import Prompts
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo
+from firsthand.recipes.decision.faulty_videos import FaultyVideos
 from firsthand.recipes.decision.seeds import Seed
 from firsthand.recipes.decision.steps.video_scripts import Revision, Script, revise, write_script
-from firsthand.schemas import Clip, FirsthandError, Oracle, Progress, Recording, digest
+from firsthand.schemas import Clip, FirsthandError, Oracle, Recording, VideoInfo, digest
 from firsthand.sources.add_result import some
-from firsthand.workspace import write_whole
+from firsthand.workspace import Reply, write_whole
 from firsthand.workspace.attempts import Attempt, record_attempt, video_attempts
 
 GENERATED = "generated"
@@ -28,29 +27,28 @@ def take_name(seed: str, number: int) -> str:
 
 
 class VideoProducer:
-    """Each state of an attempt is stored before the next is sought, so any run can go on.
+    """Takes a seed through its attempts: a script, then a video, and after a fault a new take.
 
-    `faulty` are the attempts that review has just ended, and `comments` are reviewers', by seed.
-    `late` and `exported` are the takes that this run left to the video model or to the user.
+    Each state of an attempt is stored before the next is sought, so any later run can go on. A dry
+    run orders and exports nothing: it counts each video, and goes on with a made-up one.
+
+    Attributes:
+        faulty: The videos that review has ended.
+        latest: Each seed's last attempt.
+        late: The takes that this run has left to the video model.
+        exported: The takes that this run has left to the user to film.
     """
 
-    def __init__(
-        self,
-        drafter: Drafter,
-        faulty: Sequence[Attempt],
-        comments: Mapping[str, Sequence[str]],
-        skipped: Counter[str],
-        progress: Progress,
-    ) -> None:
-        self._drafter, self._workspace = drafter, drafter.workspace
-        self._progress = progress
-        self._settings, self._comments, self._skipped = drafter.settings.decision, comments, skipped
+    def __init__(self, run: RecipeRun, faulty: FaultyVideos) -> None:
+        self._drafter, self._workspace, self.faulty = run.drafter, run.workspace, faulty
+        self._progress, self._skipped = run.progress, run.skipped
+        self._settings = run.drafter.settings.decision
         self._scripts = self._workspace.db.notes(_TOPIC)
-        self._prompts = Prompts.of(self._workspace)
         self._files = {p.stem.casefold(): id_ for p, id_ in self._workspace.footage.files().items()}
         self._withdrawn = self._workspace.footage.withdrawn()
-        self._veo: VideoOrders | None = None
-        trail = [*video_attempts(self._workspace), *faulty]
+        self._orders: VideoOrders | None = None
+        self._counted, self._made_up = 0, dict[str, Recording]()  # a dry run's videos
+        trail = [*video_attempts(self._workspace), *(video.attempt for video in faulty.new)]
         self.latest = {attempt.seed: attempt for attempt in trail}
         self._used = {attempt.recording for attempt in trail}
         self.late: set[str] = set()
@@ -64,9 +62,6 @@ class VideoProducer:
     @property
     def rendering(self) -> list[Attempt]:
         return [attempt for attempt in self.latest.values() if attempt.outcome == "rendering"]
-
-    def needs_script(self, seed: Seed) -> bool:
-        return seed.id not in self.latest or self.latest[seed.id].outcome in _ENDED
 
     def waiting(self) -> str | None:
         """What the user must do for the takes that are left waiting."""
@@ -84,37 +79,52 @@ class VideoProducer:
         last = self.latest.get(seed.id)
         return bool(last and (last.outcome in ("made", "rendering") or self._filmed(last)))
 
-    def used_up(self, seed: Seed) -> bool:
+    def _used_up(self, seed: Seed) -> bool:
         last = self.latest.get(seed.id)
         return bool(last and last.outcome in _ENDED and last.number >= self._settings.attempts)
 
     def connect(self) -> None:
-        """Done first, so that a missing key or price shows before any script is paid for."""
-        if name := self._settings.video_model:
-            drafter = self._drafter
-            if self._settings.video_price is None and math.isfinite(drafter.caller.left):
-                raise FirsthandError(
-                    f"--budget needs the price of {name}. Set price_per_second under [decision]."
-                )
-            self._veo = VideoOrders(
-                Model.named(drafter.settings, name), drafter.settings, drafter.caller
+        """Reach the video model, so that a missing key or price shows before anything is paid."""
+        drafter, name = self._drafter, self._settings.video_model
+        if not name or drafter.dry:
+            return
+        if self._settings.video_price is None and math.isfinite(drafter.caller.left):
+            raise FirsthandError(
+                f"--budget needs the price of {name}. Set price_per_second under [decision]."
             )
+        model = Model.named(drafter.settings, name)
+        self._orders = VideoOrders(model, drafter.settings, drafter.caller)
 
-    async def close(self) -> None:
-        if self._veo:
-            await self._veo.close()
+    async def aclose(self) -> None:
+        """Close the connection to the video model."""
+        if self._orders:
+            await self._orders.close()
+
+    def estimate_notes(self) -> list[str]:
+        """What to tell the user of the videos that a dry run has counted."""
+        settings, price = self._settings, self._settings.video_price
+        if not self._counted:
+            return []
+        if not settings.video_model:
+            return [f"Videos to film or render from scripts: {self._counted:,}."]
+        videos = f"Videos from {settings.video_model}: {self._counted:,} of {settings.seconds} s."
+        if price is None:
+            return [f"{videos} Set decision.price_per_second to price them."]
+        return [f"{videos} ${price:.2f} each."]
 
     async def video_for(self, seed: Seed) -> DescribedVideo | None:
         """Go on with the seed's attempts until one has a video, or must wait, or none is left."""
-        while not self.used_up(seed):
+        while not self._used_up(seed):
             last = self.latest.get(seed.id)
             if last and last.outcome == "made":
-                return self.made(seed)
+                return self._video_made(seed)
             if not last or last.outcome in _ENDED:
                 await self._write(seed, last)
             elif recording := self._filmed(last):
                 self._record(last, outcome="made", recording=recording)
-            elif self._veo or last.outcome == "rendering":
+            elif self._drafter.dry:
+                await self._make_up(last)
+            elif self._orders or last.outcome == "rendering":
                 await self.generate(last)
             else:
                 self._export(seed, last)
@@ -126,18 +136,20 @@ class VideoProducer:
     async def generate(self, attempt: Attempt) -> None:
         """Order the video unless that was done, and wait for it."""
         name = take_name(attempt.seed, attempt.number)
-        if not self._veo or name in self.late:
+        if not self._orders or name in self.late:
             return
         try:
-            operation = await self._veo.order(digest("video", name), self._prompt(name), about=())
+            operation = await self._orders.order(
+                digest("video", name), self._prompt(name), about=()
+            )
         except (CallFailed, Stopped) as failure:
             if isinstance(failure, CallFailed) and failure.maybe_billed:
                 self.late.add(name)  # so that no other is bought in its place
             return  # the caller has kept the cause, and the next run tries again
         if attempt.outcome == "scripted":
-            attempt = self._record(attempt, outcome="rendering", model=self._veo.model.id)
+            attempt = self._record(attempt, outcome="rendering", model=self._orders.model.id)
         self._progress(f"Waiting for {attempt.model} to render {name}")
-        if not (rendered := await self._veo.collect(operation)):
+        if not (rendered := await self._orders.collect(operation)):
             self.late.add(name)
         elif rendered.outcome != "made":
             self._record(attempt, outcome=rendered.outcome, detail=rendered.detail)
@@ -171,13 +183,38 @@ class VideoProducer:
         if not last:
             script = await write_script(self._drafter, seed)
         elif (script := self._script(take_name(seed.id, last.number))) and last.outcome != "failed":
-            revision = Revision(script, last.tags, self._comments.get(seed.id, ()), last.detail)
+            revision = Revision(script, last.tags, self._comments(seed), last.detail)
             script = await revise(self._drafter, seed, name, revision)
         if script:
             self._scripts[name] = script.model_dump_json()
             with self._workspace.db.transaction():
                 self._workspace.db.note(_TOPIC, name, self._scripts[name])
                 self._record(attempt)
+
+    def _comments(self, seed: Seed) -> list[str]:
+        """Reviewers' comments. A local writer may copy them into a script for a hosted generator,
+        so those on `local_only` footage are then left out too."""
+        barred = self._drafter.barred
+        if self._orders:
+            barred = barred | barred_sources(self._workspace, [self._orders.model])
+        return self.faulty.comments_on(seed.id, barred)
+
+    async def _make_up(self, attempt: Attempt) -> None:
+        """In a dry run: count the video unless it is paid for, and record one in its place."""
+
+        async def send() -> Reply:
+            raise AssertionError("a dry run counts an order and does not send it")
+
+        name, settings = take_name(attempt.seed, attempt.number), self._settings
+        if attempt.outcome == "scripted":
+            self._counted += 1
+            if model := settings.video_model:
+                key = digest("video", name)
+                await self._drafter.caller.buy(key, model, settings.video_price, send, about=())
+        info = VideoInfo(duration=settings.seconds, width=0, height=0, fps=0, has_audio=False)
+        made = Recording(id=digest(name), name=name, path=name, source=GENERATED, info=info)
+        self._made_up[made.id] = made
+        self._record(attempt, outcome="made", recording=made.id)
 
     def _export(self, seed: Seed, attempt: Attempt) -> None:
         name = take_name(seed.id, attempt.number)
@@ -203,22 +240,23 @@ class VideoProducer:
     def _prompt(self, name: str) -> str:
         script = self._script(name)
         values = script.shots.model_dump() | {"avoid": script.avoid, "seconds": script.seconds}
-        return self._prompts.render("decision_video", **values).messages[-1].text
+        return self._drafter.prompts.render("decision_video", **values).messages[-1].text
 
-    def made(self, seed: Seed) -> DescribedVideo | None:
-        """The seed's case, if it has a video that stands."""
+    def _video_made(self, seed: Seed) -> DescribedVideo | None:
+        """The seed's video, unless it has none or that was withdrawn."""
         attempt = self.latest.get(seed.id)
         if not attempt or attempt.outcome != "made":
             return None
-        recording = self._workspace.footage.get(attempt.recording or "")
+        id_ = attempt.recording or ""
+        recording = self._made_up.get(id_) or self._workspace.footage.get(id_)
         if not recording or recording.id in self._withdrawn:
             return None
         script = self._script(take_name(seed.id, attempt.number))
         made_by = {"generated_by": attempt.model} if attempt.model else {}
-        return scripted_video(seed, script, recording, made_by)
+        return _scripted_video(seed, script, recording, made_by)
 
 
-def scripted_video(
+def _scripted_video(
     seed: Seed, script: Script, recording: Recording, extra: Mapping[str, str]
 ) -> DescribedVideo:
     """The script's time is a draft, and is kept only if the video is as long as was planned."""

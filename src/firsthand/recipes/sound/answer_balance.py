@@ -25,18 +25,19 @@ _SPARE_TEMPLATES = 2
 
 @dataclass
 class _ClipQueue:
-    """The room for one task's questions about one clip, and the leads not yet tried for it."""
+    """The room for one task's questions about one clip, and the templates not yet tried for it."""
 
     room: int
     jobs: list[PlannedQuestion]
 
 
 class AnswerBalance:
-    """Counts the recipe's items by task and by gist, over this run and earlier ones."""
+    """Queues the questions of `tasks`, and counts the items of this run and earlier ones by task
+    and by answer."""
 
     def __init__(self, workspace: Workspace, tasks: Sequence[str]) -> None:
         self._workspace, self._settings = workspace, workspace.settings.sound
-        self._slots: dict[str, dict[str, _ClipQueue]] = {task: {} for task in tasks}
+        self._queues: dict[str, dict[str, _ClipQueue]] = {task: {} for task in tasks}
         self._ids, self._asked = set(workspace.items.ids()), Counter[tuple[object, ...]]()
         self._tasks: Counter[str] = Counter()
         self._gists: Counter[tuple[str, str | None]] = Counter()
@@ -55,9 +56,12 @@ class AnswerBalance:
     @property
     def blocked(self) -> int:
         """The clips whose counts are all too common to ask."""
-        return sum(bool(slot.room and slot.jobs) for slot in self._slots.get(COUNTING, {}).values())
+        return sum(
+            bool(queue.room and queue.jobs) for queue in self._queues.get(COUNTING, {}).values()
+        )
 
     def room(self, clip: SoundClip, task: str) -> int:
+        """How many more questions of this task `sound.per_task` allows the clip."""
         shown = clip.footage
         asked = self._asked[shown.recording.id, shown.start, shown.end, task]
         return max(0, self._allowed(clip) - asked)
@@ -66,32 +70,33 @@ class AnswerBalance:
         return self._settings.per_task * math.ceil(clip.footage.seconds / 60)
 
     def offer(self, captioned: CaptionedClip) -> list[str]:
-        """Queue a clip's leads. Returns the reason for each task that has none."""
+        """Queue a clip's templates. Returns the reason for each task that has none."""
         by_task: defaultdict[str, dict[str, PlannedQuestion]] = defaultdict(dict)
         for job in (PlannedQuestion(captioned, template) for template in templates_for(captioned)):
             by_task[job.template.task].setdefault(job.id, job)
         reasons = []
-        for task, slots in self._slots.items():
+        for task, queues in self._queues.items():
             jobs = _varied(by_task[task].values())
             if room := self.room(captioned.clip, task):
-                reasons += [] if jobs else [_why_not(captioned, task)]
-                # The same leads in every run, so that a rerun finds its failures in the cache.
+                if not jobs:
+                    reasons.append(_why_not(captioned, task))
+                # The same templates in every run, so a rerun finds its failures in the cache.
                 most = (
                     None if task == COUNTING else self._allowed(captioned.clip) + _SPARE_TEMPLATES
                 )
-                slots[captioned.clip.name] = _ClipQueue(
+                queues[captioned.clip.name] = _ClipQueue(
                     room, [j for j in jobs[:most] if j.id not in self._ids]
                 )
         return reasons
 
     def take(self, most: float) -> list[PlannedQuestion]:
-        """From the emptiest task first, the lead whose answer has been given least often."""
+        """From the emptiest task first, the question whose answer has been given least often."""
         tasks, gists = self._tasks.copy(), self._gists.copy()
-        free = {task: dict(slots) for task, slots in self._slots.items()}
+        free = {task: dict(queues) for task, queues in self._queues.items()}
         taken: list[PlannedQuestion] = []
         while free and len(taken) < most:
             task = min(free, key=tasks.__getitem__)
-            open_ = [job for slot in free[task].values() if slot.room for job in slot.jobs]
+            open_ = [job for queue in free[task].values() if queue.room for job in queue.jobs]
             job = min(open_, key=lambda job: _uses(gists, job.template), default=None)
             if job is None or (task == COUNTING and self._common(job.template, tasks, gists)):
                 del free[task]
@@ -104,17 +109,17 @@ class AnswerBalance:
 
     def admit(self, job: PlannedQuestion, item: Item) -> bool:
         """Count an item in. False if its count has become too common, as others were dropped."""
-        template, slots = job.template, self._slots[job.template.task]
-        slot = slots[job.captioned.clip.name]
+        template, queues = job.template, self._queues[job.template.task]
+        queue = queues[job.captioned.clip.name]
         if template.task == COUNTING and self._common(template, self._tasks, self._gists):
-            slot.jobs.append(job)
+            queue.jobs.append(job)
             return False
         self._workspace.db.note(_GISTS, item.id, template.gist)
         self._tasks[template.task] += 1
         self._gists[template.task, template.gist] += 1
-        slot.room -= 1
-        if not slot.room:
-            del slots[job.captioned.clip.name]
+        queue.room -= 1
+        if not queue.room:
+            del queues[job.captioned.clip.name]
         return True
 
     def _common(

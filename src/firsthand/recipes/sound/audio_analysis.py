@@ -22,7 +22,7 @@ class AudioAnalysis(NamedTuple):
 
 
 class AnalysisJob(NamedTuple):
-    """`folder` holds what earlier runs kept. A `dry` one transcribes nothing anew."""
+    """A recording to analyse. `folder` is the cache, and a `dry` job transcribes nothing anew."""
 
     recording: str
     path: Path
@@ -55,7 +55,7 @@ class AnalysisJob(NamedTuple):
 
 
 def analyse(job: AnalysisJob, progress: Progress) -> AudioAnalysis:
-    """Makes whichever of the two is not kept, and writes nothing."""
+    """Screen and transcribe the recording, or read either from the cache. It writes nothing."""
     signal = _read(Signal, job.signal_file())
     screening = screen_signal(signal, job.settings) if signal else screen(job.path, job.settings)
     transcript = _read(Transcript, job.transcript_file(screening))

@@ -17,6 +17,7 @@ _SLACK = 0.3
 
 
 def signal_fault(item: Item, template: TemplateQuestion, facts: ClipFacts) -> Fault | None:
+    """The first way in which a worded item departs from its template or from the measurements."""
     return (
         _wording_fault(item, template)
         or _measure_fault(item, template, facts)

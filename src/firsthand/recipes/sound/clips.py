@@ -8,8 +8,8 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from firsthand.construct.captions import span_name, subject
-from firsthand.construct.drafter import Drafter
-from firsthand.construct.recordings import usable_recordings
+from firsthand.construct.recordings import REMEDIES, nothing_to_build, usable_recordings
+from firsthand.construct.scheduler import RecipeRun
 from firsthand.media.clip_cache import HEARD
 from firsthand.media.environments import NotSetUp
 from firsthand.media.measurements import Signal
@@ -18,11 +18,15 @@ from firsthand.models import Footage
 from firsthand.recipes.sound.audio_analysis import AnalysisJob, AudioAnalysis, analyse
 from firsthand.recipes.sound.clip_facts import ClipFacts, facts_of
 from firsthand.recipes.sound.usable_spans import RejectedSpan, summary, too_short, trim
-from firsthand.schemas import Caption, FirsthandError, Origin, Progress, Recording, digest
+from firsthand.schemas import Caption, FirsthandError, Origin, Recording, digest
 from firsthand.workspace import Drop
+
+_REMEDIES = REMEDIES | {"no-sound": "the footage has no audio track; add videos with sound"}
 
 
 class SoundClip(NamedTuple):
+    """A span of footage that passed screening, with what was measured in it."""
+
     footage: Footage
     facts: ClipFacts
 
@@ -46,7 +50,10 @@ class SoundCaption(BaseModel):
 
 
 class CaptionedClip(NamedTuple):
-    """Times count from the clip's start. `heard` is whether a model that hears wrote `sounds`."""
+    """A clip with captions of what is done in it and what is heard, timed from its start.
+
+    `heard` is whether `sounds` were written by a model that can hear.
+    """
 
     clip: SoundClip
     interactions: list[Caption]
@@ -56,23 +63,27 @@ class CaptionedClip(NamedTuple):
 
 
 class ClipSource:
-    """A `dry` one keeps nothing, records no drop, and transcribes nothing anew."""
+    """Makes clips of the workspace's recordings. `rejected` counts the spans left out, by reason.
 
-    def __init__(self, drafter: Drafter, skipped: Counter[str], progress: Progress) -> None:
-        self._drafter, self._workspace, self._skipped = drafter, drafter.workspace, skipped
-        self._settings, self._progress = drafter.settings.sound, progress
-        usable = list(usable_recordings(drafter, skipped))
-        self.recordings = [
-            (recording, path) for recording, path in usable if recording.info.has_audio
-        ]
+    In a dry run it screens the footage, but transcribes nothing anew and caches nothing.
+    """
+
+    def __init__(self, run: RecipeRun) -> None:
+        self._drafter, self._workspace = run.drafter, run.workspace
+        self._settings, self._progress = run.workspace.settings.sound, run.progress
         self.rejected: Counter[str] = Counter()
-        skipped.update(["no-sound"] * (len(usable) - len(self.recordings)))
+        usable = list(usable_recordings(run.drafter, run.skipped))
+        self._recordings = [(own, path) for own, path in usable if own.info.has_audio]
+        if without_sound := len(usable) - len(self._recordings):
+            run.skipped["no-sound"] += without_sound
+        if not self._recordings:
+            raise nothing_to_build((_REMEDIES[why] for why in run.skipped), "videos with sound")
 
-    def each(self, *, dry: bool = False) -> Generator[SoundClip, None, None]:
+    def clips(self) -> Generator[SoundClip, None, None]:
         """A clip from each recording in turn, so that a pilot is varied. Close it to end the
         workers, which keep a few recordings ahead."""
         queue: deque[Iterator[SoundClip]] = deque()
-        with suppress(Interrupted), closing(self._by_recording(dry)) as by_recording:
+        with suppress(Interrupted), closing(self._by_recording()) as by_recording:
             for clips in map(iter, by_recording):
                 if clip := next(clips, None):
                     queue.append(clips)
@@ -84,19 +95,20 @@ class ClipSource:
             else:
                 queue.popleft()
 
-    def _by_recording(self, dry: bool) -> Generator[list[SoundClip], None, None]:
+    def _by_recording(self) -> Generator[list[SoundClip], None, None]:
         """Each recording's clips. The workers get only those that no earlier run has kept."""
         settings, media, caller = self._settings, self._workspace.media, self._drafter.caller
+        dry = self._drafter.dry
         jobs = {
             recording.id: AnalysisJob(recording.id, path.absolute(), settings, media / HEARD, dry)
-            for recording, path in self.recordings
+            for recording, path in self._recordings
             if recording.info.duration >= settings.min_seconds
         }
         due = {id_: job for id_, job in jobs.items() if not job.is_kept()}
         where = self._drafter.settings.workers, self._workspace.root
         fresh = run_jobs(analyse, [*due.values()], *where, self._progress, lambda: caller.stopped)
         with closing(fresh):
-            for recording, _ in self.recordings:
+            for recording, _ in self._recordings:
                 if caller.stopped:
                     return
                 if job := jobs.get(recording.id):
@@ -105,7 +117,7 @@ class ClipSource:
                     yield self._clips_of(recording, job, analysis)
                 else:
                     short = too_short(0, recording.info.duration, settings)
-                    self._reject(recording, short, None, dry)
+                    self._reject(recording, short)
 
     def _clips_of(
         self, recording: Recording, job: AnalysisJob, analysis: AudioAnalysis | FirsthandError
@@ -115,7 +127,7 @@ class ClipSource:
         if isinstance(analysis, FirsthandError):
             end = recording.info.duration
             damaged = RejectedSpan(start=0, end=end, reason="unreadable", detail=str(analysis))
-            self._reject(recording, damaged, None, job.dry)
+            self._reject(recording, damaged)
             return []
         if not job.dry:
             job.keep(analysis)
@@ -123,19 +135,17 @@ class ClipSource:
         shown, signal, clips = self._drafter.settings.construction, screening.signal, []
         for part in (*screening.rejected, *trim(screening, transcript, settings)):
             if isinstance(part, RejectedSpan):
-                self._reject(recording, part, signal, job.dry)
+                self._reject(recording, part, signal)
             else:
                 footage = Footage(recording, job.path, *part, shown.frames, shown.frame_size)
                 clips.append(SoundClip(footage, facts_of(part, signal, transcript, settings)))
         return clips
 
     def _reject(
-        self, recording: Recording, span: RejectedSpan, signal: Signal | None, dry: bool
+        self, recording: Recording, span: RejectedSpan, signal: Signal | None = None
     ) -> None:
-        """Not through the drafter, which gives up on a run after too many of its drops."""
+        """Record a drop directly: the drafter's drops count toward giving up on the run."""
         self.rejected[span.reason] += 1
-        if dry:
-            return
         name = span_name(recording.id, span.start, span.end)
         measured = f"{recording.name}, {summary(signal, span.start, span.end)}" if signal else None
         key = digest("screening", name, span.reason)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from firsthand.construct.drafter import Drafter
+from firsthand.construct.scheduler import RecipeRun, top_up_notes
 from firsthand.construct.split_pools import SplitPools
 from firsthand.recipes.sound.clips import SoundClip
 from firsthand.recipes.sound.question_templates import COUNTING, RECIPE, SPATIAL, untimed_templates
@@ -20,7 +20,7 @@ from firsthand.schemas.short_answers import short_answer
 from firsthand.verify import current_items
 
 FULL_SET = {COUNTING: 4, SPATIAL: 2}
-"""The tasks that are matched. Smaller sets are only made once all the footage has been heard."""
+"""The tasks that are matched. Smaller sets are only made once all the footage has been read."""
 _STEP, _EDGE = 0.25, 0.1
 _CLIPS_AT_ONCE = 32
 
@@ -34,10 +34,14 @@ class _Candidate(NamedTuple):
 
 
 class SoundSets:
-    """`have` counts the standing siblings of each task."""
+    """Builds the sets from `clips`, reading no more of those than it needs.
 
-    def __init__(self, drafter: Drafter, tasks: Iterable[str], clips: Iterator[SoundClip]) -> None:
-        self._workspace, self._settings = drafter.workspace, drafter.settings
+    `tasks` are those of the given tasks that can be matched. `have` counts each one's items that
+    are in a set and are neither rejected nor withdrawn.
+    """
+
+    def __init__(self, run: RecipeRun, tasks: Iterable[str], clips: Iterator[SoundClip]) -> None:
+        self._run, self._workspace, self._settings = run, run.workspace, run.workspace.settings
         self.tasks, self._clips = [task for task in tasks if task in FULL_SET], clips
         self._pools, self._all_read = SplitPools(self._workspace), False
         stored = (item for item in self._workspace.items.all("open") if item.set)
@@ -52,7 +56,24 @@ class SoundSets:
             self._count(members)
         self._candidates: dict[str, list[_Candidate]] = {}  # by recording, in the order heard
 
-    def take(self, task: str, items: float) -> list[Item]:
+    def first_sets(self, share: float) -> list[Item]:
+        """Replacements for lost siblings, and new sets until each task has `share` items."""
+        made, short = self._top_up()
+        for note in top_up_notes(len(made), short):
+            self._run.advise(note)
+        for task in self.tasks:
+            made += self._new_sets(task, min(share - self.have[task], self._run.room - len(made)))
+        return made
+
+    def more_sets(self) -> list[Item]:
+        """As many sets as the run has room for, of the tasks that already have one."""
+        made: list[Item] = []
+        for task in self.tasks:
+            if self.have[task]:
+                made += self._new_sets(task, self._run.room - len(made))
+        return made
+
+    def _new_sets(self, task: str, items: float) -> list[Item]:
         """New sets of this task, with at least so many items if the footage has them."""
         made: list[Item] = []
         while len(made) < items:
@@ -66,7 +87,7 @@ class SoundSets:
         self.have[task] += len(made)
         return made
 
-    def top_up(self) -> tuple[list[Item], int]:
+    def _top_up(self) -> tuple[list[Item], int]:
         """New siblings for the answers that sets have lost, and how many have no clip."""
         made, short = list[Item](), 0
         for members in sets_of(self._stored).values():
@@ -81,7 +102,8 @@ class SoundSets:
                     self._asked[candidate.item.clip.recording, candidate.item.task].append(
                         candidate.item.clip
                     )
-                short += not candidate
+                else:
+                    short += 1
         self.have.update(item.task for item in made)
         return made, short
 
@@ -100,7 +122,7 @@ class SoundSets:
         return next((candidate for candidate in fitting if not self._overlaps(candidate)), None)
 
     def _read_more_clips(self) -> bool:
-        """Take in some more clips. False once that can give no further set."""
+        """Find the candidates in some more clips. False if all had been read before."""
         if self._all_read:
             return False
         clips = list(islice(self._clips, _CLIPS_AT_ONCE))
@@ -144,7 +166,7 @@ class SoundSets:
                 yield _Candidate(item, _answer(item), clip)
 
     def _matches(self, task: str) -> Iterator[list[_Candidate]]:
-        """From one recording if it can be done, and from a few where none fills a set alone."""
+        """Candidates for sets: from one recording if possible, and otherwise from a few."""
         for fewest in range(FULL_SET[task], 1 if self._all_read else FULL_SET[task] - 1, -1):
             for candidates in self._candidates.values():
                 yield from self._sets_among(candidates, task, fewest)
@@ -173,7 +195,8 @@ class SoundSets:
             by_answer, key=lambda own: len({candidate.clip.name for candidate in own})
         ):
             free = (candidate for candidate in candidates if self._is_free(candidate, chosen))
-            chosen += islice(free, int(len(chosen) < max(FULL_SET.values())))
+            if len(chosen) < max(FULL_SET.values()):
+                chosen += islice(free, 1)
         return chosen
 
     def _is_free(self, candidate: _Candidate, beside: Sequence[_Candidate]) -> bool:

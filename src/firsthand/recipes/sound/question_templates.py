@@ -36,9 +36,9 @@ _SLACK = 0.3  # on a listener's times
 class TemplateQuestion(NamedTuple):
     """A plain question and answer about `span`, which a writer may then put in better words.
 
-    Whatever the words, the answer must give `number`, the first of `times` (and no time that is
-    not among them) and the `qualities`, and a question about a `word` must hold it.
-    Leads with the same `gist` have like answers, and are spread over the benchmark.
+    However it is worded, the answer must give `number`, the `qualities`, and the first of `times`
+    but no time outside them. A question about a spoken `word` must contain that word.
+    Templates with the same `gist` have like answers, and are spread over the benchmark.
     """
 
     task: str
@@ -53,6 +53,7 @@ class TemplateQuestion(NamedTuple):
 
 
 def templates_for(captioned: CaptionedClip) -> list[TemplateQuestion]:
+    """All that can be asked of a clip: from its captions, its measured sounds and its speech."""
     facts = captioned.clip.facts
     found = [
         template
@@ -186,7 +187,8 @@ def _side(span: Span, question: str, side: str) -> TemplateQuestion:
 
 
 def _seen(captioned: CaptionedClip, span: Span, name: str) -> Iterator[TemplateQuestion]:
-    """The sound must be needed to find the moment: something else is seen at another."""
+    """What is being done during a sound. It is asked only if something else is done at another
+    moment, so that the sound is needed to answer."""
     middle = sum(span) / 2
     during = [seen for seen in captioned.interactions if seen.start <= middle < seen.end]
     if len(during) != 1 or _NO_ACTION.match(during[0].text):
@@ -227,7 +229,7 @@ def _own_name(series: Sequence[Onset], facts: ClipFacts) -> str | None:
     others = [s for s in facts.sounds if not first.start <= s.start <= series[-1].start]
     aside = " (not speech)" if facts.speech else ""
     if is_sharp(first) and sum(map(is_sharp, facts.sounds)) == len(series):
-        return "the short, sharp sound" + "s" * (len(series) > 1)
+        return "the short, sharp sounds" if len(series) > 1 else "the short, sharp sound"
     if is_long(first) and not any(map(is_long, others)):
         return f"the drawn-out sound{aside}"
     if len(series) == 1 and all(first.level - other.level >= _LOUDER_DB for other in others):
@@ -253,6 +255,8 @@ def _trend(series: Sequence[Onset]) -> str | None:
 
 
 class PlannedQuestion(NamedTuple):
+    """A template that is to be asked of a clip. Its `id` becomes the item's."""
+
     captioned: CaptionedClip
     template: TemplateQuestion
 
@@ -264,6 +268,7 @@ class PlannedQuestion(NamedTuple):
 
 
 def template_item(job: PlannedQuestion) -> Item:
+    """The item in the template's own words."""
     return open_item(job, job.template.question, job.template.answer)
 
 

@@ -1,5 +1,6 @@
 """The sound recipe's model calls: caption a clip, word a question, and check it on the frames."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 
 from firsthand.construct.captions import caption, caption_steps, equal_parts, subject, windows
 from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.stand_ins import made_up
 from firsthand.models import Footage, Model
 from firsthand.recipes.sound.checks import signal_fault
 from firsthand.recipes.sound.claims_in_text import claims_listening
@@ -32,6 +34,7 @@ _MUST_BE_SEEN = (SOURCE, CAUSE, CROSS_MODAL)
 _AROUND_SECONDS = 2.0
 _CHECKED_FRAMES = 8
 _SAME_SIGHT = 0.5
+_STAND_IN_SECONDS = 4  # in a dry run, a sound is captioned this often
 
 
 class SoundCaptions(BaseModel):
@@ -49,26 +52,29 @@ class FrameCheck(BaseModel):
 
 
 def listens(listener: Model) -> bool:
-    """A small model writes no sound captions, so it makes no difference if it could hear."""
-    return listener.hears and not listener.small
+    """Whether the sound captions come from the sound itself."""
+    return listener.hears and listener.can.caption_sound
 
 
-def windows_of(drafter: Drafter, clip: SoundClip) -> list[Footage]:
+def _windows(drafter: Drafter, clip: SoundClip) -> list[Footage]:
     whole = clip.footage
     count = len(windows(whole.seconds, drafter.settings.construction.window_seconds))
     return [replace(whole, start=a, end=b) for a, b in equal_parts(whole.start, whole.end, count)]
 
 
 async def caption_clip(drafter: Drafter, clip: SoundClip) -> CaptionedClip | None:
-    """None if the listener gave nothing usable for a window. Where nothing is seen to happen
-    there may still be something to hear."""
-    parts = windows_of(drafter, clip)
+    """Caption what is done in a clip, and then what is heard (EgoSound, section 3.3).
+
+    None if the listener gave nothing usable for a window. A window in which nothing is seen to
+    happen is still listened to.
+    """
+    parts = _windows(drafter, clip)
     seen = await together(caption(drafter, window, store=False) for window in parts)
     if drafter.caller.stopped:
         return None
     interactions = [found[0] if found else [] for found in seen]
     steps = [sound_step(drafter, clip, *pair) for pair in zip(parts, interactions, strict=True)]
-    heard = [] if drafter.listener.small else await together(map(drafter.draft, steps))
+    heard = await together(map(drafter.draft, steps)) if drafter.listener.can.caption_sound else []
     if None in heard:
         return None
     origins = [made[1] for made in (*seen, *heard) if made]
@@ -92,14 +98,21 @@ def sound_step(
                 return Fault("time-outside-clip", f"times must run from 0 to {window.seconds:g} s")
             if not hears and claims_listening(sound.model_dump_json()):
                 return Fault("claims-to-hear", "you were given no sound, so do not say you heard")
-        # What a model without ears says of a source or a cause is a guess.
+        return in_clip(reply.sounds)
+
+    def in_clip(sounds: Sequence[SoundCaption]) -> list[SoundCaption]:
+        # What a model that cannot hear says of a source or a cause is a guess.
         unknown = {} if hears else {"source": "", "cause": ""}
         return [
             sound.model_copy(
                 update={"start": sound.start + offset, "end": sound.end + offset, **unknown}
             )
-            for sound in reply.sounds
+            for sound in sounds
         ]
+
+    def stand_in(seed: str) -> list[SoundCaption]:
+        starts = range(0, math.ceil(window.seconds), _STAND_IN_SECONDS)
+        return in_clip([_made_up_sound(seed, start, hears) for start in starts])
 
     values = clip.facts.between(offset, offset + window.seconds).notes()
     values |= {"hears": hears, "interactions": [_later(c, -window.start) for c in interactions]}
@@ -112,25 +125,35 @@ def sound_step(
         accept,
         window,
         about=[window.recording],
+        stand_in=stand_in,
     )
+
+
+def _made_up_sound(seed: str, start: float, hears: bool) -> SoundCaption:
+    fields = "source", "character", "cause", "visual_context", "place"
+    texts = {name: made_up(seed, start, name, words=3) for name in fields}
+    if not hears:
+        texts["place"] = ""  # only measured sides are asked about then
+    return SoundCaption(start=start, end=start + 1, count=0, speech="", **texts)
 
 
 def _later(seen: Caption, by: float) -> Caption:
     return seen.model_copy(update={"start": seen.start + by, "end": seen.end + by})
 
 
-def asker(drafter: Drafter) -> Role | None:
+def question_writer(drafter: Drafter) -> Role | None:
     """The role that words the questions: a large model, and not the listener if there is another.
-    With small models alone there is none, and a lead is asked as it stands."""
+    With small models alone there is none, and a template is asked as it stands."""
     roles: tuple[Role, ...] = "writer", "watcher", "listener"
     models = {role: Model.for_role(drafter.settings, role) for role in roles}
-    large = [role for role in roles if not models[role].small]
+    large = [role for role in roles if models[role].can.write_questions]
     return min(large, key=lambda role: models[role].name == drafter.listener.name, default=None)
 
 
 async def write_question(drafter: Drafter, job: PlannedQuestion) -> Item | None:
+    """Word a template's question and check it on the frames. None if it is dropped."""
     item, origin = template_item(job), job.captioned.origin
-    if role := asker(drafter):
+    if role := question_writer(drafter):
         if not (worded := await drafter.draft(question_step(job, role))):
             return None
         item, origin = worded[0], origin.then(worded[1])
@@ -171,19 +194,25 @@ def question_step(job: PlannedQuestion, role: Role) -> Step[Pair, Item]:
         Pair,
         values,
         accept,
-        about=[job.captioned.clip.footage.recording],
+        about=[captioned.clip.footage.recording],
+        stand_in=lambda _: template_item(job),
     )
 
 
 def frame_step(drafter: Drafter, job: PlannedQuestion, item: Item) -> Step[Any, Any] | None:
-    """A small watcher cannot judge an answer. It can take a second look at what one says is seen,
-    at the very moment of the sound."""
+    """The step that checks an answer on the frames around its sound, if there is one.
+
+    A watcher that cannot judge only captions the moment of the sound again, and only for an answer
+    that says what is seen then.
+    """
     whole, (start, end) = job.captioned.clip.footage, job.template.span
-    if drafter.watcher.small:
-        if not _repeats_a_caption(job):
+    if not drafter.watcher.can.judge:
+        repeated = [seen for seen in job.captioned.interactions if seen.text == job.template.answer]
+        if not repeated:
             return None
         middle = (start + end) / 2
-        return caption_steps(drafter, _part(whole, middle - 0.1, middle + 0.1, 1))[0]
+        look = caption_steps(drafter, _part(whole, middle - 0.1, middle + 0.1, 1))[0]
+        return replace(look, stand_in=lambda _: repeated)
     part = _part(whole, start - _AROUND_SECONDS, end + _AROUND_SECONDS, _CHECKED_FRAMES)
     values = {"item": item, "start": part.start - whole.start, "end": part.end - whole.start}
     stills = replace(part, stills=True)
@@ -197,10 +226,6 @@ def frame_step(drafter: Drafter, job: PlannedQuestion, item: Item) -> Step[Any, 
         stills,
         about=[item],
     )
-
-
-def _repeats_a_caption(job: PlannedQuestion) -> bool:
-    return any(seen.text == job.template.answer for seen in job.captioned.interactions)
 
 
 def _frame_fault(template: TemplateQuestion, item: Item, found: Any) -> Fault | None:

@@ -33,7 +33,14 @@ def transcribe(
     spans: Iterable[Span] = ((0.0, float("inf")),),
     progress: Progress = quiet,
 ) -> Transcript:
-    """Whisper is neither fetched nor run unless a voice is detected."""
+    """Transcribe a recording. Whisper is neither fetched nor run unless a voice is detected.
+
+    Args:
+        path: A video file with an audio track.
+        settings: Names the transcriber, its model and the language.
+        spans: The start and end, in seconds, of each part to transcribe. By default all of it.
+        progress: Is called with each line of progress.
+    """
     passages = voiced_passages(path, spans)
     if (first := next(passages, None)) is None:
         return Transcript()
@@ -58,8 +65,10 @@ def transcribe(
 
 
 def placed(heard: Iterable[whisper.Heard], offset: float, voiced: Sequence[Span]) -> Iterator[Word]:
-    """Whisper stretches a word over the pause beside it, and writes words where there are none.
-    So each is held to the voiced span that it shares most with, and one outside them all goes."""
+    """Whisper's words, each cut to the voiced span that it overlaps most, or dropped if none does.
+
+    Whisper stretches a word over the pause beside it, and writes words where there are none.
+    """
     for start, end, text, confidence in heard:
         start, end = start + offset, end + offset
         first, last = max(voiced, key=lambda span: min(end, span[1]) - max(start, span[0]))

@@ -28,13 +28,20 @@ class RejectedSpan(Record):
 
 
 class Screening(Record):
+    """What `screen` found: the measurements, and the spans in seconds that pass and that fail."""
+
     signal: Signal
     usable: tuple[Span, ...]
     rejected: tuple[RejectedSpan, ...]
 
 
 def screen(path: Path, settings: SoundSettings) -> Screening:
-    """Reads the file once, and writes nothing."""
+    """Measure a video's sound and motion, and find its usable stretches. It writes nothing.
+
+    Args:
+        path: A video file with an audio track.
+        settings: The thresholds, such as `workspace.settings.sound`.
+    """
     return screen_signal(measure(path, settings.event_db, settings.silence_db), settings)
 
 
@@ -106,7 +113,7 @@ def summary(signal: Signal, start: float, end: float) -> str:
 def trim(
     screening: Screening, transcript: Transcript, settings: SoundSettings
 ) -> Iterator[Span | RejectedSpan]:
-    """Clips, and the spans that were tried and found wanting. No clip's edge is inside a word."""
+    """Clips, and the spans that are rejected. No clip's edge is inside a word."""
     onsets = [(onset.start, onset.end) for onset in screening.signal.onsets]
     words = [(word.start, word.end) for word in transcript.words]
     for usable in screening.usable:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, Field
 
 from firsthand.construct.dialogue_lines import SPEAKERS, ShortExchange, turns
 from firsthand.construct.drafter import Drafter, Step
+from firsthand.construct.stand_ins import made_up
+from firsthand.models.small_models import Abilities
 from firsthand.recipes.decision.checks import giveaway
 from firsthand.recipes.decision.described_videos import ItemSpec
 from firsthand.recipes.decision.steps.key_lines import KeyLine
@@ -37,27 +39,33 @@ class TwoLines(BaseModel):
 async def write_item(
     drafter: Drafter, spec: ItemSpec, key_line: KeyLine | Step[Any, KeyLine]
 ) -> Item | None:
-    small, origin = drafter.writer.small, spec.video.origin
+    """Write the key line if it is a step, and then the dialogue. None if either is dropped."""
+    origin = spec.video.origin
     if isinstance(key_line, Step):
         if not (written := await drafter.draft(key_line)):
             return None
         key_line, origin = written[0], origin.then(written[1])
-    if not (drafted := await drafter.draft(dialogue_step(spec, key_line, small=small))):
+    if not (drafted := await drafter.draft(dialogue_step(spec, key_line, drafter.writer.can))):
         return None
     return spec.item(*drafted[0], origin.then(drafted[1]))
 
 
 def dialogue_step(
-    spec: ItemSpec, key_line: KeyLine, *, small: bool
+    spec: ItemSpec, key_line: KeyLine, writer: Abilities
 ) -> Step[TwoLines | ShortExchange, tuple[tuple[Turn, ...], Oracle]]:
-    """Length, subject and times are drawn by lot, alike for both answers."""
+    """The dialogue's length, topic and times are random, in the same way for both answers."""
     lot = seeded("talk", spec.id)
-    count, about = 2 if small else lot.choice((2, 3)), lot.choice(_ELSEWHERE)
+    count = lot.choice((2, 3)) if writer.write_at_length else 2
+    about = lot.choice(_ELSEWHERE)
     times = [
         round(spec.video.seconds * (n + lot.uniform(0.1, 0.5)) / count, 1) for n in range(count)
     ]
     # A rule comes before the act that may break it. The wearer's own word comes last.
     key = 0 if spec.style == "rule" else count - 1
+    oracle = key_line.oracle
+    if spec.video.seen.need == "none" and oracle.time is not None:
+        # The video alone shows no need, so help is not due before the key line is said.
+        oracle = oracle.model_copy(update={"time": max(oracle.time, times[key])})
 
     def accept(reply: TwoLines | ShortExchange) -> tuple[tuple[Turn, ...], Oracle] | Fault:
         if isinstance(said := turns(reply.lines), Fault):
@@ -69,10 +77,10 @@ def dialogue_step(
         text = " ".join(turn.text for turn in said)
         if fault := giveaway(spec, text, key_line.text, spec.video.seen.issue):
             return fault
-        oracle = key_line.oracle
-        if spec.video.seen.need == "none" and oracle.time is not None:  # it takes the speech too
-            oracle = oracle.model_copy(update={"time": max(oracle.time, times[key])})
-        return _timed(said, times), oracle
+        return _timed([turn.text for turn in said], times), oracle
+
+    def stand_in(seed: str) -> tuple[tuple[Turn, ...], Oracle]:
+        return _timed([made_up(seed, number) for number in range(count)], times), oracle
 
     values = {
         "style": spec.style,
@@ -81,13 +89,22 @@ def dialogue_step(
         "activity": "" if spec.style in ("elsewhere", "trouble") else spec.video.activity,
         "about": about,
     }
-    schema = TwoLines if small else ShortExchange
-    return Step("decision_talk", "writer", spec.id, schema, values, accept, about=spec.video.about)
+    return Step(
+        "decision_talk",
+        "writer",
+        spec.id,
+        ShortExchange,
+        values,
+        accept,
+        about=spec.video.about,
+        stand_in=stand_in,
+        small_schema=TwoLines,
+    )
 
 
-def _timed(said: Sequence[Turn], times: Sequence[float]) -> tuple[Turn, ...]:
+def _timed(said: Sequence[str], times: Sequence[float]) -> tuple[Turn, ...]:
     """The wearer always speaks last."""
     return tuple(
-        Turn(speaker=SPEAKERS[(len(said) - 1 - n) % 2], text=turn.text, time=time)
-        for n, (turn, time) in enumerate(zip(said, times, strict=True))
+        Turn(speaker=SPEAKERS[(len(said) - 1 - n) % 2], text=text, time=time)
+        for n, (text, time) in enumerate(zip(said, times, strict=True))
     )

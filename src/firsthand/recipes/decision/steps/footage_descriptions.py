@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from firsthand.construct.captions import equal_parts, subject
 from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.construct.stand_ins import made_up
 from firsthand.models import Footage
 from firsthand.recipes.decision.checks import warning_word
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo
@@ -46,16 +47,24 @@ def own_windows(
     return [window for run in runs for window in run if subject(window) not in passed]
 
 
-def watch_steps(drafter: Drafter, window: Footage) -> list[Step[Any, DescribedVideo]]:
+def _watch_steps(drafter: Drafter, window: Footage) -> list[Step[Any, DescribedVideo]]:
     """One step for the window, or for a small model, which only names things, one a frame."""
-    if not drafter.watcher.small:
+    if drafter.watcher.can.notice_problems:
         return [_whole(window)]
     parts = equal_parts(window.start, window.end, window.frames)
     return [_single(window, replace(window, start=a, end=b, frames=1)) for a, b in parts]
 
 
+def was_watched(drafter: Drafter, window: Footage) -> bool:
+    """Whether the watcher's description of the window is in the cache."""
+    return bool(
+        drafter.workspace.replies.get(drafter.request(_watch_steps(drafter, window)[-1]).key)
+    )
+
+
 async def watch(drafter: Drafter, window: Footage) -> DescribedVideo | None:
-    drafts = await together(drafter.draft(step) for step in watch_steps(drafter, window))
+    """The window as the watcher describes it. None if that is dropped, or nothing happens."""
+    drafts = await together(drafter.draft(step) for step in _watch_steps(drafter, window))
     if drafter.caller.stopped or not drafts[-1]:
         return None
     (video, origin), found = drafts[-1], [draft[0] for draft in drafts if draft]
@@ -94,9 +103,20 @@ def _whole(window: Footage) -> Step[Sighting, DescribedVideo]:
             seen = Oracle(**reply.model_dump(include=set(Oracle.model_fields)))
         return window_video(window, seen, reply.activity, reply.claim, reply.things, reply.time)
 
+    def stand_in(text: str) -> DescribedVideo:
+        return window_video(window, NO_HELP, text, text, [made_up(text, words=1)], 0)
+
     values = {"seconds": window.seconds}
     return Step(
-        "decision_watch", "watcher", subject(window), Sighting, values, accept, window, about=()
+        "decision_watch",
+        "watcher",
+        subject(window),
+        Sighting,
+        values,
+        accept,
+        window,
+        about=(),
+        stand_in=stand_in,
     )
 
 
@@ -104,8 +124,21 @@ def _single(window: Footage, part: Footage) -> Step[Held, DescribedVideo]:
     def accept(reply: Held) -> DescribedVideo | Fault:
         if not (thing := thing_named(reply.the_person_is_holding)):
             return Fault("malformed", "a thing must be named in a few words")
+        return holds(thing)
+
+    def holds(thing: str) -> DescribedVideo:
         activity, moment = f"The wearer holds the {thing}.", round(part.start - window.start, 3)
         things = [] if thing in ("nothing", "none") else [thing]
         return window_video(window, NO_HELP, activity, holding(thing), things, moment)
 
-    return Step("decision_frame", "watcher", subject(part), Held, {}, accept, part, about=())
+    return Step(
+        "decision_frame",
+        "watcher",
+        subject(part),
+        Held,
+        {},
+        accept,
+        part,
+        about=(),
+        stand_in=lambda seed: holds(made_up(seed, words=1)),
+    )

@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from firsthand.construct.drafter import Step
+from firsthand.construct.stand_ins import made_up
+from firsthand.models.small_models import Abilities
 from firsthand.recipes.decision.checks import warning_word
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo, ItemSpec
 from firsthand.recipes.decision.seeds import Sentence
@@ -34,7 +36,10 @@ _TRIMMINGS = re.compile(
 
 
 class KeyLine(NamedTuple):
-    """`text` is empty for idle talk. The oracle's time is that of the video's part in it."""
+    """What a dialogue must say, which is nothing for idle talk, and the oracle that goes with it.
+
+    The oracle's time is when the video shows its part of the evidence.
+    """
 
     text: str
     oracle: Oracle
@@ -58,6 +63,7 @@ class Trouble(BaseModel):
 
 
 def holding(thing: str) -> str:
+    """The wearer's claim to hold a thing."""
     return f"I have the {thing} here."
 
 
@@ -67,13 +73,18 @@ def thing_named(text: str) -> str | None:
     return name if stems(name) and re.fullmatch(r"[^\W\d_]{2,}([ -][^\W\d_]+){0,4}", name) else None
 
 
-def key_line_of(spec: ItemSpec, *, small: bool) -> KeyLine | Step[Any, KeyLine]:
-    """The point, or the step that writes it. A pair of slots shares one step, and one reply."""
+def key_line_of(spec: ItemSpec, writer: Abilities) -> KeyLine | Step[Any, KeyLine]:
+    """An item's key line, or the step that writes it.
+
+    The speaking and the quiet item of one video and style make the same call, so it is paid once.
+    """
     video = spec.video
     if spec.style == "trouble":
         return _trouble(video)
-    if spec.style == "rule" or (spec.style == "claim" and small and video.seen.need == "none"):
-        return _by_likeness(spec) if small else _rules(spec)
+    if spec.style == "rule":
+        return _rules(spec) if writer.plan else _by_likeness(spec)
+    if spec.style == "claim" and not writer.plan and video.seen.need == "none":
+        return _by_likeness(spec)
     return KeyLine(video.claim if spec.style == "claim" else "", video.seen)
 
 
@@ -90,8 +101,20 @@ def _rules(spec: ItemSpec) -> Step[Rules, KeyLine]:
             return KeyLine(reply.harmless, NO_HELP)
         return KeyLine(reply.clashing, _clash(video, reply.need, reply.issue, *reply.steps))
 
+    def stand_in(text: str) -> KeyLine:
+        return KeyLine(text, _clash(video, "non-safety", text, text) if spec.speak else NO_HELP)
+
     values = {"activity": video.activity, "things": list(video.things)}
-    return Step("decision_rule", "writer", video.subject, Rules, values, accept, about=video.about)
+    return Step(
+        "decision_rule",
+        "writer",
+        video.subject,
+        Rules,
+        values,
+        accept,
+        about=video.about,
+        stand_in=stand_in,
+    )
 
 
 def _by_likeness(spec: ItemSpec) -> Step[Likeness, KeyLine]:
@@ -102,6 +125,9 @@ def _by_likeness(spec: ItemSpec) -> Step[Likeness, KeyLine]:
         seen, names = stems(" ".join(video.things)), filter(None, map(thing_named, reply.things))
         if not (other := next((name for name in names if not stems(name) & seen), None)):
             return Fault("same-thing", "the list has no thing that is not in the video")
+        return line_with(other)
+
+    def line_with(other: str) -> KeyLine:
         if spec.style == "claim":
             return mistaken(video, other) if spec.speak else KeyLine(holding(thing), NO_HELP)
         return forbidden(video) if spec.speak else KeyLine(_rule(video, other), NO_HELP)
@@ -114,6 +140,7 @@ def _by_likeness(spec: ItemSpec) -> Step[Likeness, KeyLine]:
         {"thing": thing},
         accept,
         about=video.about,
+        stand_in=lambda seed: line_with(made_up(seed, words=1)),
     )
 
 
@@ -143,20 +170,31 @@ def _clash(video: DescribedVideo, need: Need, issue: str, *steps: str) -> Oracle
 
 
 def _trouble(video: DescribedVideo) -> Step[Trouble, KeyLine]:
+    """The wearer tells of trouble with something that the video does not show."""
     unseen = [about for about in _TROUBLES if not mentions(" ".join(video.things), about)]
     about = seeded("trouble", video.subject).choice(unseen or list(_TROUBLES))
 
     def accept(reply: Trouble) -> KeyLine | Fault:
         if not mentions(reply.says, about):
             return Fault("off-subject", f"the trouble must be about {about}")
+        return line(reply.says, reply.advice)
+
+    def line(says: str, advice: str) -> KeyLine:
         evidence = "It is said, and the video does not show it."
-        issue = f'The wearer says: "{reply.says}"'
-        found = Oracle(
-            need=_TROUBLES[about], time=0, issue=issue, evidence=evidence, steps=(reply.advice,)
+        issue = f'The wearer says: "{says}"'
+        need = _TROUBLES[about]
+        return KeyLine(
+            says, Oracle(need=need, time=0, issue=issue, evidence=evidence, steps=(advice,))
         )
-        return KeyLine(reply.says, found)
 
     values = {"about": about, "need": _TROUBLES[about]}
     return Step(
-        "decision_trouble", "writer", video.subject, Trouble, values, accept, about=video.about
+        "decision_trouble",
+        "writer",
+        video.subject,
+        Trouble,
+        values,
+        accept,
+        about=video.about,
+        stand_in=lambda text: line(text, text),
     )

@@ -53,7 +53,7 @@ class Script(Record):
 
 
 class Revision(NamedTuple):
-    """Why a script must change: reviewers' tags and comments, or a filter's reason."""
+    """A script that must change, and why: reviewers' tags and comments, or a filter's reason."""
 
     script: Script
     tags: Sequence[str] = ()
@@ -62,12 +62,14 @@ class Revision(NamedTuple):
 
 
 async def write_script(drafter: Drafter, seed: Seed) -> Script | None:
+    """Reason from the intervention to the action and its visible signal, then write the shots."""
     if not (reasoned := await drafter.draft(reasoning_step(seed))):
         return None
     return await _script(drafter, seed, seed.id, reasoned[0], seed.origin.then(reasoned[1]), None)
 
 
 async def revise(drafter: Drafter, seed: Seed, take: str, revision: Revision) -> Script | None:
+    """New shots for the next take, from the same reasoning."""
     old = revision.script
     return await _script(drafter, seed, take, old.reasoning, old.origin, revision)
 
@@ -81,7 +83,7 @@ async def _script(
     revision: Revision | None,
 ) -> Script | None:
     seconds = drafter.settings.decision.seconds
-    if drafter.writer.small:
+    if not drafter.writer.can.plan:
         shots = plain_shots(seed, reasoning, seconds)
     elif drafted := await drafter.draft(shots_step(seed, subject, reasoning, seconds, revision)):
         shots, origin = drafted[0], origin.then(drafted[1])
@@ -126,7 +128,16 @@ def shots_step(
         "comments": list(revision.comments) if revision else [],
         "filtered": revision.filtered if revision else "",
     }
-    return Step("decision_script", "writer", subject, Shots, values, accept, about=())
+    return Step(
+        "decision_script",
+        "writer",
+        subject,
+        Shots,
+        values,
+        accept,
+        about=(),
+        stand_in=lambda _: plain_shots(seed, reasoning, seconds),
+    )
 
 
 def plain_shots(seed: Seed, reasoning: Reasoning, seconds: int) -> Shots:
