@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from support.dry_runs import harmless_preview, run_as_previewed
 from support.records import write_rows
 from support.service import Outcome, refused_with
 from support.videos import frame_numbers, make_video
@@ -149,6 +150,19 @@ def test_every_subtask_and_a_real_case_can_be_drafted(bench, service, videos, un
     assert (again.made, again.skipped) == ({}, {"unchanged": 17})
 
 
+def test_the_dry_run_changes_nothing_and_counts_the_real_run(bench, service):
+    for limit in (1, 2):  # the second has its captions and route in the cache
+        estimate = run_as_previewed(bench, service, Assist(["step", "checklist"]), limit=limit)
+        assert estimate.calls == (3 if limit == 1 else 1)
+
+
+def test_the_dry_run_counts_small_models_frames_and_things(bench, service, author, unrendered):
+    bench.set("model", bench.settings.models.writer, "small", value=True)
+    bench.set("calls", "concurrency", value=1)
+    author.frames = [f"holding the {thing}" for thing in ("apple", "mug", "spoon", "kettle")]
+    assert run_as_previewed(bench, service, "assist").calls == 4 + 4 + 1
+
+
 def test_limit_dry_run_and_budget(bench, service, author, cli, unrendered):
     author.suits = ["step", "checklist", "multitask", "no such thing"]
     dry = cli(bench, "construct", "assist", "--limit", 2, "--dry-run", "--json").json
@@ -247,11 +261,12 @@ def test_local_only_footage_stays_here(bench, service):
     assert not service.calls
 
 
-def test_a_changed_plan_is_a_new_revision_that_a_rerun_leaves_alone(bench, drafted, cli):
+def test_a_changed_plan_is_a_new_revision_that_a_rerun_leaves_alone(bench, drafted, service, cli):
     item, path = drafted
     rewrite(path, '["Slice the bread."]', '["Cut a slice.", "Slice it."]')
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
     assert cli(bench, "construct", "assist", "--plan", path, "--dry-run").code == 0
+    assert harmless_preview(bench, service, EditedPlans([path])).items == 1
     assert bench.items.get(item.id) == item
     assert cli(bench, "construct", "assist", "--plan", path).code == 0
     construct(bench, Assist(["step"]))
@@ -304,7 +319,9 @@ def test_valid_replies_in_other_words_are_proposed_once(bench, drafted, service,
     ]
     rows = [{"id": item.id, "turn": number, "reply": reply} for number, reply in replies]
     file = write_rows(tmp_path / "replies.jsonl", [*rows, {"id": "x", "turn": 1, "reply": "Hi"}])
+    estimate = harmless_preview(bench, service, FurtherReferences([file]))
     result = construct(bench, FurtherReferences([file]))
+    assert (estimate.items, estimate.calls) == (0, result.spent.calls) == (0, 3)
     reasons = ["worded-alike", "worded-alike", "not-valid", "silence", "unknown-turn", "unknown-id"]
     assert result.skipped == Counter(reasons)
     new = bench.items.get(item.id)

@@ -6,6 +6,7 @@ from functools import partial
 
 import pytest
 from support.decisions import SEEDS, answer
+from support.dry_runs import harmless_preview, run_as_previewed
 from support.records import TEAM, cast
 from support.service import Outcome
 
@@ -132,6 +133,20 @@ def test_ordinary_footage_gives_only_the_quiet_items_that_have_a_match(bench, fo
     assert made == {"multimodal_grounded": 2, "text_grounded": 2, "no_assistance": 4}
 
 
+@pytest.mark.parametrize("small", [False, True])
+def test_the_dry_run_changes_nothing_and_counts_the_real_run(bench, service, footage, small):
+    bench.set("model", bench.settings.models.writer, "small", value=small)
+    add(bench, [footage])
+    for limit in (5, None):  # the second begins with cached replies
+        assert run_as_previewed(bench, service, "decision", limit=limit).calls
+
+
+def test_a_dry_run_stores_no_seed_and_exports_no_script(bench, service, seeds):
+    estimate = harmless_preview(bench, service, Decision(seeds, propose=2))
+    assert estimate.notes == ["Videos to film or render from scripts: 6."]
+    assert estimate.items == 27
+
+
 def test_a_problem_that_the_watcher_sees_is_timed_from_its_window(bench, service, footage):
     service.default = partial(answer, need="safety")
     bench.set("construct", "window_seconds", value=2)
@@ -170,7 +185,8 @@ def test_a_video_that_most_tag_is_revised_and_made_again(filmed, service, footag
     cast(filmed, spared, [None], **tagged)
     cast(filmed, spared, [None] * 2, TEAM[1:], time=1.5)
 
-    assert "Videos to film or render from scripts: 1." in preview(filmed, "decision").notes
+    notes = harmless_preview(filmed, service, "decision").notes
+    assert "Videos to film or render from scripts: 1." in notes
     assert not filmed.items.withdrawn()
     service.calls.clear()
     assert construct(filmed, "decision").total == 15

@@ -5,11 +5,12 @@ from itertools import cycle
 
 import pytest
 from support.decisions import SEEDS, answer
+from support.dry_runs import harmless_preview
 from support.records import cast
 from support.videos import make_video
 
 from firsthand.audit import audit, from_workspace
-from firsthand.construct import construct, preview
+from firsthand.construct import construct
 from firsthand.recipes.decision import Decision
 from firsthand.schemas import sets_of
 from firsthand.sources import add, edit
@@ -62,7 +63,7 @@ def assert_paired(workspace):
 
 
 def test_each_dialogue_is_written_once_for_two_equally_long_clips(filmed, service):
-    foreseen, result = preview(filmed, "decision"), construct(filmed, "decision")
+    foreseen, result = harmless_preview(filmed, service, "decision"), construct(filmed, "decision")
     assert (foreseen.items, foreseen.calls) == (result.total, result.spent.calls) == (16, 10)
     assert "text_grounded" not in result.made and len(result.made) == 5
     for siblings in sets_of(assert_paired(filmed)).values():
@@ -118,7 +119,9 @@ def test_own_footage_is_paired_within_its_recording(bench, footage):
     assert [len({item.clip.recording for item in own}) for own in sets] == [1] * 4
 
 
-def test_one_video_gives_unmatched_items_and_says_so(bench, footage):
+def test_one_video_gives_unmatched_items_and_says_so(bench, service, footage):
     add(bench, [footage / "a.mp4"])
+    estimate = harmless_preview(bench, service, "decision")
+    assert (estimate.items, "unmatched" in estimate.notes[0]) == (4, True)
     result = construct(bench, "decision")
     assert (result.total, "unmatched" in result.notes[0]) == (4, True)

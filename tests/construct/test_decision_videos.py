@@ -9,6 +9,8 @@ import pytest
 from google.auth.exceptions import DefaultCredentialsError
 from google.oauth2.credentials import Credentials
 from support.decisions import SEEDS, answer
+from support.dry_runs import harmless_preview
+from support.records import cast
 from support.service import Outcome, refused_with
 from support.veo import FAILED, FILTERED, VideoService, video_of
 
@@ -52,7 +54,7 @@ def paid(workspace):
 
 
 def test_the_dry_run_foretells_the_videos_calls_and_items(bench, service, veo, hosted):
-    estimate = preview(bench, Decision(bench.root / "seeds.csv"))
+    estimate = harmless_preview(bench, service, Decision(bench.root / "seeds.csv"))
     assert not (veo.orders or service.calls or video_attempts(bench))
     assert estimate.notes == [f"Videos from {MODEL}: 4 of 4 s. $2.00 each."]
     assert 8 < estimate.cost < 9
@@ -115,11 +117,13 @@ def test_killed_while_a_video_renders_a_rerun_fetches_it_and_pays_once(bench, ve
     assert (result.total, len(veo.orders), paid(bench)) == (3, 1, 2)
 
 
-def test_at_the_deadline_the_video_is_left_for_the_next_run(bench, veo):
+def test_at_the_deadline_the_video_is_left_for_the_next_run(bench, service, veo):
     veo.busy = True
     bench.set("decision", "deadline", value=0.05)
     for _ in range(2):
         assert "still rendering: 1" in run(bench, limit=3).waiting
+    paid_for = harmless_preview(bench, service, "decision", limit=3)
+    assert (paid_for.items, paid_for.notes) == (3, []) and paid_for.cost < 1
     veo.busy, veo.poll_errors = False, [refused_with(503, "Busy")]
     bench.set("decision", "deadline", value=60)
     result = run(bench, limit=3)
@@ -178,3 +182,17 @@ def test_a_project_signs_in_with_default_credentials(bench, veo, monkeypatch):
     (order,) = veo.orders
     assert order["headers"]["authorization"] == "Bearer token"
     assert "/projects/my-lab/locations/us-central1/publishers/google/" in order["path"]
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_comments_on_local_only_footage_stay_out_of_scripts_for_a_hosted_generator(
+    bench, service, veo, private
+):
+    bench.set("model", bench.settings.models.writer, "on_this_machine", value=True)
+    run(bench, limit=3)
+    bench.set("sources", "generated", "local_only", value=private)
+    cast(bench, bench.items.all()[0], fits=False, tags=("layout_flip",), comment="My bedroom.")
+    service.calls.clear()
+    run(bench, limit=3)
+    revision = service.calls[0].text
+    assert "mirrored" in revision and ("bedroom" in revision) != private

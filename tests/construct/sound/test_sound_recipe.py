@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.dry_runs import harmless_preview, run_as_previewed
 from support.service import Outcome
 from support.sounds import LEFT, RIGHT, Track
 from support.videos import make_video
@@ -179,6 +180,34 @@ def test_a_rerun_measures_nothing_and_pays_for_nothing_twice(bench, service, mon
     assert Counter(item.task for item in workspace.items.all()) == dict.fromkeys(SOUND_TASKS, 2)
     assert len(service.calls) == 2 * 2 + 14 * 2
     assert construct(workspace, "sound").spent.calls == 0
+
+
+@pytest.mark.parametrize("provider", ["gemini", "openai"])
+def test_the_dry_run_changes_nothing_and_counts_the_real_run(bench, service, provider):
+    workspace = bench(provider, names="ace")
+    for limit in (4, 12):  # the second begins with cached captions and measurements
+        assert run_as_previewed(workspace, service, "sound", limit=limit).calls
+
+
+def test_the_dry_run_counts_a_small_watchers_frames_and_second_looks(bench, service):
+    workspace = bench("openai")
+    workspace.set("model", "openai:gpt-6.2-sol", "small", value=True)
+    workspace.set("calls", "concurrency", value=1)
+    workspace.set("construct", "frames", value=2)
+    looks = ["holding a cup", "a spoon", "holding a cup"]
+    service.script = [Outcome(json.dumps({"the_person_is": look})) for look in looks]
+    assert run_as_previewed(workspace, service, "sound").calls == 3
+
+
+def test_a_dry_run_neither_transcribes_nor_records_what_screening_rejects(
+    bench, service, tmp_path, monkeypatch
+):
+    workspace = bench()
+    workspace.set("workers", "jobs", value=1)
+    add(workspace, [Track(6, -15).video(tmp_path / "noise.mkv")])
+    monkeypatch.delattr(audio_analysis, "transcribe")
+    notes = harmless_preview(workspace, service, "sound").notes
+    assert "Spans of footage that screening leaves out: 1 noisy." in notes
 
 
 def test_a_withdrawn_recording_leaves_no_transcript(bench):

@@ -50,7 +50,14 @@ def proposal_step(scene: str, need: Need, earlier: Sequence[str]) -> Step[Propos
 
     values = {"scene": scene, "need": need, "earlier": list(earlier[-_RECALLED:])}
     return Step(
-        "decision_seed", "writer", f"{scene}-{len(earlier)}", Proposal, values, accept, about=()
+        "decision_seed",
+        "writer",
+        f"{scene}-{len(earlier)}",
+        Proposal,
+        values,
+        accept,
+        about=(),
+        stand_in=lambda text: Seed(scene=scene, event=text, need=need),
     )
 
 
