@@ -105,7 +105,8 @@ class ClipSource:
             if recording.info.duration >= settings.min_seconds
         }
         due = {id_: job for id_, job in jobs.items() if not job.is_kept()}
-        where = self._drafter.settings.workers, self._workspace.root
+        # A cluster must see this folder, which a dry run's temporary `root` would not be.
+        where = self._drafter.settings.workers, media.parent
         fresh = run_jobs(analyse, [*due.values()], *where, self._progress, lambda: caller.stopped)
         with closing(fresh):
             for recording, _ in self._recordings:
