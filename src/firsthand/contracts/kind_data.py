@@ -1,9 +1,22 @@
-"""The contracts of a kind's rules and columns."""
+"""The contracts of a kind's rules, columns and card."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from firsthand.schemas import Item, form_faults
+from firsthand.data_cards.kind_card import KindCard, card_of
+from firsthand.release.withheld_answers import public_row, reveals
+from firsthand.schemas import LETTERS, FirsthandError, Item, Verdict, Vote, form_faults
 from firsthand.schemas.kinds import KindRules, rules_of
+from firsthand.sources import read_items, write_items
+from firsthand.sources.kind_columns import KindColumns, columns_of
+from firsthand.sources.release_columns import table_name
+from firsthand.sources.releases import from_row, read_rows, to_row, write_rows
+from firsthand.verify import settled
+
+_TYPED = "words that name a person"
 
 
 def _expect(holds: object, item: Item, problem: str) -> None:
@@ -39,3 +52,87 @@ def check_rules(name: str, items: Sequence[Item]) -> None:
             "RULES.answer_position must be None, or the place of the option that is the answer.",
         )
         _expect(list(rules.describe(item)), item, "RULES.describe gives `show` nothing to print.")
+
+
+def check_columns(name: str, items: Sequence[Item]) -> None:
+    """The items come back whole from files and tables, and nothing private gets into a release."""
+    columns = columns_of(name)
+    _expect(
+        isinstance(columns, KindColumns), items[0], "COLUMNS must be an instance of KindColumns."
+    )
+    with TemporaryDirectory() as folder:
+        for item in items:
+            with _failing_as(item, "COLUMNS.write and COLUMNS.read"):
+                _check_item_file(item, Path(folder, "items.jsonl"))
+            with _failing_as(item, "COLUMNS.edit"):
+                options = dict(zip(LETTERS, item.options, strict=False))
+                unedited = Item.model_validate(dict(item) | columns.edit(item, {}, options))
+            _expect(unedited == item, item, "COLUMNS.edit changes it when no flag is given.")
+            with _failing_as(item, "COLUMNS.table_columns, to_row, from_row and stand_in"):
+                _check_table(item, Path(folder, table_name(name, "test")))
+            _expect(
+                not columns.changed_answer(item, item),
+                item,
+                "COLUMNS.changed_answer finds a change between it and itself.",
+            )
+            about = {"item": item.id, "revision": 1, "annotator": _TYPED, "fits": True}
+            vote = Vote(**about, answer=item.answer, typed=_TYPED, comment=_TYPED)
+            _expect(
+                _TYPED not in json.dumps(columns.released_vote(vote)),
+                item,
+                "COLUMNS.released_vote must leave out the annotator, and all that they typed.",
+            )
+
+
+@contextmanager
+def _failing_as(item: Item, members: str) -> Iterator[None]:
+    try:
+        yield
+    except (FirsthandError, ValueError, TypeError, KeyError) as error:
+        problem = f"{members} fail with {type(error).__name__}: {error}"
+        raise AssertionError(f"Kind {item.kind!r}, item {item.id!r}: {problem}") from error
+
+
+def _check_item_file(item: Item, path: Path) -> None:
+    write_items(path, [item])
+    file = read_items(path)
+    if file.malformed:
+        raise ValueError(file.malformed[0].detail)
+    same = file.items[0].content() == item.content()
+    _expect(same, item, "COLUMNS.read does not give back what COLUMNS.write wrote.")
+
+
+def _check_table(draft: Item, path: Path) -> None:
+    verdict = Verdict(name="accepted", answer=draft.answer)
+    item = settled(draft, verdict)
+    row = to_row(item, verdict, item.answer, {})
+    write_rows(path, [row, public_row(row, withheld=True)])
+    given, withheld = read_rows(path)
+    _expect(
+        from_row(given).content() == item.content(),
+        item,
+        "it does not come back whole from a release. Name what is lost in COLUMNS.table_columns.",
+    )
+    own = [withheld[column] for column in columns_of(item.kind).table_columns]
+    _expect(
+        not reveals(withheld) and item.answer not in own and given["answer"] not in own,
+        item,
+        "its answer stays in a withheld row. See COLUMNS.public_columns and COLUMNS.withhold.",
+    )
+    faults = "; ".join(map(str, form_faults(from_row(withheld, withheld=True))))
+    _expect(not faults, item, f"COLUMNS.stand_in leaves a withheld item malformed: {faults}.")
+
+
+def check_card(name: str, items: Sequence[Item]) -> None:
+    """The card's tables count every item, and the report's records can be sent to the page."""
+    card = card_of(name)
+    _expect(isinstance(card, KindCard), items[0], "CARD must be an instance of KindCard.")
+    for heading, (meanings, rows) in card.breakdowns(items).items():
+        _expect(
+            len(rows) == len(items) and meanings.keys() >= set(rows),
+            items[0],
+            f"CARD.breakdowns must put each item in one of the rows of {heading!r}.",
+        )
+    for item in items:
+        with _failing_as(item, "CARD.item_record and CARD.answer_record"):
+            json.dumps([card.item_record(item, item.answer), card.answer_record(item, item.answer)])

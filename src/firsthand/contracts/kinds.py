@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from firsthand import plugins
-from firsthand.contracts.kind_data import check_rules
+from firsthand.contracts.kind_data import check_card, check_columns, check_rules
 from firsthand.contracts.kind_scores import check_audit, check_scorer
 from firsthand.contracts.kind_votes import check_forms, check_verdict
 from firsthand.schemas import Item
 
 _PART_CHECKS: tuple[Callable[[str, Sequence[Item]], None], ...] = (
     check_rules,
+    check_columns,
+    check_card,
     check_verdict,
     check_forms,
     check_scorer,

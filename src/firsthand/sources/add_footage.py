@@ -60,9 +60,10 @@ class FootageAdder:
     def link_waiting_items(self) -> None:
         missing: Counter[str] = Counter()
         intake, items = self._intake, self._workspace.items
+        unusable = items.missing_kinds()
         with self._workspace.db.transaction():
             for item in items.all():
-                if unlinked(item):
+                if unlinked(item) and item.kind not in unusable:
                     with intake.refusing(Path(item.clip.video), f"item {item.id}"):
                         if (tied := self.link(item, None)) != item:
                             intake.count(items.put(tied), "items")

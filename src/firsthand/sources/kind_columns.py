@@ -72,6 +72,8 @@ class KindColumns:
         question = cells.text(fields["question"], "question")
         if not options:
             return {"question": question, "answer": cells.text(fields["answer"], "answer")}
+        if "lure" in fields:
+            raise ValueError("this kind of item has no lure; remove it")
         answer = " ".join(cells.choices(fields["answer"], options, "answer"))
         return {"question": cells.without_options(question, options), "answer": answer}
 

@@ -4,7 +4,6 @@ They are explicit, because a column that is empty throughout one split must stil
 """
 
 from collections.abc import Mapping
-from functools import cache
 from pathlib import PurePath
 from typing import Any
 
@@ -22,27 +21,30 @@ SAME |= {"revision", "question_id", *OPTIONAL}
 """The columns that hold an item's field as it is."""
 
 
+def column_names(kind: str) -> list[str]:
+    return list(_types(columns_of(kind), rules_of(kind).has_options))
+
+
 def schema_of(kind: str) -> pa.Schema:
     """Raises `PluginError` if the kind is not installed."""
-    return _schema(columns_of(kind), rules_of(kind).has_options)
+    return _schema(_types(columns_of(kind), rules_of(kind).has_options))
 
 
 def shared_schema(table: pa.Schema) -> pa.Schema:
     """What can be read of a table without its kind's plug-in, which includes its items' clips."""
-    shared = _schema(None, has_options=False)
+    shared = _schema(_types(None, has_options=False))
     turns = [field for field in table if field.name == "turns"]
     return pa.schema([*(field for field in shared if field.name != "dialogue"), *turns])
 
 
-@cache
-def _schema(columns: KindColumns | None, has_options: bool) -> pa.Schema:
+def _types(columns: KindColumns | None, has_options: bool) -> dict[str, object]:
     line: dict[str, object] = {"speaker": str, "text": str}
     own: dict[str, object] = {"options": [str], "option_ids": [str]} if has_options else {}
     if columns:
         line |= {"time": float} if columns.timed_dialogue else {}
         own |= {"draft_answer": str} if columns.draft_column else {}
         own |= columns.table_columns
-    types = {
+    return {
         **dict.fromkeys(("id", "kind", "scenario", "task", "source"), str),
         **CLIP_COLUMNS,
         **{"dialogue": [line], "question": str, "answer": str},
@@ -51,6 +53,9 @@ def _schema(columns: KindColumns | None, has_options: bool) -> pa.Schema:
         **{"revision": int, "question_id": str, "origin": str, "extra": str},
         **OPTIONAL,
     }
+
+
+def _schema(types: Mapping[str, object]) -> pa.Schema:
     return pa.schema({name: _arrow_type(given) for name, given in types.items()})
 
 

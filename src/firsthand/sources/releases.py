@@ -18,6 +18,7 @@ from firsthand.sources.parquet_size import check_parquet
 from firsthand.sources.release_columns import (
     OPTIONAL,
     SAME,
+    column_names,
     is_table_of,
     kind_of,
     schema_of,
@@ -81,7 +82,7 @@ def to_row(item: Item, verdict: Verdict, draft_answer: str, files: Mapping[Clip,
         "extra": json.dumps(item.extra, sort_keys=True, ensure_ascii=False),
         **columns_of(item.kind).to_row(item, verdict, files),
     }
-    return {column: row.get(column) for column in schema_of(item.kind).names}
+    return {column: row.get(column) for column in column_names(item.kind)}
 
 
 def from_row(row: Fields, *, withheld: bool = False) -> Item:

@@ -46,7 +46,7 @@ class DecisionColumns(KindColumns):
             return None if time is None else round(time + shift, 3)
 
         before = {} if given.get("need") == "none" else dict(item.oracle or {})
-        own = {name: given[name] for name in ("need", "issue", "evidence") if name in given}
+        own: Fields = {name: given[name] for name in ("need", "issue", "evidence") if name in given}
         timed = "time" in given
         own["time"] = cells.seconds(given["time"], "time") if timed else moved(before.get("time"))
         oracle = Oracle(**before | own | {"steps": given.get("step", before.get("steps", ()))})

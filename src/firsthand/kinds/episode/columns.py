@@ -41,7 +41,9 @@ class EpisodeColumns(KindColumns):
         if "edit" in fields:
             raise ValueError("an episode has no edit of its own; give one to each turn")
         first = turns[0]
-        span = {end: cells.seconds(fields[end], end) for end in ("start", "end") if end in fields}
+        span: Fields = {
+            end: cells.seconds(fields[end], end) for end in ("start", "end") if end in fields
+        }
         return {
             "clip": first.clip.model_copy(update=span),
             "question": cells.text(fields.get("question", first.question), "question"),
@@ -72,7 +74,9 @@ class EpisodeColumns(KindColumns):
             )
         if item.goal and "goal" in given:
             turns = [
-                EpisodeTurn(**dict(t) | {"clip": _reworded_clip(t.clip, "card", item.goal, goal)})
+                EpisodeTurn(
+                    **dict(t) | {"clip": _reworded_clip(t.clip, "card", item.goal, given["goal"])}
+                )
                 for t in turns
             ]
         return with_turns(turns) | {"goal": goal}
