@@ -46,7 +46,9 @@ def careless(call):
 
 
 def _free_text(call):
-    """Given the clip and the talk, it finds a twin's answer. Otherwise it guesses."""
+    """It always speaks up, and finds a twin's answer given clip and talk. Otherwise it guesses."""
+    if "Decision: speak or quiet" in call.text:
+        return "Decision: speak\nTime: 1.5\nIssue: It boils over.\nSteps: Lower the heat."
     twins = re.search(r"(?m)^(\w)\. A bucket$", call.text)
     if twins and "Conversation:" in call.text and "image_url" in str(call.body):
         return twins[1]

@@ -79,7 +79,7 @@ def assist(lab: Lab, *flags: object) -> None:
 def assist_with_references(lab: Lab) -> None:
     assist(lab, "--subtask", "step")
     (episode,) = (item.id for item in lab.stored_items())
-    replies = ["Now slice that bread.", "Spread butter on the toast."]
+    replies = ["Take a long knife and cut even pieces off the loaf.", "Make some toast instead."]
     rows = [{"id": episode, "turn": n, "reply": reply} for n, reply in enumerate(replies, 1)]
     lab.run("construct", "assist", "--references", lab.write("replies.jsonl", rows))
 
