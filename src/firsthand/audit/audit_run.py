@@ -78,7 +78,7 @@ def grouped(items: Sequence[Item]) -> dict[str, list[Item]]:
         groups[f"{name} ({item.kind})" if mixed else name].append(item)
     found = {name: groups[name] for name in in_order(groups)}
 
-    typed = [(i, name) for i in items if (name := audits[i.kind].question_type(i)) is not None]
+    typed = [(i, type_) for i in items if (type_ := audits[i.kind].question_type(i)) is not None]
     later_kinds = in_kind_order(item.kind for item, _ in typed)[1:]
     types: defaultdict[str, list[Item]] = defaultdict(list)
     for item, name in typed:

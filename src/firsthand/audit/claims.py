@@ -69,7 +69,7 @@ def headline(audit: Audit) -> list[str]:
     for name, group in audit.groups.items():
         names[group.assurance].append(name)
     lines = [f"Can be guessed without watching: {_listed(audit.failed)}."] if audit.failed else []
-    for assurance in (own for own in get_args(Assurance) if own in names):
+    for assurance in sorted(names, key=get_args(Assurance).index):
         label = "Proven" if assurance == "proven" else f"{assurance.capitalize()}, not proven"
         which = "" if len(names) == 1 else f" ({_listed(names[assurance])})"
         meaning = _MEANING.get(assurance)

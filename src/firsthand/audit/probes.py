@@ -1,6 +1,6 @@
 """Probes, which guess answers without the video, and the choice of the strongest of them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from itertools import combinations
@@ -107,7 +107,7 @@ class Probe:
         items, blind = group.items, group.shared(_blinded)
 
         def learn(train: Mask) -> Floats:
-            known, asked = np.flatnonzero(train), np.flatnonzero(~train)
+            known, asked = np.flatnonzero(train).tolist(), np.flatnonzero(~train).tolist()
             answered = [blind[n].model_copy(update={"answer": items[n].answer}) for n in known]
             guesses = list(self.guess(answered, [blind[n] for n in asked]))
             if len(guesses) != len(asked) or not all(isinstance(g, str | None) for g in guesses):
@@ -217,12 +217,12 @@ def check_result(result: ProbeResult, items: int) -> None:
 
 
 def strongest_by_fold(
-    group: ProbeInput, results: Mapping[str, ProbeResult], floor: float
+    group: ProbeInput, results: dict[str, ProbeResult], floor: float
 ) -> list[str]:
     """The strongest probe for each fold, by cross-validation within the other folds. The best of
     several, if it were chosen on the test items, would beat chance by luck alone.
 
-    `floor` is the lowest score of a fair group.
+    `floor` is the lowest score of a fair group. A probe that fails here is taken out of `results`.
     """
     credits = {name: found.credit for name, found in results.items() if found.credit is not None}
     if len(credits) < 2:
@@ -231,6 +231,8 @@ def strongest_by_fold(
     for name, credit in credits.items():
         with skipped_if_broken("probes", name):
             right[name] = _right_in_other_folds(results[name].learner, credit, folds)
+    for name in credits.keys() - right.keys():
+        del results[name]
     avoidable = [n for n, p in installed_probes().items() if p.counts_below_chance and n in right]
 
     def strongest(fold: int) -> str:

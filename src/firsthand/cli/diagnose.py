@@ -201,14 +201,14 @@ def _opened(
 ) -> Iterator[dict[str, Any]]:
     """The arguments that every diagnosis takes."""
     from firsthand.evaluate import read_benchmark, reply_store
-    from firsthand.schemas import FirsthandError
+    from firsthand.schemas import DEFAULT_KIND, FirsthandError
 
     if not options.folder.is_dir():
         raise FirsthandError(f"{options.folder}: no such folder. Check -C.")
     benchmark = read_benchmark(
         find_source(source),
         format=format,
-        kind="choice",
+        kind=DEFAULT_KIND,
         split=split,
         per_scenario=per_scenario,
         seed=seed,

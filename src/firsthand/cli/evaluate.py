@@ -107,7 +107,8 @@ def evaluate(
     ablations = {
         "without-distractor": without_distractor,
         "text-only": text_only,
-        "pictures-only": pictures_only or video_only,
+        "pictures-only": pictures_only,
+        "video-only": video_only,
         "audio-only": audio_only,
         "no-sound": no_sound,
     }

@@ -32,10 +32,12 @@ def check_scorer(name: str, items: Sequence[Item]) -> None:
     saved, read back, shown and compared."""
     scorer = scorer_of(name)
     for item in items:
-        backwards = " ".join(reversed(item.answer.split()))
-        others = (
-            item.model_copy(update={"answer": a}) for a in {backwards, *_answers(items, item)}
-        )
+        if item.options:  # the same number of options, from each end of the list
+            ids, count = [option.id for option in item.options], len(item.answer.split())
+            answers = [" ".join(ids[:count]), " ".join(ids[::-1][:count])]
+        else:
+            answers = ["another answer"]
+        others = (item.model_copy(update={"answer": answer}) for answer in answers)
         if any(scorer.question_text(other) != scorer.question_text(item) for other in others):
             raise AssertionError(f"SCORER.question_text of {item.id} depends on its answer.")
     with TemporaryDirectory() as temporary:
@@ -62,13 +64,6 @@ def check_scorer(name: str, items: Sequence[Item]) -> None:
                     f"SCORER marks {reply[:30]!r} as right, though it is no answer."
                 )
         markdown(compare([folder / "runs"]))
-
-
-def _answers(items: Sequence[Item], item: Item) -> list[str]:
-    """Other answers that the item could have."""
-    if item.options:
-        return [option.id for option in item.options] if " " not in item.answer else []
-    return [other.answer for other in items]
 
 
 def _right_replies(item: Item) -> list[str]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from firsthand.schemas import DEFAULT_KIND, Clip, FirsthandError, Item, digest
-from firsthand.schemas.kinds import in_kind_order, installed_kinds
+from firsthand.schemas.kinds import installed_kinds
+from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.schemas.sets import first_of_each_group
-from firsthand.sources import read_items
+from firsthand.sources import ItemFile, read_items
 
 
 @dataclass
@@ -67,7 +68,8 @@ def read_benchmark(
     if per_scenario is not None and per_scenario < 1:
         raise FirsthandError("--per-scenario must be 1 or more.")
     path = Path(source)
-    benchmark = _read(path, format)
+    file = read_items(path, format=format, allow_withheld=True)
+    benchmark = _whole(path, file)
     names = sorted(set(benchmark.splits.values()))
     split = split or ("test" if path.is_dir() and "test" in names else "all")
     if split not in ("all", *names):
@@ -75,6 +77,9 @@ def read_benchmark(
     if split != "all" and len(names) > 1:
         benchmark.warnings.append(f"This is the split {split} alone. --split all takes every one.")
     wanted = [item for item in benchmark.known if split in ("all", benchmark.splits.get(item.id))]
+    missing = [row.detail for row in file.malformed if row.code == MISSING_PLUGIN]
+    if missing and not any(kind in (None, item.kind) for item in wanted):
+        raise FirsthandError(f"{path}: nothing to evaluate. {missing[0].rstrip('.')}.")
     _keep_kind(benchmark, wanted, kind)
     if per_scenario:
         benchmark.items = _balanced(benchmark.items, per_scenario, seed)
@@ -87,7 +92,7 @@ def read_benchmark(
 def _keep_kind(benchmark: Benchmark, items: list[Item], wanted: str | None) -> None:
     """Kinds have no score in common, so a run takes one."""
     counts = Counter(item.kind for item in items)
-    kinds = in_kind_order({*installed_kinds(), *counts})
+    kinds = installed_kinds()
     if wanted not in (None, *kinds):
         raise FirsthandError(f"--kind is {wanted!r}. Choose one of {', '.join(kinds)}.")
     benchmark.kind = max(kinds, key=lambda kind: (kind == wanted, counts[kind]))
@@ -102,6 +107,8 @@ def _keep_kind(benchmark: Benchmark, items: list[Item], wanted: str | None) -> N
             ", ".join(f"{count:,} {why}" for why, count in benchmark.skipped.items()) or "no items"
         )
         remedy = f"Give --kind {' or '.join(others)}." if others else "Mend the file."
+        if not benchmark.known:
+            remedy = " ".join([remedy, *benchmark.warnings[:1]])
         raise FirsthandError(f"{benchmark.path}: nothing to evaluate: {found}. {remedy}")
     if others and not wanted:
         benchmark.warnings.append(
@@ -137,8 +144,8 @@ def _balanced(items: list[Item], size: int, seed: int) -> list[Item]:
     return [item for item in items if item.id in drawn]
 
 
-def _read(path: Path, format: str | None) -> Benchmark:
-    file = read_items(path, format=format, allow_withheld=True)
+def _whole(path: Path, file: ItemFile) -> Benchmark:
+    """The source as it was read, before any items are picked."""
     benchmark = Benchmark(path.name, path, file.items, splits=file.splits, unanswered=file.withheld)
     benchmark.refused = {row.item for row in file.malformed if row.item}
     benchmark.skipped.update(row.code for row in file.malformed)

@@ -50,9 +50,10 @@ WITHOUT_DISTRACTOR = "without-distractor"
 CONDITIONS = ("full", WITHOUT_DISTRACTOR, "text-only", "pictures-only", "audio-only", "no-sound")
 """The conditions that `evaluate` takes. A synonym's view may be named in its place."""
 
+_DEPRECATED_CONDITIONS = {"video-only": "pictures-only"}
 VIDEO_ONLY_RENAMED = (
     "In evaluate, `video-only` is deprecated: use `pictures-only`, the muted clip, which is what "
-    "this run shows and is saved as. The view `video-only` keeps the clip's sound."
+    "this run shows. The view `video-only`, which the audit reports, keeps the clip's sound."
 )
 
 # EgoArgus's oracle. A multimodal item needs both the clip and the dialogue, so it stays whole.
@@ -76,9 +77,9 @@ def view_named(name: str) -> View:
 
 def condition_named(name: str) -> str:
     """The name under which a condition is run and saved."""
-    if name == "video-only":
+    if name in _DEPRECATED_CONDITIONS:
         warnings.warn(VIDEO_ONLY_RENAMED, DeprecationWarning, stacklevel=4)
-        return "pictures-only"
+        return name  # so that a rerun replaces the run that it made before
     if name not in (*CONDITIONS, *SYNONYMS.values()):
         raise FirsthandError(f"No condition {name!r}. Choose from: {', '.join(CONDITIONS)}.")
     return next((synonym for synonym, view in SYNONYMS.items() if view == name), name)
@@ -88,4 +89,4 @@ def view_for(item: Item, condition: str) -> str:
     """The view in which an item is asked under one of the `CONDITIONS`."""
     if condition == WITHOUT_DISTRACTOR:
         return _VIEW_WITHOUT_DISTRACTOR.get(item.group, "full")
-    return SYNONYMS.get(condition, condition)
+    return (SYNONYMS | _DEPRECATED_CONDITIONS).get(condition, condition)

@@ -6,8 +6,6 @@ from itertools import combinations
 from firsthand.extend import Scorer
 from firsthand.schemas import Item
 
-_LIST_OF_LETTERS = re.compile(r"\b[A-Z](?:(?:\W|then|and)+[A-Z]\b)+")
-
 
 class RankingScorer(Scorer):
     instruction = "Reply with all of the letters, in the order in which the steps happen."
@@ -16,8 +14,9 @@ class RankingScorer(Scorer):
     def read(self, item: Item, reply: str) -> str | None:
         """The last list of letters, such as "C, A, B", if it has each step once."""
         ids = {item.letter(option.id): option.id for option in item.options}
-        lists = _LIST_OF_LETTERS.findall(reply)
-        letters = re.findall("[A-Z]", lists[-1]) if lists else []
+        letter = rf"\b[{''.join(ids)}]\b"
+        lists = re.findall(rf"{letter}(?:(?:\W|then|and)+{letter})+", reply)
+        letters = re.findall(letter, lists[-1]) if lists else []
         return " ".join(map(ids.__getitem__, letters)) if sorted(letters) == sorted(ids) else None
 
     def measures(self, item: Item, answer: str | None) -> dict[str, float]:
