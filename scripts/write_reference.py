@@ -19,6 +19,11 @@ TABLES = {
     '[model."provider:model"]': (settings.ModelSettings, "One table for each model that needs it."),
     "[calls]": (settings.CallSettings, "See [the caller](models.md#the-caller)."),
     "[construct]": (settings.ConstructSettings, "For every recipe."),
+    "[question_type.NAME]": (
+        settings.QuestionTypeSettings,
+        "One table for each [question type of your own](question-types.md). Its prompt is\n"
+        "`prompts/NAME.jinja`.",
+    ),
     "[sound]": (settings.SoundSettings, "See [the sound recipe](sound-recipe.md)."),
     "[decision]": (settings.DecisionSettings, "See [the decision recipe](decision-recipe.md)."),
     "[assist]": (settings.AssistSettings, "See [the assist recipe](assist-recipe.md)."),

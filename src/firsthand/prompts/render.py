@@ -8,7 +8,7 @@
 """
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
@@ -61,6 +61,9 @@ class _HasPrompts(Protocol):
     @property
     def prompts(self) -> Path: ...
 
+    @property
+    def own_prompts(self) -> Collection[str]: ...
+
 
 class Prompts:
     """Our prompts, plug-ins' prompts and a workspace's own.
@@ -89,7 +92,7 @@ class Prompts:
     @classmethod
     def of(cls, workspace: _HasPrompts) -> Self:
         """The prompts as this workspace has them."""
-        return cls(workspace.prompts)
+        return cls(workspace.prompts, workspace.own_prompts)
 
     def render(self, name: str, **values: object) -> Prompt:
         """Fill in a prompt. Only its `{% call user() %}` blocks and the like make messages,

@@ -8,6 +8,14 @@ from firsthand.schemas.ceiling import blind_readers, look_alikes, right_guesses
 from firsthand.schemas.item import Item
 from firsthand.schemas.kinds import rules_of, rules_or_defaults
 
+OWN_TYPE_PROMPT = "question_type"
+"""Our prompt around that of a question type which a workspace defines for itself."""
+
+
+def own_type(item: Item) -> str | None:
+    """The name of its question type, if that is a workspace's own and it has no dialogue."""
+    return item.task if item.is_source_question and OWN_TYPE_PROMPT in item.origin.prompts else None
+
 
 def set_key(item: Item) -> str | None:
     """What an item shares with its siblings, if it names a set.

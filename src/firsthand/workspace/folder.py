@@ -92,6 +92,11 @@ class Workspace:
     def close(self) -> None:
         self.db.close()
 
+    @property
+    def own_prompts(self) -> tuple[str, ...]:
+        """The names of the prompts that the settings call for: one for each question type."""
+        return tuple(self.settings.question_type)
+
     def _read_settings(self) -> Settings:
         try:
             return parse_settings(toml_text(self.root / SETTINGS_FILE), self.root / SETTINGS_FILE)

@@ -6,20 +6,24 @@ The text under each setting is its entry in docs/settings.md, which `make docs` 
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
 
 from firsthand.schemas import FirsthandError, Record, explain, scenario_name
 from firsthand.workspace.assist_settings import AssistSettings
 from firsthand.workspace.decision_settings import DecisionSettings
 from firsthand.workspace.model_names import ModelName
+from firsthand.workspace.question_type_settings import (
+    BUILT_IN_TYPES,
+    QuestionTypeSettings,
+    check_type_names,
+)
 from firsthand.workspace.sound_settings import SoundSettings
 from firsthand.workspace.worker_settings import WorkerSettings
 
 Role = Literal["writer", "watcher", "listener", "judge"]
 Method = Literal["majority", "model"]
-QuestionType = Literal["next-action", "object", "place", "before", "after", "action"]
 TIME_TOLERANCE = 1.5
 
 
@@ -120,8 +124,9 @@ class ConstructSettings(Record):
     """Draft [matched sets](matched-sets.md). `init` sets `true`."""
     clip_seconds: float = Field(default=8, ge=1, le=300)
     """The usual length of a matched question's clip."""
-    question_types: tuple[QuestionType, ...] = Field(default=get_args(QuestionType), min_length=1)
-    """The [types of matched question](matched-sets.md#types-of-question) to ask."""
+    question_types: tuple[str, ...] = Field(default=BUILT_IN_TYPES, min_length=1)
+    """The [types of matched question](matched-sets.md#types-of-question) to ask. Left out, it is
+    ours and [your own](question-types.md)."""
     window_seconds: float = Field(default=30, ge=2, le=600)
     """The longest window of footage."""
     frames: int = Field(default=16, ge=2, le=256)
@@ -221,6 +226,9 @@ class Settings(Record):
     model: dict[ModelName, ModelSettings] = Field(default_factory=dict)
     calls: CallSettings = Field(default_factory=CallSettings)
     construction: ConstructSettings = Field(default_factory=ConstructSettings, alias="construct")
+    question_type: Annotated[dict[str, QuestionTypeSettings], AfterValidator(check_type_names)] = (
+        Field(default_factory=dict)
+    )
     sound: SoundSettings = Field(default_factory=SoundSettings)
     decision: DecisionSettings = Field(default_factory=DecisionSettings)
     assist: AssistSettings = Field(default_factory=AssistSettings)
@@ -232,6 +240,31 @@ class Settings(Record):
 
     def source(self, name: str) -> SourceSettings:
         return self.sources.get(name) or SourceSettings()
+
+    @property
+    def all_question_types(self) -> tuple[str, ...]:
+        """The names of ours, and then of the workspace's own."""
+        return (*BUILT_IN_TYPES, *self.question_type)
+
+    @property
+    def wanted_question_types(self) -> tuple[str, ...]:
+        listed = "question_types" in self.construction.model_fields_set
+        return self.construction.question_types if listed else self.all_question_types
+
+    def looks_ahead(self, task: str | None) -> bool:
+        """Whether this type of matched question asks about what follows its clip."""
+        own = self.question_type.get(task or "")
+        return own.clip == "ends-before" if own else task == "next-action"
+
+    @model_validator(mode="after")
+    def _wanted_types_exist(self) -> Self:
+        known = self.all_question_types
+        if unknown := [name for name in self.wanted_question_types if name not in known]:
+            raise ValueError(
+                f"construct.question_types: no question type {unknown[0]!r}. Add a "
+                f"[question_type.NAME] table for it, or choose from {', '.join(known)}"
+            )
+        return self
 
 
 def parse_settings(text: str, place: Path | str) -> Settings:

@@ -1,9 +1,10 @@
 """Moments into sets: each answer is true in its own clip, and false in those of its siblings."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from firsthand.construct.matched.moments import ACTION, OBJECT, Finder, Moment, Span
+from firsthand.construct.matched.moments import ACTION, OBJECT, Moment, Span
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.recordings import in_turn
 from firsthand.construct.split_pools import SplitPools
@@ -17,6 +18,18 @@ _FEW_ACTIONS = 16
 Use = tuple[str, str, Span]
 """A recording, a type of question, and the line that answers it. None is asked twice."""
 Match = tuple[Moment, ...]
+
+
+class QuestionType(NamedTuple):
+    """A row of the table of question types, which is keyed by the items' `task`.
+
+    `find` gives a timeline's moments for clips of a given length. With no `seconds`, the usual
+    length is tried first, and then others for the lines that did not fit.
+    """
+
+    find: Callable[[Timeline, float], Iterable[Moment | None]]
+    options: int = OPTIONS
+    seconds: float | None = None
 
 
 def use_of(video: str, task: str | None, span: Span) -> Use:
@@ -41,12 +54,12 @@ class Matcher:
     def __init__(
         self,
         timelines: Sequence[Timeline],
-        types: Mapping[str, Finder],
+        types: Mapping[str, QuestionType],
         stored: Iterable[Item],
         seconds: float,
         pools: SplitPools,
     ) -> None:
-        self._timelines, self._types, self._pools = timelines, types, pools
+        self.timelines, self.types, self._pools = timelines, types, pools
         self._known = set(timelines)
         self._seconds = round(4 * seconds) / 4
         own = [item for item in stored if item.answer_span]
@@ -74,6 +87,11 @@ class Matcher:
                 self._queue.append(group)
         return taken
 
+    @property
+    def is_used_up(self) -> bool:
+        """Whether `take` has found all that there is, until the timelines change."""
+        return self._pooled and not self._queue
+
     def count_as_used(self, items: Iterable[Item]) -> None:
         self.used.update(filter(None, map(use_by, items)))
 
@@ -84,7 +102,7 @@ class Matcher:
         self.look_again(moment.timeline for moment in moments)
 
     def look_again(self, timelines: Iterable[Timeline]) -> None:
-        """Call it when recordings have new captions."""
+        """Call it when recordings have new captions, or new answers."""
         waiting = set(self._queue)
         fresh = (own for own in dict.fromkeys(timelines) if own in self._known)
         self._queue += [(own,) for own in fresh if (own,) not in waiting]
@@ -97,7 +115,7 @@ class Matcher:
             self._without_footage = []
         elif not self._pooled:
             self._pooled = True
-            short = (t for t in self._timelines if not t.windows and len(t.actions) < _FEW_ACTIONS)
+            short = (t for t in self.timelines if not t.windows and len(t.actions) < _FEW_ACTIONS)
             for pool in self._pools.of(short, _about):
                 if len(needy := tuple(t for t in pool if t.key not in self._fills_alone)) > 1:
                     self._queue.append(needy)
@@ -111,18 +129,18 @@ class Matcher:
             lengths.insert(1, min(usual, *(timeline.end for timeline in group)))
         lengths = [int(4 * length) / 4 for length in lengths if length >= _SHORTEST_CLIP]
         by_type = []
-        for find in self._types.values():
+        for find, options, seconds in self.types.values():
             found: list[Match] = []
-            for length in dict.fromkeys(lengths):
+            for length in [seconds] if seconds else dict.fromkeys(lengths):
                 asking = defaultdict(list)
                 for moment in (m for timeline in group for m in find(timeline, length) if m):
                     if self.used.isdisjoint(uses_of(moment)):
                         asking[moment.question, moment.cues].append(moment)
                 for moments in asking.values():
-                    found += _greedy(moments, taken)
+                    found += _greedy(moments, options, taken)
             by_type.append(found)
         # Each recording starts with another type, so that a small sample has them all.
-        first = len(self._fills_alone) % len(by_type)
+        first = len(self._fills_alone) % max(1, len(by_type))
         return in_turn(by_type[first:] + by_type[:first])
 
 
@@ -131,9 +149,9 @@ def _about(timeline: Timeline) -> tuple[str, ...]:
     return timeline.key, str(bool(timeline.recording)), *sorted(timeline.sources)
 
 
-def _greedy(moments: Sequence[Moment], taken: set[Use]) -> Iterator[Match]:
+def _greedy(moments: Sequence[Moment], options: int, taken: set[Use]) -> Iterator[Match]:
     """Each free moment, with the nearest ones after it that suit it and each other."""
-    size, uses = OPTIONS // len(moments[0].answers), list(map(uses_of, moments))
+    size, uses = options // len(moments[0].answers), list(map(uses_of, moments))
     for first in range(len(moments) - size + 1):
         chosen: list[int] = []
         for n in range(first, min(first + _LOOK_AHEAD, len(moments))):

@@ -4,8 +4,8 @@
 """
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from lemminflect import getAllLemmas
 
@@ -27,7 +27,8 @@ _NOT_DONE = re.compile(r"n't\b|\b(?:not|never|almost|nearly|(?:tr(?:y|ies|ied|yi
 _BREAKS = frozenset([*";:.!?", *words("then while before after but or")])
 
 
-class Parsed(NamedTuple):
+@dataclass(frozen=True)
+class Parsed:
     """A line that is no plain action of the wearer has no `wording`.
 
     `things` stands for what is acted on first, `places` for where it goes, `handled` for what any

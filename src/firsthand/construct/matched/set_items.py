@@ -36,7 +36,7 @@ def items_of(
     shown = tuple(sorted(options, key=lambda option: digest(seed, name, option.id)))
     origin = Origin()
     for moment in match:
-        origin = origin.then(moment.timeline.origin)
+        origin = origin.then(moment.timeline.origin).then(moment.origin or Origin())
     origin = origin.model_copy(update={"recipe": RECIPE, "seed": seed})
     items, right = [], iter(options)
     for moment in match:

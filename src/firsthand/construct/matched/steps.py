@@ -1,15 +1,31 @@
-"""What large models add to a matched set: its wording, once, and a look at each cut clip."""
+"""The model calls of matched sets: a moment's answer, a set's wording, and each item's check."""
+
+from collections.abc import Mapping
 
 from pydantic import BaseModel, Field
 
 from firsthand.construct.drafter import Drafter, Step
 from firsthand.construct.matched.matcher import Match
-from firsthand.construct.matched.moments import NEXT_ACTION
+from firsthand.construct.matched.moments import Moment
 from firsthand.construct.matched.set_items import items_of, option_texts
 from firsthand.construct.matched.things import names_in
 from firsthand.construct.wording_checks import alike_in_form
+from firsthand.models import Footage
 from firsthand.schemas import LETTERS, Fault, Item, form_faults
+from firsthand.schemas.sets import OWN_TYPE_PROMPT
 from firsthand.schemas.synonyms import meaning_key
+from firsthand.text.words import plain, words
+from firsthand.workspace import Role
+
+CONTEXT_SECONDS, _CONTEXT_LINES = 30.0, 10
+_MOST_WORDS = 12
+_DECLINING = ("none", "null", "n/a", "unknown", "decline", "declined")
+
+
+class MomentAnswer(BaseModel):
+    reason: str
+    answer: str = Field(description="A few words, or empty to decline")
+    also_right: list[str]
 
 
 class Worded(BaseModel):
@@ -23,13 +39,54 @@ class ClipCheck(BaseModel):
     also_right: list[str]
 
 
+def answer_step(
+    drafter: Drafter, moment: Moment, values: Mapping[str, object], footage: Footage | None
+) -> Step[MomentAnswer, MomentAnswer]:
+    """For a workspace's own type of question. Its prompt is filled in with `values`, and then put
+    inside ours. The watcher answers if there is `footage`, and otherwise the writer."""
+
+    def accept(reply: MomentAnswer) -> MomentAnswer | Fault:
+        answer = " ".join(reply.answer.split())
+        if not words(answer) or plain(answer) in _DECLINING:
+            answer = ""
+        elif len(answer.split()) > _MOST_WORDS or len(answer) > 10 * _MOST_WORDS:
+            return Fault("answer-too-long", f"the answer must have at most {_MOST_WORDS} words")
+        return reply.model_copy(update={"answer": answer})
+
+    own = drafter.prompts.render(moment.task, **values).messages
+    return Step(
+        OWN_TYPE_PROMPT,
+        "watcher" if footage else "writer",
+        moment.place,
+        MomentAnswer,
+        {**values, "instructions": "\n\n".join(message.text for message in own)},
+        accept,
+        footage,
+        about=list(moment.timeline.sources),
+        stand_in=lambda text: MomentAnswer(reason=text, answer=text.split()[0], also_right=[]),
+    )
+
+
+def narration_around(moment: Moment) -> dict[str, list[str]]:
+    """The lines before the clip, during it and after it."""
+    start, end = moment.start, moment.end
+    near = moment.timeline.during(start - CONTEXT_SECONDS, end + CONTEXT_SECONDS)
+    return {
+        "before": [a.line.text for a in near if a.end <= start][-_CONTEXT_LINES:],
+        "during": [a.line.text for a in near if a.end > start and a.start < end],
+        "after": [a.line.text for a in near if a.start >= end][:_CONTEXT_LINES],
+    }
+
+
 def wording_step(drafter: Drafter, match: Match) -> Step[Worded, list[Item]] | None:
-    """Only for captions, which are wordier than narration, and only by a large writer."""
+    """Only for captions, which are wordier than narration, and only by a large writer. The
+    question and the answers of a workspace's own type stay as they were written."""
     barred = any(drafter.barred & moment.timeline.sources for moment in match)
-    if drafter.writer.small or barred or not match[0].timeline.raw:
+    from_template = match[0].timeline.raw and not match[0].origin
+    if barred or not (from_template and drafter.writer.can.write_questions):
         return None
     answers = [answer for moment in match for answer in moment.answers]
-    plain = items_of(match, drafter.settings.seed)
+    unworded = items_of(match, drafter.settings.seed)
 
     def accept(reply: Worded) -> list[Item] | Fault:
         question, texts = reply.question.strip(), alike_in_form(reply.options)
@@ -54,11 +111,12 @@ def wording_step(drafter: Drafter, match: Match) -> Step[Worded, list[Item]] | N
     return Step(
         "set_wording",
         "writer",
-        str(plain[0].set),
+        str(unworded[0].set),
         Worded,
         values,
         accept,
         about=[source for moment in match for source in moment.timeline.sources],
+        stand_in=lambda _: unworded,
     )
 
 
@@ -71,31 +129,49 @@ def check_step(drafter: Drafter, item: Item) -> Step[ClipCheck, ClipCheck] | Non
         return None
     values = {
         "said": [turn.text for turn in item.dialogue],
-        "question": item.question,
-        "options": [(item.letter(option.id), option.text) for option in item.options],
-        "ahead": item.task == NEXT_ACTION,
+        "ahead": drafter.settings.looks_ahead(item.task),
     }
+    return _check("clip_check", item, values, footage)
+
+
+def narration_check_step(
+    drafter: Drafter, item: Item, moment: Moment
+) -> Step[ClipCheck, ClipCheck] | None:
+    """Takes the place of `check_step` where a model wrote the answers from the narration."""
+    own = drafter.settings.question_type.get(moment.task)
+    screens = drafter.settings.construction.screen and drafter.writer.can.take_trials
+    if not (own and own.sees == "narration" and screens):
+        return None
+    return _check("narration_check", item, narration_around(moment), None)
+
+
+def _check(
+    prompt: str, item: Item, values: Mapping[str, object], footage: Footage | None
+) -> Step[ClipCheck, ClipCheck]:
+    options = [(item.letter(option.id), option.text) for option in item.options]
     return Step(
-        "clip_check",
-        "watcher",
+        prompt,
+        "watcher" if footage else "writer",
         item.id,
         ClipCheck,
-        values,
+        {**values, "question": item.question, "options": options},
         lambda check: check,
         footage,
         about=[item],
+        stand_in=lambda text: ClipCheck(seen=text, best=item.letter(item.answer), also_right=[]),
     )
 
 
-def clip_fault(item: Item, check: ClipCheck) -> Fault | None:
-    """The watcher was not told the answer. It must find that one, and no other."""
+def check_fault(item: Item, check: ClipCheck, role: Role) -> Fault | None:
+    """The model was not told the answer. It must find that one, and no other."""
 
     def letter(text: str) -> str:
         return text.strip(" ()").partition(".")[0].upper()
 
     answer, offered = item.letter(item.answer), set(LETTERS[: len(item.options)])
     if letter(check.best) != answer:
-        return Fault("not-seen-in-clip", f"the watcher answers otherwise: {check.seen}")
+        code = "not-seen-in-clip" if role == "watcher" else "not-in-narration"
+        return Fault(code, f"the {role} answers otherwise: {check.seen}")
     if offered.intersection(map(letter, check.also_right)) - {answer}:
-        return Fault("second-answer", f"the watcher finds another option right: {check.seen}")
+        return Fault("second-answer", f"the {role} finds another option right: {check.seen}")
     return None

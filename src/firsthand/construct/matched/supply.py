@@ -3,28 +3,43 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
-from firsthand.construct.captions import caption_steps
+from firsthand.construct.captions import caption, caption_steps
 from firsthand.construct.drafter import Drafter, together
-from firsthand.construct.matched.matcher import Match, Matcher, use_of, uses_of
-from firsthand.construct.matched.moments import MULTIMODAL_TYPES, QUESTION_TYPES, Finder, Moment
+from firsthand.construct.matched.matcher import OPTIONS, Match, Matcher, Use, use_of, uses_of
+from firsthand.construct.matched.moments import Moment
+from firsthand.construct.matched.own_types import Candidate, OwnType
+from firsthand.construct.matched.question_types import MULTIMODAL_TYPES, QUESTION_TYPES
 from firsthand.construct.matched.set_items import items_of
-from firsthand.construct.matched.steps import check_step, clip_fault, wording_step
-from firsthand.construct.matched.timelines import Timeline, Timelines
+from firsthand.construct.matched.steps import (
+    check_fault,
+    check_step,
+    narration_check_step,
+    wording_step,
+)
+from firsthand.construct.matched.timelines import Captioned, Timeline, Timelines
+from firsthand.construct.scheduler import Phase
 from firsthand.construct.split_pools import SplitPools
 from firsthand.construct.work import Plan
+from firsthand.models import Footage
 from firsthand.schemas import Item, digest, video_of
 from firsthand.verify import current_items
 
 GUESSED = "The footage has no captions yet, so the number of sets that it gives is a guess."
+_ALL_ANSWERED = (
+    "It counts on every moment of your own question types getting a different answer. Those that "
+    "are declined or alike take more calls, or give fewer items."
+)
 _UNFIT = "unfit-moments"
 _WINDOWS_A_SET = 2
+_ANSWERS_A_SET = 8
 
 
 class Supply:
     """`stored` has every choice item, and `live` those that are not rejected or withdrawn, with
-    their verified answers."""
+    their verified answers. `types` is the table of question types, ours and the `own_types`."""
 
     def __init__(self, drafter: Drafter, skipped: Counter[str]) -> None:
         self.drafter, workspace = drafter, drafter.workspace
@@ -43,13 +58,24 @@ class Supply:
             if span := workspace.items.revision(item.id, 1).answer_span:
                 self.unfit.add(use_of(video_of(item), item.task, span))
         self._matchers: list[Matcher] = []
-
-    def matcher(self, among: Sequence[Timeline], *, multimodal: bool = False) -> Matcher:
-        settings = self.drafter.settings.construction
-        wanted: dict[str, Finder] = {
-            name: find for name, find in QUESTION_TYPES.items() if name in settings.question_types
+        self.own_types = {
+            name: OwnType(drafter, name, self.stored.values())
+            for name in drafter.settings.question_type
         }
-        types, seconds = MULTIMODAL_TYPES if multimodal else wanted, settings.clip_seconds
+        self.types = QUESTION_TYPES | {name: own.row for name, own in self.own_types.items()}
+
+    def matcher(
+        self, among: Sequence[Timeline], names: Collection[str] = (), *, multimodal: bool = False
+    ) -> Matcher:
+        """For the types that have these `names`. With none, it is for those that the settings
+        want and that a dialogue can be written for, which takes four options."""
+        settings = self.drafter.settings
+        names = names or [
+            name for name in settings.wanted_question_types if self.types[name].options == OPTIONS
+        ]
+        wanted = {name: row for name, row in self.types.items() if name in names}
+        types = MULTIMODAL_TYPES if multimodal else wanted
+        seconds = settings.construction.clip_seconds
         self._matchers.append(Matcher(among, types, self.stored.values(), seconds, self.pools))
         self._matchers[-1].used |= self.unfit
         return self._matchers[-1]
@@ -58,10 +84,56 @@ class Supply:
         self.stored |= {item.id: item for item in items}
         self.live |= {item.id: item for item in items}
 
+    @property
+    def estimate_notes(self) -> list[str]:
+        """What a dry run has had to guess."""
+        notes = [GUESSED] if self.timelines.captioned else []
+        return [*notes, _ALL_ANSWERED] if any(o.tried for o in self.own_types.values()) else notes
+
+    def answering(self, matcher: Matcher, sets: Callable[[], float]) -> Phase[Any, None]:
+        """Once the matcher is used up, a model writes answers for about this many sets of each of
+        its types that is a workspace's own."""
+
+        def due(_: int) -> list[tuple[OwnType, list[Candidate]]]:
+            count = math.ceil(sets() * _ANSWERS_A_SET)
+            if not (count > 0 and matcher.is_used_up):
+                return []
+            types = (own for name, own in self.own_types.items() if name in matcher.types)
+            each = ((own, own.next_to_ask(matcher.timelines, matcher.used, count)) for own in types)
+            return [(own, candidates) for own, candidates in each if candidates]
+
+        def look_again(parts: Sequence[tuple[OwnType, list[Candidate]]], _: object) -> None:
+            self._look_again([own.moment.timeline for _, asked in parts for own in asked])
+
+        return Phase(due, lambda part: part[0].ask(part[1]), look_again)
+
+    async def answer_throughout(self, name: str, timeline: Timeline, used: Collection[Use]) -> bool:
+        """Have a type's missing answers written for a whole recording. False if it has none."""
+        own = self.own_types.get(name)
+        if not (own and (candidates := own.unasked(timeline, used))):
+            return False
+        await own.ask(candidates)
+        self._look_again([timeline])
+        return True
+
+    def captioning(self, sets: Callable[[], float]) -> Phase[Any, Any]:
+        """The watcher captions enough raw footage for about this many sets."""
+
+        def add(windows: Sequence[tuple[Timeline, Footage]], results: list[Captioned]) -> None:
+            self.timelines.add_captions(windows, results)
+            self._look_again([timeline for timeline, _ in windows])
+
+        return Phase(
+            lambda _: self.timelines.next_windows(math.ceil(sets() * _WINDOWS_A_SET)),
+            lambda part: caption(self.drafter, part[1]),
+            add,
+        )
+
     async def caption(self, sets: float) -> bool:
         """Caption enough raw footage for about this many sets. False if there is none left."""
         windows = self.timelines.next_windows(math.ceil(sets * _WINDOWS_A_SET))
-        await self.timelines.caption(windows)
+        results = await together(caption(self.drafter, window) for _, window in windows)
+        self.timelines.add_captions(windows, results)
         self._look_again([timeline for timeline, _ in windows])
         return bool(windows)
 
@@ -77,15 +149,16 @@ class Supply:
 
     async def finished(self, matcher: Matcher, matches: Sequence[Match]) -> list[list[Item]]:
         """The sets that pass their checks. The sound moments of the others are matched again."""
-        sets = await together(self._finished(matcher, match) for match in matches)
-        return [sorted(items, key=lambda item: item.id) for items in sets if items]
+        return list(filter(None, await together(self.finish(matcher, m) for m in matches)))
 
     def plan_finish(self, match: Match) -> tuple[list[Item], Plan]:
         items = items_of(match, self.drafter.settings.seed)
         steps = [wording_step(self.drafter, match), *(check_step(self.drafter, i) for i in items)]
         return items, [step for step in steps if step]
 
-    async def _finished(self, matcher: Matcher, match: Match) -> list[Item]:
+    async def finish(self, matcher: Matcher, match: Match) -> list[Item]:
+        """A match's items, worded and checked. If one fails its check there are none, and the
+        other moments are matched again."""
         items = items_of(match, self.drafter.settings.seed)
         if (step := wording_step(self.drafter, match)) and (
             worded := await self.drafter.draft(step)
@@ -97,20 +170,23 @@ class Supply:
         moments = [moment for moment in match for _ in moment.answers]
         checked = await together(map(self.checked, items, moments))
         if all(checked):
-            return [item for item in checked if item]
+            if own := self.own_types.get(match[0].task):
+                own.gave_a_set()
+            return sorted(filter(None, checked), key=lambda item: item.id)
         # After a failed call nothing is known, and the next run makes the same set.
         if sound := [moment for moment in match if self.unfit.isdisjoint(uses_of(moment))]:
             matcher.give_back(sound if len(sound) < len(match) else ())
         return []
 
     async def checked(self, item: Item, moment: Moment) -> Item | None:
-        """The item, unless the watcher finds that its clip does not settle it. Such a moment is
+        """The item, unless a model finds that its clip does not settle it. Such a moment is
         never asked about again."""
-        if not (step := check_step(self.drafter, item)):
+        step = check_step(self.drafter, item) or narration_check_step(self.drafter, item, moment)
+        if not step:
             return item
         if not (drafted := await self.drafter.draft(step)):
             return None
-        if fault := clip_fault(item, drafted[0]):
+        if fault := check_fault(item, drafted[0], step.role):
             shown = f"{item.question} {item.text_of(item.answer)}, in {item.clip.video}"
             shown += f" from {moment.start:g} to {moment.end:g} s"
             with self.drafter.workspace.db.transaction():

@@ -3,12 +3,12 @@
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from string import ascii_lowercase
 
-from firsthand.construct.captions import caption
-from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.drafter import Drafter
 from firsthand.construct.matched.actions import Action, action_of
 from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
 from firsthand.models import Footage
@@ -22,6 +22,9 @@ _LONG_ACTION = 30.0
 _SAME_ACTION_GAP = 2.0
 _WINDOWS_IN_A_ROW = 4  # siblings come from one recording, so each needs some length captioned
 _STAND_IN_SECONDS = 4
+
+Captioned = tuple[list[Caption], Origin] | None
+"""A window's captions, or None if it has none."""
 
 
 class Timeline:
@@ -65,7 +68,7 @@ class Timeline:
         for action in sorted(map(action_of, lines), key=lambda action: (action.start, action.end)):
             recent = (a for a in actions[-3:] if action.start - a.end < _SAME_ACTION_GAP)
             again = any(action.is_like(earlier) for earlier in recent)
-            actions.append(action._replace(wording=None) if again else action)
+            actions.append(replace(action, wording=None) if again else action)
         return actions
 
     @cached_property
@@ -144,9 +147,11 @@ class Timelines:
         self.captioned += len(taken)
         return taken
 
-    async def caption(self, windows: Sequence[tuple[Timeline, Footage]]) -> None:
+    def add_captions(
+        self, windows: Sequence[tuple[Timeline, Footage]], results: Sequence[Captioned]
+    ) -> None:
+        """A window whose call failed is left out, and is captioned in the next run."""
         workspace = self._drafter.workspace
-        results = await together(caption(self._drafter, window) for _, window in windows)
         for (timeline, window), result in zip(windows, results, strict=True):
             if result:
                 timeline.origin = result[1]

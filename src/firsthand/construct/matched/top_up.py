@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from firsthand.construct.drafter import together
 from firsthand.construct.matched.matcher import Use, use_by, use_of, uses_of
-from firsthand.construct.matched.moments import QUESTION_TYPES, Moment
+from firsthand.construct.matched.moments import Moment
 from firsthand.construct.matched.set_items import clip_of, sibling_id
 from firsthand.construct.matched.supply import Supply
 from firsthand.construct.matched.timelines import Timeline
@@ -45,10 +45,15 @@ class TopUps:
     `short` counts the siblings for which the recordings have no other moment."""
 
     def __init__(self, supply: Supply, wanted: Callable[[Item], bool]) -> None:
-        self._supply, self.short = supply, 0
+        self._supply, self._wanted = supply, wanted
         self._timelines = {timeline.key: timeline for timeline in supply.timelines.all}
+        self._search()
+
+    def _search(self) -> None:
+        supply, self.short = self._supply, 0
+        self._searched_in_vain: set[tuple[str, str]] = set()
         self._moments: dict[tuple[str, str, float], dict[Use, list[Moment]]] = {}
-        own = [i for i in supply.stored.values() if i.task in QUESTION_TYPES and i.origin.recipe]
+        own = [i for i in supply.stored.values() if i.task in supply.types and i.origin.recipe]
         self._families: defaultdict[str, list[Item]] = defaultdict(list)
         for item in own:
             self._family(item).append(item)
@@ -58,11 +63,20 @@ class TopUps:
         self._unfit = supply.unfit | {use for item in fallen if (use := use_by(item))}
         self.found = [
             top_up
-            for members in main_sets(item for item in own if wanted(item))
+            for members in main_sets(item for item in own if self._wanted(item))
             for top_up in self._for(members)
         ]
 
     async def checked(self) -> list[Item]:
+        """Where a workspace's own type has no spare moment among those that have answers, the
+        rest of the set's recordings are asked about first."""
+        used = self._used | self._unfit
+        asked = await together(
+            self._supply.answer_throughout(task, self._timelines[video], used)
+            for task, video in sorted(self._searched_in_vain)
+        )
+        if any(asked):
+            self._search()
         items = await together(self._supply.checked(*top_up) for top_up in self.found)
         self.short += items.count(None)
         return [item for item in items if item]
@@ -84,6 +98,8 @@ class TopUps:
             item = spare and _sibling(live[0], option, spare)
             if not (spare and item) or item.id in self._supply.stored:
                 self.short += 1
+                if lost and all(others):
+                    self._searched_in_vain.add((lost.task, lost.timeline.key))
                 continue
             self._used.update(uses_of(spare))
             yield TopUp(item, spare)
@@ -107,7 +123,7 @@ class TopUps:
     def _moments_in(self, timeline: Timeline, task: str, length: float) -> dict[Use, list[Moment]]:
         if (key := (timeline.key, task, length)) not in self._moments:
             self._moments[key] = defaultdict(list)
-            for moment in filter(None, QUESTION_TYPES[task](timeline, length)):
+            for moment in filter(None, self._supply.types[task].find(timeline, length)):
                 self._moments[key][uses_of(moment)[0]].append(moment)
         return self._moments[key]
 

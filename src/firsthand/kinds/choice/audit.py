@@ -18,7 +18,7 @@ from firsthand.kinds.choice.repair import DistractorRepair
 from firsthand.schemas import Estimate, Fault, Item, balance_positions, scenarios
 from firsthand.schemas.ceiling import matched_classes
 from firsthand.schemas.rules import names_option
-from firsthand.schemas.sets import set_keys
+from firsthand.schemas.sets import own_type, set_keys
 from firsthand.stats.choices import Floats, Mask
 from firsthand.text.words import mentions, plain, stems
 
@@ -39,6 +39,9 @@ class ChoiceAudit(KindAudit):
         if items[0].scenario == scenarios.MULTIMODAL and matched_classes(items):
             expected = max(expected, _ONE_OF_TWO)
         return Band(chance, expected)
+
+    def question_type(self, item: Item) -> str | None:
+        return own_type(item)
 
     def faults(self, item: Item) -> Iterator[Fault]:
         if where := _where_answer_is_named(item):

@@ -15,6 +15,7 @@ from firsthand.construct.matched.steps import check_step
 from firsthand.construct.matched.supply import GUESSED, Supply
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.matched.top_up import TopUps
+from firsthand.construct.scheduler import RecipeRun
 from firsthand.construct.work import Plan, Planned, top_up_notes
 from firsthand.recipes.dialogue.material import TWINNED, Material, Unit
 from firsthand.recipes.dialogue.set_jobs import SIZES, Job, SourceSets, rewrites
@@ -109,6 +110,9 @@ class MatchedRun(UnmatchedRun):
                 self._store([item for items in sets for item in items if not crossed])
                 self._offer(sets, crossed)
             case []:
+                answering = self._supply.answering(self._matchers[False], lambda: self._sets_wanted)
+                if await RecipeRun._one_wave(self, [answering]):
+                    return True
                 return await self._supply.caption(self._sets_wanted) or self._release_held()
             case jobs:
                 await self._write(jobs)

@@ -122,7 +122,7 @@ def contradictory(drafter: Drafter, question: Item) -> Step[Any, Item]:
     values = {
         "question": question.question,
         "claim": question.text_of(lure),
-        "ahead": question.task in (NEXT_ACTION, "next-action"),
+        "ahead": question.task == NEXT_ACTION or drafter.settings.looks_ahead(question.task),
     }
 
     def accept(reply: Exchange) -> Item | Fault:

@@ -9,6 +9,14 @@ if TYPE_CHECKING:
 
 
 def command(
+    types: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--type",
+            metavar="NAME",
+            help="Only this type of question, ours or your own. Repeatable.",
+        ),
+    ] = None,
     unmatched: Annotated[
         bool, typer.Option("--unmatched", help="Have a model draft single questions from footage.")
     ] = False,
@@ -16,4 +24,4 @@ def command(
     """Matched sets of four-option questions. From narration, it needs no model."""
     from firsthand.recipes.questions import Questions
 
-    return Questions(matched=not unmatched)
+    return Questions(matched=not unmatched, types=tuple(types or ()))

@@ -1,86 +1,56 @@
 """The questions recipe: matched sets from narration, or from the watcher's captions of footage."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
-from firsthand.construct.drafter import Drafter
-from firsthand.construct.matched.matcher import OPTIONS
 from firsthand.construct.matched.set_items import RECIPE
-from firsthand.construct.matched.steps import check_step
-from firsthand.construct.matched.supply import GUESSED, Supply
+from firsthand.construct.matched.supply import Supply
 from firsthand.construct.matched.top_up import TopUps
 from firsthand.construct.recipe import Recipe
-from firsthand.construct.recordings import SKIPPED, nothing_to_build
-from firsthand.construct.work import Plan, Planned, Work, top_up_notes
-from firsthand.recipes.dialogue.unmatched import SingleQuestions
-from firsthand.schemas import Progress
-from firsthand.workspace import Role
-
-_TOO_LITTLE = (
-    "A set needs four different actions, each in a clip that shows none of the others. Narration "
-    'must be in English, with a line such as "open the fridge" for each action.'
-)
+from firsthand.construct.scheduler import RecipeRun, top_up_notes
+from firsthand.construct.window_questions import single_questions
+from firsthand.recipes.questions import checks, steps
 
 
 @dataclass(frozen=True)
 class Questions(Recipe):
-    """It needs no model where there is narration. With `matched` off, a model drafts single
-    questions from footage, as the dialogue recipe then does."""
+    """Matched sets of questions. Our types need no model where there is narration.
+
+    Args:
+        matched: If False, a model drafts single questions from footage instead.
+        types: The types of question to ask, ours or the workspace's own. The limit then counts
+            their items alone. By default they are those of `construct.question_types`.
+    """
 
     matched: bool = True
+    types: Sequence[str] = ()
     name: ClassVar[str] = RECIPE
-    roles: ClassVar[tuple[Role, ...]] = ("writer", "watcher")
     next_step: ClassVar[str] = "`audit`, then `annotate serve`, or `construct dialogue --dry-run`"
 
-    def start(self, drafter: Drafter, limit: int | None, progress: Progress) -> Work:
-        return (_Run if self.matched else SingleQuestions)(drafter, limit)
+    async def method(self, run: RecipeRun) -> None:
+        types = checks.wanted_types(run.workspace.settings, self.types, self.matched)
+        if not self.matched:
+            await single_questions(run)
+            return
+        supply = Supply(run.drafter, run.skipped)
+        checks.require_timelines(supply, run.skipped)
+        counted = types if self.types else None
+        run.total = steps.count_items(supply, counted)
 
+        # Sets that have lost a sibling come first, whatever the limit.
+        topped_up = counted or supply.types
+        top_ups = TopUps(supply, lambda item: item.is_source_question and item.task in topped_up)
+        run.keep(new_siblings := await top_ups.checked())
+        run.notes += top_up_notes(len(new_siblings), top_ups.short)
 
-class _Run(Work):
-    def __init__(self, drafter: Drafter, limit: int | None) -> None:
-        super().__init__(drafter, limit)
-        self._supply = supply = Supply(drafter, self.skipped)
-        if not supply.timelines.all:
-            causes = (SKIPPED[reason] for reason in self.skipped)
-            raise nothing_to_build(causes, "timed narration, or footage")
-        self._matcher = supply.matcher(supply.timelines.all)
-        self.total = sum(item.origin.recipe == RECIPE for item in supply.live.values())
+        # A workspace's own types get their shares of a limit next, or ours would fill it.
+        draft_sets = partial(steps.draft_sets, run, supply, new_siblings)
+        for own in supply.own_types:
+            if run.limit and own in types:
+                await draft_sets([own], most=math.ceil(run.limit / len(types)))
 
-    def _top_ups(self) -> TopUps:
-        return TopUps(self._supply, lambda item: item.is_source_question)
-
-    async def prepare(self) -> None:
-        top_ups = self._top_ups()
-        self.keep_new(items := await top_ups.checked())
-        self._matcher.count_as_used(items)
-        self.notes += top_up_notes(len(items), top_ups.short)
-
-    async def advance(self) -> bool:
-        """Match what the timelines hold. When that is used up, caption more footage."""
-        sets = math.ceil(min(self.wave, self.room / OPTIONS))
-        if matches := self._matcher.take(sets):
-            finished = await self._supply.finished(self._matcher, matches)
-            self.keep_new([item for items in finished for item in items])
-        elif not await self._supply.caption(sets):
-            self.notes += [f"There is no more to ask. {_TOO_LITTLE}"] * bool(
-                self.limit or not self.total
-            )
-            return False
-        return True
-
-    def plan(self) -> Planned:
-        top_ups = [top_up.item for top_up in self._top_ups().found]
-        steps: Plan = [step for item in top_ups if (step := check_step(self.drafter, item))]
-        self._matcher.count_as_used(top_ups)
-        items = len(top_ups)
-        while items < self.room:
-            sets = math.ceil(min(self.wave, (self.room - items) / OPTIONS))
-            if matches := self._matcher.take(sets):
-                steps += [step for match in matches for step in self._supply.plan_finish(match)[1]]
-                items += OPTIONS * len(matches)
-            elif captions := self._supply.plan_captions(sets):
-                steps += captions
-            else:
-                break
-        return Planned(items, steps, notes=[GUESSED] if self._supply.timelines.captioned else [])
+        ran_out = await draft_sets(types)
+        checks.explain(run, supply, types, ran_out)

@@ -1,0 +1,53 @@
+"""What the questions recipe refuses to start on, and what it says when it comes up short."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from firsthand.construct.matched.supply import Supply
+from firsthand.construct.recordings import SKIPPED, nothing_to_build
+from firsthand.construct.scheduler import RecipeRun
+from firsthand.recipes.questions.steps import count_items
+from firsthand.schemas import FirsthandError
+from firsthand.workspace import Settings
+
+_NO_MORE = "There is no more to ask."
+_WHAT_OURS_NEED = (
+    "A set needs four different actions, each in a clip that shows none of the others. Narration "
+    'must be in English, with a line such as "open the fridge" for each action.'
+)
+
+
+def wanted_types(settings: Settings, chosen: Sequence[str], matched: bool) -> list[str]:
+    """The names of the types that were `chosen`, or else of those that the settings want."""
+    if chosen and not matched:
+        raise FirsthandError("--type picks among matched questions. Leave out --unmatched.")
+    known = settings.all_question_types
+    if unknown := [name for name in chosen if name not in known]:
+        raise FirsthandError(
+            f"No question type {unknown[0]!r}. Choose from {', '.join(known)}, or add your own as "
+            "in docs/question-types.md."
+        )
+    return list(dict.fromkeys(chosen or settings.wanted_question_types))
+
+
+def require_timelines(supply: Supply, skipped: Counter[str]) -> None:
+    if not supply.timelines.all:
+        causes = (SKIPPED[reason] for reason in skipped)
+        raise nothing_to_build(causes, "timed narration, or footage")
+
+
+def explain(run: RecipeRun, supply: Supply, types: Sequence[str], ran_out: bool) -> None:
+    """Add the run's notes."""
+    run.estimate_notes += supply.estimate_notes
+    own_types = [own for name, own in supply.own_types.items() if name in types]
+    for own in own_types:
+        if note := own.why_no_set(supply.timelines.all, bool(count_items(supply, [own.name]))):
+            run.advise(note)
+        if own.tried and not own.model.can.take_trials:
+            run.advise(
+                f"{own.model.public_name} is too small to answer {own.name!r} reliably, or to "
+                "check its items. Name a larger model under [models]."
+            )
+    if ran_out and (run.limit or not run.total):
+        ours = len(own_types) < len(types)
+        run.notes.append(f"{_NO_MORE} {_WHAT_OURS_NEED}" if ours else _NO_MORE)

@@ -1,0 +1,45 @@
+"""The waves of the questions recipe."""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from firsthand.construct.matched.matcher import OPTIONS
+from firsthand.construct.matched.set_items import RECIPE
+from firsthand.construct.matched.supply import Supply
+from firsthand.construct.scheduler import Phase, RecipeRun, items_in
+from firsthand.schemas import Item
+
+
+def count_items(supply: Supply, types: Collection[str] | None) -> int:
+    """The recipe's items that stand: all of them, or those of these types."""
+    own = (item for item in supply.live.values() if item.origin.recipe == RECIPE)
+    return sum(types is None or item.task in types for item in own)
+
+
+async def draft_sets(
+    run: RecipeRun,
+    supply: Supply,
+    new_siblings: Sequence[Item],
+    types: Sequence[str],
+    most: int | None = None,
+) -> bool:
+    """Match the moments that are known. When those are used up, have a model answer more moments,
+    and when those are too, caption more footage.
+
+    It stops at the run's limit, or once the types have `most` items. Returns True if it was not
+    the run's limit or a stop that ended it.
+    """
+    matcher = supply.matcher(supply.timelines.all, types)
+    matcher.count_as_used(new_siblings)
+
+    def sets() -> int:
+        room = run.room if most is None else min(run.room, most - count_items(supply, types))
+        return math.ceil(min(run.wave, max(0, room) / OPTIONS))
+
+    matching = Phase(
+        lambda _: matcher.take(sets()),
+        partial(supply.finish, matcher),
+        then=lambda _, finished: supply.add(run.keep(items_in(finished))),
+    )
+    return await run.in_waves(matching, supply.answering(matcher, sets), supply.captioning(sets))
