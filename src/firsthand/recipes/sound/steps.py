@@ -90,6 +90,7 @@ async def caption_clip(drafter: Drafter, clip: SoundClip) -> CaptionedClip | Non
 def sound_step(
     drafter: Drafter, clip: SoundClip, window: Footage, interactions: Sequence[Caption]
 ) -> Step[SoundCaptions, list[SoundCaption]]:
+    """Have the listener caption a window's sounds, given what is done and what was measured."""
     hears, offset = listens(drafter.listener), window.start - clip.footage.start
 
     def accept(reply: SoundCaptions) -> list[SoundCaption] | Fault:
@@ -173,6 +174,7 @@ async def write_question(drafter: Drafter, job: PlannedQuestion) -> Item | None:
 
 
 def question_step(job: PlannedQuestion, role: Role) -> Step[Pair, Item]:
+    """Have `role` put a template in natural words, which must keep to the measurements."""
     captioned, template = job
 
     def accept(reply: Pair) -> Item | Fault:
@@ -182,7 +184,7 @@ def question_step(job: PlannedQuestion, role: Role) -> Step[Pair, Item]:
     values = {
         "seconds": captioned.clip.facts.seconds,
         "task": SOUND_TASKS[template.task],
-        "lead": template,
+        "lead": template,  # the name that the prompt file, and users' overrides of it, know it by
         "heard": captioned.heard,
         "interactions": captioned.interactions,
         "sounds": captioned.sounds,
@@ -240,6 +242,7 @@ def _frame_fault(template: TemplateQuestion, item: Item, found: Any) -> Fault | 
 
 
 def _part(whole: Footage, start: float, end: float, frames: int) -> Footage:
+    """Part of a clip, given in seconds from the clip's start."""
     start = round(min(max(0.0, start), whole.seconds - 0.2) + whole.start, 2)
     end = round(min(end + whole.start, whole.end), 2)
     return replace(whole, start=start, end=end, frames=min(frames, whole.frames))
