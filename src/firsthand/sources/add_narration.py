@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from firsthand.schemas import FirsthandError, Item, NarrationLine
-from firsthand.sources import narration, narration_table
+from firsthand.sources import narration_table
 from firsthand.sources.add_result import Intake
+from firsthand.sources.formats import Format
 from firsthand.sources.table import Table
 from firsthand.workspace.footage import narrated_as
 
@@ -31,16 +32,20 @@ def add_narration_table(intake: Intake, path: Path, table: Table) -> None:
     store.report()
 
 
-def add_ego4d_narration(intake: Intake, path: Path) -> None:
-    store = _Store(intake, narration.SOURCE)
-    with intake.workspace.db.transaction():
-        for number, (video, entry) in enumerate(narration.videos(path), 1):
+def add_narrated_videos(intake: Intake, path: Path, format: Format) -> None:
+    """Add narration that a format's own reader gives one video at a time."""
+    assert format.read
+    store = _Store(intake, format.source or path.stem)
+    with intake.workspace.db.transaction(), format.blamed():
+        for number, (place, fields, fault) in enumerate(format.read(path), 1):
             intake.progress(f"Reading narration: {number:,} videos")
-            with intake.refusing(path, f"video {video[:60]}"):
-                if lines := narration.lines_of(entry):
-                    store.put(video, lines)
+            with intake.refusing(path, place):
+                if fault:
+                    raise ValueError(fault)
+                if lines := sorted(fields["lines"]):
+                    store.put(fields["video"], lines)
     if not store.outcomes:
-        raise FirsthandError("no video in it has narration. Give Ego4D's narration.json.")
+        raise FirsthandError("no video in it has narration.")
     store.report()
 
 

@@ -13,13 +13,9 @@ from firsthand.schemas import FirsthandError, Item, explain, form_faults, scenar
 from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.sources import cells, plain
 from firsthand.sources.cells import BadRow
-from firsthand.sources.formats import MINTREC, NARRATION, TABLES, Format, recognise
-from firsthand.sources.narration import is_narration
+from firsthand.sources.formats import Format, format_named, recognise
 from firsthand.sources.table import Table
 
-ITEM_FORMATS = tuple(
-    dict.fromkeys(f.name for f in TABLES if f is not MINTREC and f is not NARRATION)
-)
 _LARGEST_SET = 64
 _NO_ITEMS = (
     "this is narration, and holds no items. Give an item file, or `add` this to a workspace and "
@@ -99,17 +95,15 @@ def read_items(
     A release that withholds answers is refused, unless the caller minds `ItemFile.withheld`.
     """
     path, format = Path(path), format and format.casefold()
-    if format and format not in ITEM_FORMATS:
-        raise FirsthandError(f"No format {format!r}. Choose one of {', '.join(ITEM_FORMATS)}.")
+    if format:
+        format_named(format, holds="items")
     if path.is_dir():
         return _read_release(path, allow_withheld)
     try:
-        if format is None and is_narration(path):
-            raise FirsthandError(_NO_ITEMS)
         found, table = recognise(path, format)
-        if found is NARRATION:
+        if found.holds == "narration":
             raise FirsthandError(_NO_ITEMS)
-        if found is MINTREC:
+        if found.holds == "utterances":
             raise FirsthandError("these are utterances, and no items. Give an item file.")
     except FirsthandError as error:
         raise FirsthandError(f"{path}: {error}") from None
@@ -140,12 +134,15 @@ def _is_own_column(items: Sequence[Item]) -> bool:
 
 
 def _rows(format: Format, table: Table, source: str) -> Iterator[_Read]:
-    for place, raw, fault in format.regroup(table.rows):
+    with format.blamed():
+        rows = list(format.regroup(table.rows))
+    for place, raw, fault in rows:
         fields = format.renamed(raw)
         try:
             if fault:
                 raise ValueError(fault)
-            fields = {k: v for k, v in format.adapt(dict(fields)).items() if v is not None}
+            with format.blamed():
+                fields = {k: v for k, v in format.adapt(dict(fields)).items() if v is not None}
             yield _Read(place, raw, fields, plain.read_item(fields, table.columns, source))
         except ValueError as error:
             yield _Read(place, raw, fields, error)

@@ -9,7 +9,6 @@ from firsthand.schemas.text import plain
 from firsthand.sources import cells
 
 REQUIRED = ("text", "label")
-SOURCE = "MIntRec"
 
 
 def _key(label: str) -> str:

@@ -13,9 +13,9 @@ import ijson
 
 from firsthand.schemas import FirsthandError
 from firsthand.sources import cells
+from firsthand.sources.table import Row
 from firsthand.workspace.limits import MAX_DEPTH, MIB, TOO_DEEP, TooLarge
 
-FORMAT, SOURCE = "ego4d-narration", "Ego4D"
 _PASSES = ("narration_pass_1", "narration_pass_2")
 _EVENTS_TO_TELL = 20_000
 _MAX_VIDEO, _CHUNK = 32 * MIB, MIB // 4
@@ -65,6 +65,22 @@ class _Guarded:
             if self.held > _MAX_VIDEO:
                 raise FirsthandError(f"a video {place} is {TooLarge(_MAX_VIDEO)}. Take it out.")
         return data
+
+
+def read_videos(path: Path) -> Iterator[Row]:
+    """A row for each video, with its `lines`."""
+    narrated = False
+    for video, entry in videos(path):
+        place = f"video {video[:60]}"
+        try:
+            lines = lines_of(entry)
+        except ValueError as error:
+            yield Row(place, {}, str(error))
+        else:
+            narrated |= bool(lines)
+            yield Row(place, {"video": video, "lines": lines})
+    if not narrated:
+        raise FirsthandError("no video in it has narration. Give Ego4D's narration.json.")
 
 
 def videos(path: Path) -> Iterator[tuple[str, Any]]:

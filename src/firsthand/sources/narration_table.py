@@ -8,7 +8,6 @@ from firsthand.schemas.item import MAX_TEXT
 from firsthand.sources import cells
 from firsthand.sources.narration import spelled_out
 
-FORMAT = "narration"
 REQUIRED = ("video", "start", "text")
 NAMES = {
     "video": ("video", "video_id", "video_uid", "video_name", "video_path", "file", "filename"),

@@ -60,6 +60,21 @@ def read_table(path: Path, fits: Fits) -> Table:
     return _delimited(text, fits)
 
 
+def table_of_rows(rows: Iterable[Row]) -> Table:
+    """Rows from a format's own reader, under the same names and limits as those of a JSON file."""
+    table = Table({}, [])
+    for row in rows:
+        read = _records([(row.place, row.fields)])
+        table.columns.update(read.columns)
+        if row.fault:
+            fields = read.rows[0].fields if read.rows else {}
+            table.rows.append(Row(row.place, fields, row.fault))
+        else:
+            table.rows.extend(read.rows)
+        _check_rows(len(table.rows))
+    return table
+
+
 def read_text(path: Path) -> str:
     try:
         data = read_at_most(path, GIB)

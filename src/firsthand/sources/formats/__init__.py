@@ -1,48 +1,124 @@
-"""Other people's item files. Each module adapts one benchmark's rows to the plain fields."""
+"""The installed formats, and which of them a file has. Each other module defines built-in ones."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import get_args
 
+from firsthand import plugins
 from firsthand.schemas import FirsthandError
-from firsthand.sources import mintrec, narration_table, plain
-from firsthand.sources.formats.egoargus import EGOARGUS
-from firsthand.sources.formats.egoblind import EGOBLIND
-from firsthand.sources.formats.egoplan import EGOPLAN
-from firsthand.sources.formats.egosound import EGOSOUND
-from firsthand.sources.formats.format import Format
-from firsthand.sources.formats.omniassist import OMNIASSIST
-from firsthand.sources.formats.qaego4d import GROUNDVQA, QAEGO4D
-from firsthand.sources.table import WORKBOOK_SUFFIXES, Table, read_table
-
-__all__ = ["MINTREC", "NARRATION", "TABLES", "Format", "recognise"]
-
-MINTREC = Format("mintrec", mintrec.REQUIRED, mintrec.SOURCE)
-NARRATION = Format(
-    narration_table.FORMAT, narration_table.REQUIRED, other_names=narration_table.NAMES
+from firsthand.sources.formats.format import Format, Holds
+from firsthand.sources.table import (
+    TABLE_SUFFIXES,
+    WORKBOOK_SUFFIXES,
+    Table,
+    read_table,
+    table_of_rows,
 )
-TABLES = (
-    Format("plain", plain.REQUIRED),
-    Format("plain", ("id", "video", "question", "answer", "kind")),
-    EGOARGUS,
-    EGOPLAN,
-    QAEGO4D,
-    GROUNDVQA,
-    EGOSOUND,
-    EGOBLIND,
-    OMNIASSIST,
-    Format("plain", ("id", "video", "need")),
-    Format("plain", ("id", "video", "oracle")),
-    Format("plain", ("id", "turns")),
-    NARRATION,
-    MINTREC,
-)
-"""A file is of the first format whose columns it has."""
+
+__all__ = ["Format", "format_named", "format_names", "own_reader", "recognise"]
+
+
+def load_format(name: str) -> Sequence[Format]:
+    """The format, or its variants, that an entry point names. Raises `PluginError`."""
+    loaded = plugins.load("formats", name)
+    formats = loaded if isinstance(loaded, tuple) else (loaded,)
+    plugin = plugins.find("formats", name)
+    if not (formats and all(isinstance(f, Format) and f.name == name for f in formats)):
+        raise plugin.broken(f"its entry point must name a firsthand.extend.Format called {name!r}")
+    for format in formats:
+        if not isinstance(format.priority, int) or format.holds not in get_args(Holds):
+            raise plugin.broken("its `priority` or `holds` is not one that a Format can have")
+        if format.holds != "footage" and not (format.columns or format.read):
+            raise plugin.broken("it needs `columns` or `read`")
+    return formats
+
+
+def _installed() -> list[Format]:
+    """In the order in which they are tried. A broken one is left out, with a warning."""
+    formats: list[Format] = []
+    for name in plugins.names("formats"):
+        try:
+            formats += load_format(name)
+        except plugins.PluginError as error:
+            plugins.warn_once(str(error))
+    return sorted(formats, key=lambda format: (-format.priority, format.name))
+
+
+def format_names(holds: Holds | None = None) -> tuple[str, ...]:
+    """The names that `--format` takes.
+
+    Args:
+        holds: Give only the formats of this, such as "items".
+    """
+    formats = [format for format in _installed() if holds in (None, format.holds)]
+    formats.sort(key=lambda format: (get_args(Holds).index(format.holds), bool(format.read)))
+    return tuple(dict.fromkeys(format.name for format in formats))
+
+
+def format_named(name: str, holds: Holds | None = None) -> Format:
+    """The format that a user named. Raises `FirsthandError` if it is missing or broken.
+
+    Args:
+        name: Its name, in lower case.
+        holds: What it must hold.
+    """
+    found = load_format(name)[0] if name in plugins.names("formats") else None
+    if found and holds in (None, found.holds):
+        return found
+    raise FirsthandError(f"No format {name!r}. Choose one of {', '.join(format_names(holds))}.")
+
+
+def own_reader(path: Path) -> Format | None:
+    """The first format with a reader of its own that recognises a file.
+
+    Args:
+        path: The file.
+    """
+    for format in _installed():
+        try:
+            if format.read and format.recognises(path):
+                return format
+        except (OSError, ValueError):
+            continue  # it is not this format's file, or reading it will say what is wrong
+        except Exception as error:
+            plugins.warn_once(str(plugins.find("formats", format.name).broken(error)))
+    return None
 
 
 def recognise(path: Path, name: str | None = None) -> tuple[Format, Table]:
-    """A file's format and rows. `name` leaves one format to consider."""
+    """A file's format and rows. Narration that has a reader of its own may be too large to hold,
+    so its rows are left for the caller to read.
+
+    Args:
+        path: The file.
+        name: The only format to consider.
+    """
+    formats = load_format(name) if name else _installed()
+    reader = next((f for f in formats if f.read), None) if name else own_reader(path)
+    tables = [format for format in formats if format.columns and not format.read]
+    if not (reader and reader.read):
+        return _recognise_table(path, tables, named=bool(name))
+    preferred = [format for format in tables if format.priority > reader.priority]
+    if preferred and path.suffix.lower() in TABLE_SUFFIXES:
+        with suppress(FirsthandError):
+            return _recognise_table(path, preferred, named=bool(name))
+    if reader.holds == "narration":
+        return reader, Table({}, [])
+    try:
+        with reader.blamed():
+            table = table_of_rows(reader.read(path))
+    except ValueError as error:
+        raise FirsthandError(f"cannot be read as {reader.name}: {error}") from None
+    if not table.rows:
+        raise FirsthandError(f"there are no rows of the format {reader.name}.")
+    return reader, table
+
+
+def _recognise_table(path: Path, formats: list[Format], *, named: bool) -> tuple[Format, Table]:
+    """The first of `formats` whose columns the file has."""
     if path.suffix.lower() in WORKBOOK_SUFFIXES:
         raise FirsthandError('a workbook. Save the sheet as "CSV UTF-8" and give that.')
-    formats = [format for format in TABLES if name in (None, format.name)]
     table = read_table(path, lambda names: any(not f.missing(names) for f in formats))
     if not table.columns:
         first = f"{table.rows[0].place}: {table.rows[0].fault}." if table.rows else None
@@ -51,8 +127,8 @@ def recognise(path: Path, name: str | None = None) -> tuple[Format, Table]:
     def missing(format: Format) -> list[str]:
         return format.missing(table.columns)
 
-    if name is None and "question" in table.columns:  # an item file may carry narration along
-        formats.remove(NARRATION)
+    if not named and "question" in table.columns:  # an item file may carry narration along
+        formats = [format for format in formats if format.holds != "narration"]
     found = next((format for format in formats if not missing(format)), None)
     if found is None:
         nearest = max(formats, key=lambda format: len(format.columns) - len(missing(format)))

@@ -14,4 +14,5 @@ EGOARGUS = Format(
         "start_sec": "start",
         "end_sec": "end",
     },
+    priority=120,
 )

@@ -29,4 +29,5 @@ EGOBLIND = Format(
     source="EgoBlind",
     renames={"question_id": "id", "video_name": "video", "type": "task"},
     adapt=_adapt,
+    priority=70,
 )

@@ -40,4 +40,5 @@ EGOPLAN = Format(
     source="EgoPlan-Bench2",
     renames={"sample_id": "id", "scenario": "activity"},
     adapt=_adapt,
+    priority=110,
 )

@@ -48,4 +48,5 @@ EGOSOUND = Format(
     renames={"question_id": "id", "video_path": "video"},
     adapt=_adapt,
     doubts=_doubts,
+    priority=80,
 )

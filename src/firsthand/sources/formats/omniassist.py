@@ -88,4 +88,5 @@ OMNIASSIST = Format(
     source="OmniAssistBench",
     regroup=_episodes,
     adapt=_adapt,
+    priority=60,
 )

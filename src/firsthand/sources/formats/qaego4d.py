@@ -76,6 +76,7 @@ GROUNDVQA = Format(
     source="QaEgo4D",
     renames={"sample_id": "id", "video_id": "video"},
     adapt=_adapt_groundvqa,
+    priority=90,
 )
 QAEGO4D = Format(
     name="qaego4d",
@@ -84,4 +85,5 @@ QAEGO4D = Format(
     regroup=_questions,
     renames={"video_id": "video", "choices": "options", "duration": "video_duration"},
     adapt=_adapt_repacked,
+    priority=100,
 )
