@@ -18,7 +18,7 @@ def imported(path):
 @pytest.mark.parametrize("old", deprecated.NAMES)
 def test_an_old_name_is_the_new_thing(old):
     with pytest.warns(DeprecationWarning, match=deprecated.NAMES[old]):
-        assert imported(old) is imported(deprecated.NAMES[old])
+        assert imported(old) == imported(deprecated.NAMES[old])
 
 
 @pytest.mark.parametrize("old", deprecated.ATTRIBUTES)

@@ -27,6 +27,8 @@ NAMES = {
     "evaluate.kinds.Sheet": "evaluate.scorer.JudgedReplies",
     "evaluate.read_exam": "evaluate.read_benchmark",
     "evaluate.rehearse": "evaluate.dry_run",
+    "sources.formats.MINTREC": "sources.formats.general.MINTREC",
+    "sources.formats.NARRATION": "sources.formats.general.NARRATION",
     "sources.item_file.ITEM_FORMATS": "sources.ITEM_FORMATS",
 }
 """A module's old name for something, and where that is now."""

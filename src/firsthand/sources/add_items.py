@@ -47,7 +47,9 @@ def add_items(
                 stale = _was_edited_since(workspace, item)
                 intake.count("unchanged" if stale else workspace.items.put(item), _counted_as(item))
                 stored.append(read)
-                for doubt in (*scenario_faults(item), *format.doubts(item)):
+                with format.blamed():
+                    doubts = list(format.doubts(item))
+                for doubt in (*scenario_faults(item), *doubts):
                     doubted[str(doubt)].append(item.id)
         _keep_apart(workspace, path, malformed, stored)
     warnings += [f"{path.name}: {doubt}: {some(ids)}" for doubt, ids in doubted.items()]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from firsthand import plugins
 from firsthand.schemas import FirsthandError
@@ -36,6 +36,7 @@ def load_format(name: str) -> Sequence[Format]:
 
 def _installed() -> list[Format]:
     """In the order in which they are tried. A broken one is left out, with a warning."""
+    plugins.find("formats", "plain")  # says what to do if firsthand itself is not installed
     formats: list[Format] = []
     for name in plugins.names("formats"):
         try:
@@ -140,3 +141,12 @@ def _recognise_table(path: Path, formats: list[Format], *, named: bool) -> tuple
     if not table.rows:
         raise FirsthandError("there are no rows under the header.")
     return found, table
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """`TABLES` has the formats that are recognised by their columns, in the order tried."""
+        if name != "TABLES":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return tuple(format for format in _installed() if format.columns)
