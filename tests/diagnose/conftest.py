@@ -39,9 +39,9 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def network(tiny):
-    from firsthand.models.transformers_model import Network
+    from firsthand.models.transformers_model import TransformersModel
 
-    return Network(Model(tiny, ModelSettings()))
+    return TransformersModel(Model(tiny, ModelSettings()))
 
 
 @pytest.fixture

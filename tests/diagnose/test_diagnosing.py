@@ -18,7 +18,7 @@ from firsthand.diagnose.preference_pairs import log_probabilities
 from firsthand.evaluate import Sampling, read_benchmark
 from firsthand.models import Model
 from firsthand.models.checkpoints import adapter_name, base_of
-from firsthand.models.transformers_model import Network
+from firsthand.models.transformers_model import TransformersModel
 from firsthand.schemas import FirsthandError, quiet
 from firsthand.workspace import ModelSettings
 
@@ -140,7 +140,7 @@ def test_training_lowers_the_loss_goes_on_after_a_stop_and_its_adapter_is_evalua
 
     # As `evaluate` loads it, the model favours the chosen reply more than it did.
     row, gaps = read_preferences([preferences])[0][0], []
-    for own in network, Network(Model(found.adapter, ModelSettings())):
+    for own in network, TransformersModel(Model(found.adapter, ModelSettings())):
         with torch.no_grad():
             both, _ = log_probabilities(own, row.question, row.picture(32), row[4:6])
         gaps.append(both[0] - both[1])

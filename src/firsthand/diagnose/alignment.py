@@ -110,7 +110,7 @@ def _train(
     from firsthand.diagnose.lora_trainer import Trainer
     from firsthand.diagnose.preference_pairs import PreferencePairs, make_pairs
 
-    network, sampling, pairs = diagnosed.load(trainable=True), diagnosed.sampling, []
+    network, sampling, pairs = diagnosed.load(), diagnosed.sampling, []
     size = sampling.resolution or diagnosed.workspace.settings.construction.frame_size
     limit = sampling.max_tokens or _BIASED_TOKENS
     setup = source_of(diagnosed.model), network.module.device.type, size, limit

@@ -26,7 +26,7 @@ from firsthand.schemas import SCENARIOS, FirsthandError, Item, Progress, digest
 from firsthand.workspace import Workspace, write_whole
 
 if TYPE_CHECKING:
-    from firsthand.models.transformers_model import Network
+    from firsthand.models.transformers_model import TransformersModel
 
 T = TypeVar("T")
 _ORDER = {name: place for place, name in enumerate(SCENARIOS)}
@@ -101,14 +101,14 @@ class DiagnosedModel:
                     "training --batch. What was computed is kept."
                 ) from None
 
-    def load(self, *, trainable: bool = False) -> "Network":
+    def load(self) -> "TransformersModel":
         self.progress(f"Loading {self.model.public_name}")
-        from firsthand.models.transformers_model import Network
+        from firsthand.models.transformers_model import TransformersModel
 
-        return Network(self.model, trainable=trainable)
+        return TransformersModel(self.model)
 
     @cached_property
-    def network(self) -> "Network":
+    def network(self) -> "TransformersModel":
         return self.load()
 
     def request(self, item: Item, view: str = "full") -> Request:

@@ -6,18 +6,18 @@ from typing import Any
 
 import torch
 
-from firsthand.models.transformers_model import Network
+from firsthand.models.transformers_model import TransformersModel
 from firsthand.schemas import LETTERS, FirsthandError
 
 
-def decoder_layers(network: Network) -> list[Any]:
+def decoder_layers(network: TransformersModel) -> list[Any]:
     layers = list(getattr(network.module.get_decoder(), "layers", ()))
     if not layers:
         raise _unsupported(network, "its decoder has no list of layers")
     return layers
 
 
-def visual_tokens(network: Network, inputs: Any) -> torch.Tensor:
+def visual_tokens(network: TransformersModel, inputs: Any) -> torch.Tensor:
     """Which positions hold pictures. The labels and markers between frames are text."""
     token = getattr(network.module.config, "image_token_id", None)
     visual: torch.Tensor = inputs["input_ids"][0] == (-1 if token is None else token)
@@ -40,14 +40,14 @@ def added_tokens(whole: list[int], without: list[int]) -> slice:
     return slice(start, len(whole) - end)
 
 
-def next_logits(network: Network, inputs: Any) -> torch.Tensor:
+def next_logits(network: TransformersModel, inputs: Any) -> torch.Tensor:
     with torch.inference_mode():
         output = network.module(**inputs, use_cache=False, logits_to_keep=1)
     logits: torch.Tensor = output.logits[0, -1].float()
     return logits
 
 
-def choose(network: Network, inputs: Any, options: int) -> dict[str, Any]:
+def choose(network: TransformersModel, inputs: Any, options: int) -> dict[str, Any]:
     """`choice` is the softmax over the letters, and `on_letters` their share of all tokens.
 
     Layouts differ in whether a reply begins with a space, so a letter counts with and without.
@@ -62,7 +62,9 @@ def choose(network: Network, inputs: Any, options: int) -> dict[str, Any]:
     return {"choice": found.softmax(0).numpy(), "on_letters": float(found.exp().sum())}
 
 
-def read_states(network: Network, inputs: Any, silent: Any, options: int) -> dict[str, Any]:
+def read_states(
+    network: TransformersModel, inputs: Any, silent: Any, options: int
+) -> dict[str, Any]:
     """With the choice, each layer's output at the `last` token, and its means over the `visual`
     and the `dialogue` tokens. `silent` is the same prompt with no dialogue."""
     spoken = added_tokens(inputs["input_ids"][0].tolist(), silent["input_ids"][0].tolist())
@@ -83,7 +85,7 @@ def read_states(network: Network, inputs: Any, silent: Any, options: int) -> dic
 
 
 @contextmanager
-def reweighted(network: Network, inputs: Any, epsilon: float) -> Iterator[list[float]]:
+def reweighted(network: TransformersModel, inputs: Any, epsilon: float) -> Iterator[list[float]]:
     """Add `epsilon` to the attention logits of visual tokens, in every layer and head.
 
     Yields a list that gets, layer by layer, the share of the last token's attention on them.
@@ -113,5 +115,5 @@ def reweighted(network: Network, inputs: Any, epsilon: float) -> Iterator[list[f
         yield shares
 
 
-def _unsupported(network: Network, why: str) -> FirsthandError:
+def _unsupported(network: TransformersModel, why: str) -> FirsthandError:
     return FirsthandError(f"{network.name} cannot be diagnosed: {why}. Name another vision model.")

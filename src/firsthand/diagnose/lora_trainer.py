@@ -18,7 +18,7 @@ from firsthand.diagnose.preference_pairs import PreferencePairs, log_probabiliti
 from firsthand.diagnose.result_cache import replacing
 from firsthand.diagnose.results import Training, TrainingStep
 from firsthand.models.checkpoints import adapter_name
-from firsthand.models.transformers_model import Network
+from firsthand.models.transformers_model import TransformersModel
 from firsthand.schemas import FirsthandError, Progress, seeded
 
 _WARM_UP, _WEIGHT_DECAY, _LARGEST_GRADIENT = 0.1, 0.01, 1.0
@@ -28,7 +28,9 @@ _CHECKPOINT_SECONDS = 60
 class Trainer:
     """`size` is a picture's longest side. It starts from `checkpoint`, if that is there."""
 
-    def __init__(self, network: Network, training: Training, size: int, checkpoint: Path) -> None:
+    def __init__(
+        self, network: TransformersModel, training: Training, size: int, checkpoint: Path
+    ) -> None:
         self._network, self._training, self._size = network, training, size
         torch.manual_seed(training.seed)
         config = peft.LoraConfig(
@@ -100,7 +102,7 @@ class Trainer:
             self.steps = [TrainingStep(**step) for step in state["steps"]]
 
 
-def _targets(network: Network) -> str:
+def _targets(network: TransformersModel) -> str:
     """A pattern for the decoder's linear layers. The picture encoder stays as it is."""
     decoder = network.module.get_decoder()
     prefix = next(name for name, part in network.module.named_modules() if part is decoder)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import torch
 
 from firsthand.diagnose.preference_files import Preference
-from firsthand.models.transformers_model import Chat, Network
+from firsthand.models.transformers_model import Chat, TransformersModel
 from firsthand.schemas import FirsthandError
 
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ class PreferencePairs(NamedTuple):
     reference: list[float]
 
 
-def make_pairs(network: Network, row: Preference, size: int, limit: int) -> dict[str, Any]:
+def make_pairs(
+    network: TransformersModel, row: Preference, size: int, limit: int
+) -> dict[str, Any]:
     """A reply that is made without the picture is biased to language, and one that is made
     without the question to vision."""
     picture = row.picture(size)
@@ -39,7 +41,7 @@ def make_pairs(network: Network, row: Preference, size: int, limit: int) -> dict
 
 
 def log_probabilities(
-    network: Network, question: str, picture: "Image", replies: Sequence[str]
+    network: TransformersModel, question: str, picture: "Image", replies: Sequence[str]
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Each reply's, summed over its tokens and the end of its turn, and the number of those."""
     chat, inputs = _asked(network, question, picture)
@@ -64,7 +66,7 @@ def log_probabilities(
     return torch.stack(sums), prompt.new_tensor(lengths)
 
 
-def _asked(network: Network, question: str, picture: "Image | None") -> tuple[Chat, Any]:
+def _asked(network: TransformersModel, question: str, picture: "Image | None") -> tuple[Chat, Any]:
     if not network.visual:
         raise FirsthandError(f"{network.name} cannot see. Name a vision model.")
     message = network.message("user", question)
@@ -73,7 +75,7 @@ def _asked(network: Network, question: str, picture: "Image | None") -> tuple[Ch
     return [message], network.inputs([[message]], [[picture]] if picture else [])
 
 
-def _reply(network: Network, question: str, picture: "Image | None", limit: int) -> str:
+def _reply(network: TransformersModel, question: str, picture: "Image | None", limit: int) -> str:
     _, inputs = _asked(network, question, picture)
     tokenizer = network.tokenizer
     tokens = network.module.generate(

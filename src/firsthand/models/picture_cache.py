@@ -13,12 +13,12 @@ _FAMILIES = ("smolvlm", "idefics3")
 _KEPT = 64
 
 
-def remember_pictures(network: Any) -> None:
+def remember_pictures(module: Any) -> None:
     """On a CPU the pictures are most of a call, and an item's rotations, twins and other
     scenarios all show the same ones."""
-    if network.config.model_type not in _FAMILIES:
+    if module.config.model_type not in _FAMILIES:
         return
-    encode, kept = network.model.get_image_features, OrderedDict[bytes, Any]()
+    encode, kept = module.model.get_image_features, OrderedDict[bytes, Any]()
 
     def row(pixels: torch.Tensor, mask: torch.Tensor | None, options: dict[str, Any]) -> Any:
         key = hashlib.sha256(pixels.float().cpu().numpy().tobytes()).digest()
@@ -42,4 +42,4 @@ def remember_pictures(network: Any) -> None:
         )
         return joined
 
-    network.model.get_image_features = features
+    module.model.get_image_features = features

@@ -12,7 +12,6 @@ from safetensors import SafetensorError
 
 from firsthand.models.checkpoints import base_of, is_adapter, source_of
 from firsthand.models.frames import timed_frames
-from firsthand.models.kernels import pack_for_cpu
 from firsthand.models.model import Model
 from firsthand.models.picture_cache import remember_pictures
 from firsthand.models.request import Request
@@ -26,10 +25,10 @@ def best_device() -> str:
     return accelerator.type if accelerator else "cpu"
 
 
-class Network:
-    """`module` is the torch module. Only a `trainable` one passes gradients on every device."""
+class TransformersModel:
+    """A loaded model: its torch `module`, its `tokenizer`, and whether it is `visual`."""
 
-    def __init__(self, model: Model, *, trainable: bool = False) -> None:
+    def __init__(self, model: Model) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.name, source, device = model.name, source_of(model), best_device()
@@ -58,8 +57,6 @@ class Network:
         self.tokenizer.padding_side = "left"
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         if device == "cpu":
-            if not trainable:
-                pack_for_cpu(self.module)
             remember_pictures(self.module)
 
     def message(self, role: str, text: str) -> dict[str, Any]:

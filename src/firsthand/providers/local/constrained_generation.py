@@ -11,7 +11,7 @@ import transformers
 
 from firsthand.models.model import Model
 from firsthand.models.request import Request, json_schema
-from firsthand.models.transformers_model import Network
+from firsthand.models.transformers_model import TransformersModel
 from firsthand.workspace import Reply
 
 # Writing needs some variety, and describing a picture or answering a question almost none.
@@ -74,16 +74,16 @@ class _Choose(transformers.LogitsProcessor):
 
 class Decoder:
     def __init__(self, model: Model) -> None:
-        self._network = Network(model)
-        size = self._network.module.get_output_embeddings().weight.shape[0]
-        self._vocabulary = llguidance.hf.from_tokenizer(self._network.tokenizer, n_vocab=size)
+        self._model = TransformersModel(model)
+        size = self._model.module.get_output_embeddings().weight.shape[0]
+        self._vocabulary = llguidance.hf.from_tokenizer(self._model.tokenizer, n_vocab=size)
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         rows = [_Row(request, self._vocabulary) for request in requests]
-        inputs, tokenizer = self._network.encode(requests), self._network.tokenizer
+        inputs, tokenizer = self._model.encode(requests), self._model.tokenizer
         end = tokenizer.eos_token_id
         with torch.inference_mode():
-            self._network.module.generate(
+            self._model.module.generate(
                 **inputs,
                 do_sample=False,
                 max_new_tokens=max(row.limit for row in rows),
