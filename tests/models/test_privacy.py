@@ -1,8 +1,9 @@
-"""The caller keeps a `local_only` source from hosted models, whatever the code that asks forgets."""
+"""The caller keeps a `local_only` source from hosted models, whatever a recipe forgets."""
 
 from dataclasses import replace
 
 import pytest
+from support.batches import BatchService
 from support.records import item
 
 from firsthand.models import Caller, Footage, Model, Reel, Request
@@ -23,6 +24,13 @@ class Lab(Provider):
 
 PROVIDER = Lab()
 """
+
+
+@pytest.fixture
+def service():
+    server = BatchService()
+    yield server
+    server.stop()
 
 
 def filmed(workspace, footage):
@@ -72,7 +80,8 @@ def test_no_frame_sound_or_text_is_sent_uploaded_or_batched(
     for one in forbidden:
         with pytest.raises(FirsthandError, match="'homes' is local_only"):
             send(workspace, one, batch)
-    assert not service.calls and not service.uploads and not list(workspace.media.rglob("*.mp4"))
+    assert not service.calls and not service.uploads and not service.jobs
+    assert not list(workspace.media.rglob("*.mp4"))
 
     send(workspace, request(workspace, street, [asked, street.recording]), batch)
     assert workspace.replies.spending().calls == 1

@@ -120,7 +120,7 @@ def test_a_workspace_opens_without_its_provider_and_keeps_its_replies(
         add(workspace, [footage / "a.mp4"])
         assert cli(workspace, "status").code == 0
         refused = cli(workspace, "construct", "dialogue")
-        assert refused.code == 2 and "No provider 'lab' is installed" in refused.err
+        assert refused.code == 2 and "pip install lab-tools" in refused.err
         on_path(site)
         assert ask_all(workspace)[0].cached == 1
 

@@ -56,7 +56,8 @@ def test_a_greedy_plug_in_takes_no_file_from_a_built_in_format(install, tmp_path
     check_format(name, [b.save(tmp_path / file, [row])])
 
 
-def test_the_other_built_in_formats_keep_the_contract(written, footage):
+def test_the_other_built_in_formats_keep_the_contract(install, written, footage):
+    install(f"'all', {READ}, recognises=lambda path: True", "all")
     line = {"narration_text": "#C C opens a door", "timestamp_sec": 1}
     ego4d = {"v": {"narration_pass_1": {"narrations": [line]}}}
     check_format("ego4d-narration", [written("narration.json", ego4d)])

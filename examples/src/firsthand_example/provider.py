@@ -48,7 +48,7 @@ def main_colour(jpeg: bytes) -> str:
 
 
 def ranked_letters(task: str, seen: str) -> list[str]:
-    """The options' letters, from the one that shares the most words to the one that shares least."""
+    """The options' letters, with the one that shares the most words first."""
     known = words(OPTION.sub("", task)) | words(seen)
     shared = {letter: len(words(text) & known) for letter, text in OPTION.findall(task)}
     return sorted(shared, key=lambda letter: -shared[letter])

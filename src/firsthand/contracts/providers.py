@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Literal
 
 import av
-from PIL import Image
+import numpy as np
 from pydantic import BaseModel
 
 from firsthand.media import probe
@@ -113,12 +113,12 @@ async def _check_calls(caller: Caller, model: Model, folder: Path) -> None:
 
 
 def _red_clip(folder: Path) -> Footage:
-    path, picture = folder / "red.mp4", Image.new("RGB", (64, 64), "red")
+    path, pixels = folder / "red.mp4", np.full((64, 64, 3), (255, 0, 0), dtype=np.uint8)
     with av.open(str(path), "w") as file:
         stream = file.add_stream("h264", rate=10)
         stream.width = stream.height = 64
         for _ in range(10):
-            file.mux(stream.encode(av.VideoFrame.from_image(picture)))
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
         file.mux(stream.encode())
     recording = Recording(id="red", name=path.name, path=str(path), source="", info=probe(path))
     return Footage(recording, path, start=0, end=1, frames=1, size=64)

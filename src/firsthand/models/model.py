@@ -62,7 +62,7 @@ class Model:
         """The model that a user named. Raises `FirsthandError` if its provider is missing."""
         try:
             model = cls(model_name(name), settings.model.get(name) or ModelSettings())
-            load_provider(model.provider)
+            load_provider(model.provider, model.settings.package)
         except ValueError as error:
             raise FirsthandError(f"No model {name!r}: {error}.") from None
         except plugins.PluginError as error:
@@ -105,7 +105,7 @@ class Model:
     @cached_property
     def capabilities(self) -> Capabilities:
         """What its provider says of it. Raises `PluginError` if that is missing or broken."""
-        provider: Any = load_provider(self.provider)
+        provider: Any = load_provider(self.provider, self.settings.package)
         capabilities = provider.capabilities(self)
         if not isinstance(capabilities, Capabilities):
             cause = "`capabilities` must return a firsthand.extend.Capabilities"
@@ -119,7 +119,7 @@ class Model:
         A loopback address may be a tunnel or a proxy, so only the settings can say that a server
         is on this machine.
         """
-        in_process = load_provider(self.provider).hosted is False
+        in_process = load_provider(self.provider, self.settings.package).hosted is False
         return not (in_process or self.settings.on_this_machine)
 
     @property

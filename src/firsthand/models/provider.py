@@ -133,4 +133,4 @@ class _DirectClient(Client):
 
 def provider_of(model: Model) -> Provider:
     """The provider that a model's name begins with. Raises `PluginError` if it is not installed."""
-    return cast(Provider, load_provider(model.provider))
+    return cast(Provider, load_provider(model.provider, model.settings.package))

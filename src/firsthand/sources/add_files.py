@@ -60,7 +60,11 @@ def add(
 def _is_footage(path: Path, named: Format | None) -> bool:
     if named:
         return named.holds == "footage"
-    return path.suffix.lower() not in TABLE_SUFFIXES | WORKBOOK_SUFFIXES and not own_reader(path)
+    if path.suffix.lower() in TABLE_SUFFIXES | WORKBOOK_SUFFIXES:
+        return False
+    from firsthand.media import VIDEO_SUFFIXES  # adding items must not load PyAV
+
+    return path.suffix.lower() in VIDEO_SUFFIXES or not own_reader(path)
 
 
 def _add_file(intake: Intake, footage: FootageAdder, path: Path, format: str | None) -> None:

@@ -34,7 +34,7 @@ class DecisionSettings(Record):
     attempts: int = Field(default=3, ge=1, le=20)
     """The most takes for a seed. With 1, a faulty video is only discarded."""
     video_model: ModelName | None = None
-    """`gemini:` and the name of a Veo model."""
+    """A model that makes videos, such as `gemini:` and the name of a Veo model."""
     price_per_second: float | None = Field(default=None, ge=0)
     """US dollars. `--budget` and the dry run's cost need it."""
     project: _CloudName | None = None

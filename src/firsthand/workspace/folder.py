@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Self
 
+from firsthand import plugins
 from firsthand.schemas import FirsthandError
 from firsthand.workspace.ballots import BallotStore
 from firsthand.workspace.database import Database
@@ -185,6 +186,8 @@ def init(
         changes["models", role] = name
         if base_url:
             changes["model", name, "base_url"] = base_url
+        if (package := plugins.package_of("providers", provider)) != plugins.OWN_PACKAGE:
+            changes["model", name, "package"] = package
     for setting, value in chosen.initial_settings.items():
         changes[tuple(setting.split("."))] = value
     text = _edited((files(__package__) / "template.toml").read_text("utf-8"), changes)

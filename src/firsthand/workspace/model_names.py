@@ -28,10 +28,12 @@ class ProviderDefaults(Protocol):
     initial_settings: Mapping[str, object]
 
 
-def load_provider(name: str) -> ProviderDefaults:
-    """The provider that is installed under `name`. Raises `PluginError` if there is none."""
+def load_provider(name: str, package: str | None = None) -> ProviderDefaults:
+    """The provider that is installed under `name`. Raises `PluginError` if there is none,
+    which says to install `package` if that is known."""
+    plugin = plugins.find("providers", name, package)
     provider = plugins.load("providers", name)
     if isinstance(provider, type) or not hasattr(provider, "capabilities"):
         cause = "its entry point must name an instance of a subclass of firsthand.extend.Provider"
-        raise plugins.find("providers", name).broken(cause)
+        raise plugin.broken(cause)
     return cast(ProviderDefaults, provider)

@@ -94,6 +94,9 @@ class ModelSettings(Record):
     """US dollars for a million tokens in. Default: from `genai-prices`."""
     output_price: float | None = Field(default=None, ge=0)
     """The same for tokens out."""
+    package: str | None = Field(default=None, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")
+    """The package that brings its provider, to name if that is missing. `init` sets it for a
+    plug-in."""
 
 
 class CallSettings(Record):
