@@ -27,6 +27,7 @@ NAMES = {
     "evaluate.kinds.Sheet": "evaluate.scorer.JudgedReplies",
     "evaluate.read_exam": "evaluate.read_benchmark",
     "evaluate.rehearse": "evaluate.dry_run",
+    "release.Finding": "release.ReleaseFault",
     "models.network.Network": "models.transformers_model.TransformersModel",
     "sources.formats.MINTREC": "sources.formats.general.MINTREC",
     "sources.formats.NARRATION": "sources.formats.general.NARRATION",

@@ -188,4 +188,4 @@ def test_the_budget_holds_over_rounds_and_reruns(hosted, service, provider, wait
             assert left.stop.reason == "batch"
     assert (caller.stopped.reason, len(service.jobs) > 1) == ("budget", True)
     assert 0.04 < workspace.replies.spending().cost <= 0.05
-    assert BatchStore(workspace.db).tab("test").spent == 0
+    assert BatchStore(workspace.db).account("test").spent == 0

@@ -11,7 +11,7 @@ from firsthand.annotate.assignments import assignment
 from firsthand.schemas import QUIET, RIGHT, SPEAK, WRONG, Ruling
 from firsthand.verify import judge, status
 from firsthand.verify.verdicts import draft_stance, votes_needed
-from firsthand.workspace.ballots import duty, standing
+from firsthand.workspace.ballots import current_acts, duty
 
 NAMES = ["ann", "ben", "cy", "dee", "eve"]
 MAKERS = [
@@ -67,7 +67,7 @@ def test_status_agrees_with_judging_every_item(workspace, third_vote):
     assert now.kinds == Counter(entry.item.kind for entry in judged)
     assert now.votes == sum(len(entry.votes) for entry in judged)
 
-    acts = [*standing(ballots.history()), *standing(ballots.ruling_history())]
+    acts = [*current_acts(ballots.history()), *current_acts(ballots.ruling_history())]
     done, current = set(map(duty, acts)), {(e.item.id, e.item.revision) for e in judged}
     unanswered = [a for a in ballots.assignments() if not a.closed and duty(a) not in done]
     assert ballots.open_assignments() == unanswered

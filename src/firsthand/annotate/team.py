@@ -12,7 +12,7 @@ from firsthand.schemas.vote import AnnotatorState
 from firsthand.verify import Judged
 from firsthand.verify.verdicts import draft_stance, verdict_rules
 from firsthand.workspace import Workspace
-from firsthand.workspace.ballots import standing
+from firsthand.workspace.ballots import current_acts
 
 
 def set_state(workspace: Workspace, names: Sequence[str], state: AnnotatorState) -> list[Annotator]:
@@ -86,7 +86,7 @@ def end_practice(workspace: Workspace) -> list[str]:
     expected = {a.key: a.expected for a in workspace.ballots.assignments()}
     busy, notes = {a.annotator for a in workspace.ballots.open_assignments()}, []
     for name in (name for name in practising if name not in busy):
-        votes = standing(workspace.ballots.history(annotator=name))
+        votes = current_acts(workspace.ballots.history(annotator=name))
         right = [vote.answer == expected[vote.task] for vote in votes if vote.purpose == "practice"]
         score = f"{name} got {sum(right)} of {len(right)} practice items right"
         if right and sum(right) / len(right) >= workspace.settings.annotate.practice_pass:

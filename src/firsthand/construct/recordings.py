@@ -64,7 +64,6 @@ def nothing_to_build(causes: Iterable[str], wanted: str) -> FirsthandError:
 
 def _only_insets(workspace: Workspace) -> set[str]:
     """Recordings that episodes show in a corner, and that no item is about."""
-    clips = (clip for item in workspace.items.all("episode") for clip in item.clips)
-    if insets := {recording for clip in clips for recording in clip.recordings[1:]}:
-        insets -= {clip.recording for item in workspace.items.all() for clip in item.clips}
-    return insets
+    items = workspace.items.all()
+    insets = {id_ for item in items for turn in item.turns for id_ in turn.clip.recordings[1:]}
+    return insets - {clip.recording for item in items for clip in item.clips}

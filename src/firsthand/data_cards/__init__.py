@@ -1,4 +1,4 @@
-"""What a release says about itself, and the report that a team reads."""
+"""A release's data card and Croissant file, and a workspace's HTML report."""
 
 from firsthand.data_cards.card import Edition, render_card
 from firsthand.data_cards.report_data import Reported, report

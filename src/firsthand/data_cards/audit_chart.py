@@ -17,7 +17,7 @@ _COLOURS = {"pass": _GREY, "fail": "#cf4a4a", "inconclusive": "#c98a12", None: _
 _LONGEST_LABEL, _MOST_SOURCES, _MOST_GROUPS = 36, 12, 40
 
 
-class _Row(NamedTuple):
+class _GroupRow(NamedTuple):
     label: str
     score: Estimate
     band: Band | None
@@ -26,7 +26,7 @@ class _Row(NamedTuple):
     heading: bool = False
 
 
-def _ceilings(name: str, group: Group) -> Iterator[_Row]:
+def _ceilings(name: str, group: Group) -> Iterator[_GroupRow]:
     """The group's own row is its first ceiling, if it has any."""
     band = None if group.assurance == "unchecked" else Band(group.chance, group.expected)
     proven = group.assurance == "proven"
@@ -35,16 +35,18 @@ def _ceilings(name: str, group: Group) -> Iterator[_Row]:
     rows = [(what, value) for what, value in ceilings.items() if value is not None]
     for number, (what, value) in enumerate(rows):
         note = f"{what}, {group.assurance}"
-        yield _Row("" if number else label, Estimate(value=value), band, colour, note, not number)
+        yield _GroupRow(
+            "" if number else label, Estimate(value=value), band, colour, note, not number
+        )
     if not rows:
-        yield _Row(label, Estimate(), None, colour, f"no ceiling, {group.assurance}", True)
+        yield _GroupRow(label, Estimate(), None, colour, f"no ceiling, {group.assurance}", True)
 
 
-def _rows(audit: Audit) -> Iterator[_Row]:
-    def probed(label: str, part: Part) -> _Row:
+def _rows(audit: Audit) -> Iterator[_GroupRow]:
+    def probed(label: str, part: Part) -> _GroupRow:
         note = "too few to probe" if part.blind.value is None else finding(part.result, "probed")
         band = Band(part.chance, part.expected)
-        return _Row(label, part.blind, band, _COLOURS[part.result], note)
+        return _GroupRow(label, part.blind, band, _COLOURS[part.result], note)
 
     worst_first = sorted(audit.groups.items(), key=lambda pair: pair[1].result != "fail")
     for name, group in worst_first[:_MOST_GROUPS]:
@@ -55,19 +57,19 @@ def _rows(audit: Audit) -> Iterator[_Row]:
                 for source, part in group.sources.items():
                     yield probed(f"from {source} ({part.items:,})", part)
             for probe, score in group.probes.items() if len(group.probes) > 1 else ():
-                yield _Row(f"probe: {probe}", score, Band(group.chance, group.expected), _GREY)
+                yield _GroupRow(f"probe: {probe}", score, Band(group.chance, group.expected), _GREY)
         for trial in group.trials:
             allowed = None if trial.limit is None else Band(0, trial.limit - MARGIN)
             label = f"{trial.view}: {trial.model.rpartition('/')[2].rpartition(':')[2]}"
             colour, note = _COLOURS[trial.result], TRIAL_FINDINGS[trial.result]
-            yield _Row(label, trial.accuracy, allowed, colour, note)
+            yield _GroupRow(label, trial.accuracy, allowed, colour, note)
 
 
 def _x(share: float) -> str:
     return f"{_LEFT + _PLOT * min(1, max(0, share)):.1f}"
 
 
-def _marks(row: _Row, y: int) -> Iterator[Markup]:
+def _marks(row: _GroupRow, y: int) -> Iterator[Markup]:
     colour, score = row.colour, row.score
     label = row.label if len(row.label) <= _LONGEST_LABEL else row.label[: _LONGEST_LABEL - 1] + "…"
     yield Markup('<text x="{}" y="{}" font-weight="{}">{}</text>').format(

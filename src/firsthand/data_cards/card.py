@@ -23,11 +23,12 @@ from firsthand.workspace.attempts import video_attempts
 
 
 class Edition(NamedTuple):
-    """What sets one folder apart: its place among the versions, and what it withholds.
+    """What the card must know about one folder of a release: how it differs from the previous
+    version, and what it withholds.
 
-    `given_by` are earlier versions that hold withheld answers, and `shown_by_comparison` counts
-    the answers that can be read off an item's other forms. `shown_by_lure` counts those that
-    a contradictory dialogue names, and `remnants` are the verified items left out to keep a proof.
+    `given_by` are earlier versions that hold withheld answers, and `shown_by_comparison` counts the
+    answers that can be read off an item's other forms. `shown_by_lure` counts those that a
+    contradictory dialogue names, and `remnants` the verified items left out to keep a proof.
     """
 
     note: str = ""

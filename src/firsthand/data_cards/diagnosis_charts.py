@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from firsthand.data_cards.charts import Axis
-from firsthand.data_cards.plots import Plot, Series
+from firsthand.data_cards.plots import ChartPlot, Series
 from firsthand.data_cards.report_tables import EstimateRow, IntervalTable, spoken
 from firsthand.diagnose import Alignment, Diagnosis, Probes, Sweep, saved_diagnoses
 from firsthand.diagnose.results import PAIR_KINDS
@@ -21,7 +21,7 @@ class Card(NamedTuple):
     """The plots of one row share a legend."""
 
     found: Diagnosis
-    rows: list[list[Plot]]
+    rows: list[list[ChartPlot]]
     scores: IntervalTable | None = None
 
 
@@ -54,12 +54,12 @@ def _probes(found: Probes) -> Card:
         points = [(n.layer, n.scenarios.get(name, 0)) for n in layers]
         curves[spoken(name)] = [Series("one scenario", "second", points)]
     accuracy = [
-        Plot(title, "Layer", series, shares=True, rule=jump, whole_x=True)
+        ChartPlot(title, "Layer", series, shares=True, rule=jump, whole_x=True)
         for title, series in curves.items()
     ]
     tokens = [
-        Plot(
-            f"Layer {own.layer}" + ", the jump" * (own.layer == jump),
+        ChartPlot(
+            f"Layer {own.layer}" + (", the jump" if own.layer == jump else ""),
             "First singular direction",
             [Series("visual", "first", own.visual), Series("dialogue", "second", own.dialogue)],
             scatter=True,
@@ -78,7 +78,7 @@ def _sweep(found: Sweep) -> Card:
     curves = {title: [_banded("accuracy", places, own)] for title, own in scores.items()}
     shares = [(own.epsilon, own.visual_attention) for own in swept]
     curves[next(iter(curves))].append(Series("attention on visual tokens", "second", shares))
-    plots = [Plot(title, "Epsilon", own, shares=True, rule=0) for title, own in curves.items()]
+    plots = [ChartPlot(title, "Epsilon", own, shares=True, rule=0) for title, own in curves.items()]
     return Card(found, [plots])
 
 
@@ -100,8 +100,8 @@ def _alignment(found: Alignment) -> Card:
     ]
     axis = Axis.around(estimate for row in rows for estimate in row.estimates)
     plots = [
-        Plot("Loss", "Step", loss, whole_x=True),
-        Plot("Reward margin", "Step", margins, whole_x=True),
+        ChartPlot("Loss", "Step", loss, whole_x=True),
+        ChartPlot("Reward margin", "Step", margins, whole_x=True),
     ]
     table = IntervalTable(["Before", "After", "Difference"], {"Accuracy": rows}, axis)
     return Card(found, [plots], table)

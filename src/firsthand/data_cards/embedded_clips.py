@@ -118,7 +118,9 @@ def _in_base64(clip: Path) -> int:
 
 
 def _most_wanted_first(judged: Sequence[Judged], suspects: Collection[str]) -> list[Judged]:
-    """Groups take turns. Each gets one clip, then come suspect and disputed items, then all."""
+    """The order in which items get a clip: one from each group, then the suspect and disputed ones,
+    then the rest, with the groups taking turns.
+    """
 
     def calm(entry: Judged) -> bool:
         return entry.item.id not in suspects and entry.verdict.name != "disputed"

@@ -11,7 +11,7 @@ from firsthand.sources.video_lookup import file_name
 from firsthand.verify import Judged
 from firsthand.verify.verdicts import verdict_rules
 from firsthand.workspace import Workspace
-from firsthand.workspace.ballots import Revision
+from firsthand.workspace.ballots import RevisionKey
 
 Listed = dict[str, object]
 
@@ -20,7 +20,7 @@ def listing(
     workspace: Workspace,
     judged: Sequence[Judged],
     withdrawn: Sequence[Item],
-    rulings: Mapping[Revision, Ruling],
+    rulings: Mapping[RevisionKey, Ruling],
     clips: Embedded,
 ) -> Iterator[Listed]:
     """Items that have a clip, then the others, then the withdrawn."""

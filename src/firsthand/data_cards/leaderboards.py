@@ -25,10 +25,12 @@ class Board(NamedTuple):
 
 
 def boards(workspace: Workspace) -> tuple[list[Board], list[str]]:
-    """One for each set of items that was evaluated, so that a small trial run narrows no other's
-    table. People answer a sample, so theirs also has the runs that cover it.
+    """A leaderboard for each set of items that was evaluated, and a warning for each run that
+    cannot be read.
 
-    Also gives a warning for each run that cannot be read."""
+    Runs on different items are kept apart, so that a small trial does not narrow the table of a
+    full run. People answer only a sample, so their table also has the runs that cover it.
+    """
     alike = defaultdict[frozenset[tuple[str, str]], dict[Path, Run]](dict)
     warnings = []
     for path in runs_in(workspace.root / RUNS):

@@ -20,7 +20,7 @@ class Series(NamedTuple):
     band: Sequence[tuple[float, float]] = ()
 
 
-class Plot(NamedTuple):
+class ChartPlot(NamedTuple):
     """A plot of `shares` runs from 0 to 100%. `rule` is a place on the x axis to mark."""
 
     title: str
@@ -60,7 +60,7 @@ class _Scale(NamedTuple):
         return [n * step for n in range(math.ceil(self.low / step), int(self.high // step) + 1)]
 
 
-def _draw(plot: Plot) -> Markup:
+def _draw(plot: ChartPlot) -> Markup:
     points = [point for series in plot.series for point in series.points]
     across = _Scale.around((x for x, _ in points), _LEFT, _RIGHT)
     up = _Scale.around([0, 1] if plot.shares else (y for _, y in points), _BOTTOM, _TOP)
@@ -83,7 +83,7 @@ def _draw(plot: Plot) -> Markup:
     ).format(_WIDTH, _HEIGHT, plot.title, Markup().join(marks))
 
 
-def _series(plot: Plot, series: Series, across: _Scale, up: _Scale) -> Markup:
+def _series(plot: ChartPlot, series: Series, across: _Scale, up: _Scale) -> Markup:
     def path(points: Iterable[tuple[float, float]]) -> str:
         return " ".join(f"{across.place(x)},{up.place(y)}" for x, y in points)
 
@@ -101,5 +101,5 @@ def _series(plot: Plot, series: Series, across: _Scale, up: _Scale) -> Markup:
             dot.format(across.place(x), up.place(y), radius, series.label, x, format(y, form))
             for x, y in series.points
         ]
-    classes = series.colour + " scatter" * plot.scatter
+    classes = f"{series.colour} scatter" if plot.scatter else series.colour
     return Markup('<g class="{}">{}</g>').format(classes, Markup().join(marks))

@@ -4,7 +4,7 @@ from firsthand.release.audit_files import AuditFailed
 from firsthand.release.clips import Clips, cut_clips
 from firsthand.release.export import Exported, export
 from firsthand.release.hub_upload import Uploaded, upload
-from firsthand.release.integrity_check import Checked, Finding, check
+from firsthand.release.integrity_check import Checked, ReleaseFault, check
 from firsthand.release.recording_withdrawal import Withdrawn, withdraw_recording
 from firsthand.release.version_diff import diff
 from firsthand.release.versions import find_release
@@ -15,7 +15,7 @@ __all__ = [
     "Checked",
     "Clips",
     "Exported",
-    "Finding",
+    "ReleaseFault",
     "Released",
     "Uploaded",
     "Withdrawn",

@@ -13,7 +13,7 @@ VOTES, RULINGS = "votes.jsonl", "rulings.jsonl"
 _PUBLIC_VOTE = {"revision", "answer", "fits", "cast_by", "seen_before", "round"}
 _PUBLIC_RULING = {"revision", "action", "answer", "time", "cast_by"}
 _json = json.JSONEncoder(sort_keys=True).encode
-Line = dict[str, object]
+JsonLine = dict[str, object]
 
 
 def write_votes(
@@ -22,7 +22,7 @@ def write_votes(
     """The votes that count. Those on items left out let the agreement be recomputed.
     Comments and typed answers stay behind, since they may name people."""
     names, rulings = _numbered(workspace), workspace.ballots.rulings()
-    lines: dict[str, list[Line]] = {VOTES: [], RULINGS: []}
+    lines: dict[str, list[JsonLine]] = {VOTES: [], RULINGS: []}
     for item, votes, verdict in sorted(judged, key=lambda entry: entry.item.id):
         about = {"item": aliases.get(item.id, item.id), "kind": item.kind}
         # By number within a round: the stored order follows the names.
@@ -36,7 +36,7 @@ def write_votes(
         write_lines(folder / name, records)
 
 
-def _vote(item: Item, vote: Vote) -> Line:
+def _vote(item: Item, vote: Vote) -> JsonLine:
     line = {name: getattr(vote, name) for name in _PUBLIC_VOTE} | {"scenario": item.scenario}
     columns = columns_of(item.kind)
     if reference := columns.reference_hash(item):
@@ -46,16 +46,21 @@ def _vote(item: Item, vote: Vote) -> Line:
 
 def human_answers(
     workspace: Workspace, items: Sequence[Item], redact: Callable[[str, Item], str]
-) -> list[Line]:
+) -> list[JsonLine]:
     """One answer for each person and item. It holds for as long as the item asks the same, so a
     corrected reference does not void it."""
     names, released = _numbered(workspace), {item.id: item for item in items}
-    found: dict[tuple[str, str], Line] = {}
+    found: dict[tuple[str, str], JsonLine] = {}
     for vote in workspace.ballots.baseline():
         item, who = released.get(vote.item), names[vote.annotator]
         if item and _asked(workspace.items.revision(item.id, vote.revision)) == _asked(item):
             reply = redact(vote.typed, item)
-            line: Line = {"id": item.id, "annotator": who, "reply": reply, "cast_by": vote.cast_by}
+            line: JsonLine = {
+                "id": item.id,
+                "annotator": who,
+                "reply": reply,
+                "cast_by": vote.cast_by,
+            }
             found.setdefault((item.id, who), line)
     return [found[key] for key in sorted(found)]
 
@@ -65,9 +70,10 @@ def _asked(item: Item) -> object:
 
 
 def _numbered(workspace: Workspace) -> dict[str, str]:
+    """The name under which each annotator appears in a release, such as annotator-1."""
     return {name: f"annotator-{n}" for n, name in enumerate(workspace.ballots.annotators(), 1)}
 
 
-def write_lines(path: Path, lines: Iterable[Line]) -> None:
+def write_lines(path: Path, lines: Iterable[JsonLine]) -> None:
     with path.open("wb") as file:
         file.writelines(f"{_json(line)}\n".encode() for line in lines)

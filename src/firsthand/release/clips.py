@@ -11,7 +11,7 @@ from firsthand.media.clip_jobs import Cut, cut_each, shown_clips
 from firsthand.media.container import open_container
 from firsthand.media.item_clips import shown_name, write_clip
 from firsthand.media.timeline import Timeline, kept, reading_frames
-from firsthand.release.integrity_check import Finding, check
+from firsthand.release.integrity_check import ReleaseFault, check
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, file_digest, quiet
 from firsthand.schemas.manifest import OWN_CLIPS
 from firsthand.schemas.rules import MISSING_PLUGIN
@@ -39,7 +39,7 @@ class Clips:
     cut: int
     kept: int
     ok: bool
-    faults: list[Finding]
+    faults: list[ReleaseFault]
 
 
 def clip_path(clip: Clip, bundled: str | None) -> str:
@@ -50,8 +50,11 @@ def clip_path(clip: Clip, bundled: str | None) -> str:
 def bundled_clips(
     workspace: Workspace, items: Sequence[Item], progress: Progress = quiet
 ) -> dict[Clip, Path]:
-    """Each clip whose sources, that of an inset too, may be redistributed. All that can be cut are
-    cut and kept before a failure is raised."""
+    """Cut each clip whose sources, that of an inset too, may be redistributed, and return the
+    files.
+
+    If one cannot be cut, the others are still cut and kept before the error is raised.
+    """
     settings, store = workspace.settings, workspace.footage
     free = {id_ for id_, r in store.all().items() if settings.source(r.source).redistribute}
     free -= workspace.local_recordings()
@@ -70,9 +73,15 @@ def cut_clips(
     progress: Progress = quiet,
     workers: WorkerSettings | None = None,
 ) -> Clips:
-    """Cut and check each clip that is not bundled. Recordings are found by their SHA-256.
+    """Cut and check each clip that a release does not bundle.
 
     A rerun cuts only what is missing or damaged, so the footage may lie in several places.
+
+    Args:
+        folder: The release. The clips go into its `.clips/`.
+        videos: A folder with the recordings, which are found by their SHA-256 under any name.
+        progress: Told how far the search and the cutting have come.
+        workers: How many processes cut clips, and where they run.
     """
     folder, videos = Path(folder), Path(videos)
     if not videos.is_dir():
@@ -110,7 +119,7 @@ def cut_clips(
         if isinstance(result, FirsthandError):
             out.unlink(missing_ok=True)  # or a harness would find it
             item = due[folder / OWN_CLIPS / out.name].item
-            faults.append(Finding(f"item {item}", "bad-clip", str(result)))
+            faults.append(ReleaseFault(f"item {item}", "bad-clip", str(result)))
         else:
             with (folder / OWN_CLIPS / _HASHES).open("a") as passed:
                 passed.write("\n" + json.dumps([out.name, result]))
@@ -140,11 +149,13 @@ def _originals(
             yield recording, path
 
 
-def _absent(name: str, recording: str, files: Sequence[Path], videos: Path) -> Finding:
+def _absent(name: str, recording: str, files: Sequence[Path], videos: Path) -> ReleaseFault:
     if any(path.name.casefold() == name.casefold() for path in files):
         detail = f"your copy's SHA-256 is not {recording}; get the original, not a re-encoded one"
-        return Finding(name, "different-recording", detail)
-    return Finding(name, "missing-recording", f"no video in {videos} has the SHA-256 {recording}")
+        return ReleaseFault(name, "different-recording", detail)
+    return ReleaseFault(
+        name, "missing-recording", f"no video in {videos} has the SHA-256 {recording}"
+    )
 
 
 def _cut(cut: Cut, progress: Progress) -> str:

@@ -46,9 +46,15 @@ def upload(
     withdrawn: Collection[str] = (),
     progress: Progress = quiet,
 ) -> Uploaded:
-    """The repository is made private, and must be so unless `public` is set.
+    """Check a release, and put it on the Hugging Face Hub as one tagged commit.
 
-    A release that holds one of the `withdrawn` recordings is refused.
+    Args:
+        folder: The release. A private twin is refused.
+        repository: The dataset repository, as owner/name. It is created if it does not exist.
+        public: Allow a public repository. Otherwise a new one is private, and an existing one must
+            be.
+        withdrawn: The ids of withdrawn recordings. A release that shows one is refused.
+        progress: Told of each stage.
     """
     folder = Path(folder)
     if not _REPOSITORY.fullmatch(repository):
@@ -81,6 +87,9 @@ def upload(
 
 
 def _publishable(folder: Path, withdrawn: Collection[str]) -> Manifest:
+    """The manifest of a release that may be uploaded. Raises an error that says why another may
+    not.
+    """
     manifest = read_manifest(folder)
     if manifest.private:
         raise FirsthandError(

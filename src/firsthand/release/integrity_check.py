@@ -22,7 +22,7 @@ A = TypeVar("A", ReleasedVote, Ruling)
 
 
 @dataclass(frozen=True)
-class Finding:
+class ReleaseFault:
     place: str
     code: str
     detail: str
@@ -35,7 +35,7 @@ class Checked:
     files: int
     items: int
     ok: bool
-    faults: list[Finding]
+    faults: list[ReleaseFault]
 
 
 def check(folder: Path | str) -> Checked:
@@ -57,31 +57,33 @@ def check(folder: Path | str) -> Checked:
     return Checked(manifest.name, manifest.version, len(manifest.files), items, not faults, faults)
 
 
-def _file_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Finding]:
+def _file_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[ReleaseFault]:
     if not seal_holds(present[MANIFEST].read_bytes()):
-        yield Finding(MANIFEST, "changed-file", "the file differs from the one released")
+        yield ReleaseFault(MANIFEST, "changed-file", "the file differs from the one released")
     tables = [name for split in manifest.splits.values() for name in split.files]
     for name in dict.fromkeys([*manifest.files, *tables, VOTES, RULINGS, "README.md"]):
         if name not in present:
-            yield Finding(name, "missing-file", "the file is missing")
+            yield ReleaseFault(name, "missing-file", "the file is missing")
         elif name in manifest.files and file_digest(present[name]) != manifest.files[name].sha256:
-            yield Finding(name, "changed-file", "the file differs from the one released")
+            yield ReleaseFault(name, "changed-file", "the file differs from the one released")
     for name in sorted(set(present) - {*manifest.files, MANIFEST}):
         # Running a harness leaves compiled Python, and logs where it was started.
         if not (name.startswith("logs/") or Path(name).match("__pycache__/*.pyc")):
-            yield Finding(name, "unlisted-file", "the manifest does not list this file")
+            yield ReleaseFault(name, "unlisted-file", "the manifest does not list this file")
     if not tables:
-        yield Finding(MANIFEST, "wrong-count", "the manifest lists no split")
+        yield ReleaseFault(MANIFEST, "wrong-count", "the manifest lists no split")
 
 
-def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Finding]:
+def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[ReleaseFault]:
     votes, rulings = _read(present.get(VOTES), ReleasedVote), _read(present.get(RULINGS), Ruling)
     for name, acts in ((VOTES, votes), (RULINGS, rulings)):
         if acts is None and name in present:
-            yield Finding(name, "unreadable", "a line is not what this file holds")
+            yield ReleaseFault(name, "unreadable", "a line is not what this file holds")
     missing = missing_kinds(manifest, "verdict")
     for kind, remedy in missing.items():
-        yield Finding(f"the {kind} items", MISSING_PLUGIN, f"not checked. {remedy.rstrip('.')}")
+        yield ReleaseFault(
+            f"the {kind} items", MISSING_PLUGIN, f"not checked. {remedy.rstrip('.')}"
+        )
     seen: set[str] = set()
     withheld: set[str] = set()
     homes: dict[str, str] = {}
@@ -91,12 +93,12 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Fi
         except KeyError:
             continue  # reported as missing
         except ValueError as error:
-            yield Finding(", ".join(entry.files), "unreadable", str(error))
+            yield ReleaseFault(", ".join(entry.files), "unreadable", str(error))
             continue
         if len(rows) != entry.items:
-            yield Finding(split, "wrong-count", f"{len(rows)} items, not {entry.items}")
+            yield ReleaseFault(split, "wrong-count", f"{len(rows)} items, not {entry.items}")
         elif Counter(row["kind"] for row in rows) != entry.kinds:
-            yield Finding(split, "wrong-count", "its kinds of item are not those listed")
+            yield ReleaseFault(split, "wrong-count", "its kinds of item are not those listed")
         for row in rows:
             place = f"item {row['id']}"
             if entry.withheld:
@@ -108,26 +110,28 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Fi
                 item = from_row(row, withheld=entry.withheld)
             except (ValueError, TypeError) as error:
                 cause = explain(error) if isinstance(error, ValidationError) else str(error)
-                yield Finding(place, "malformed-item", cause)
+                yield ReleaseFault(place, "malformed-item", cause)
                 continue
-            yield from (Finding(place, *fault) for fault in form_faults(item))
+            yield from (ReleaseFault(place, *fault) for fault in form_faults(item))
             if item.id in seen:
-                yield Finding(place, "duplicate-id", "the id is used twice")
+                yield ReleaseFault(place, "duplicate-id", "the id is used twice")
             seen.add(item.id)
             for key in ties(item):
                 if homes.setdefault(key, split) != split:
                     shared = key.partition(":")[0]
-                    yield Finding(place, "split-leak", f"its {shared} is also in {homes[key]}")
+                    yield ReleaseFault(place, "split-leak", f"its {shared} is also in {homes[key]}")
             for _, file in clips_of(row):
                 if file and file not in manifest.files:
-                    yield Finding(place, "missing-file", f"its clip {file} is not listed")
+                    yield ReleaseFault(place, "missing-file", f"its clip {file} is not listed")
             if votes is not None and rulings is not None:
                 revision = item.id, item.revision
                 if entry.withheld:
                     if votes[revision] or rulings[revision] or reveals(row):
-                        yield Finding(place, "answer-revealed", "its answer should be withheld")
+                        yield ReleaseFault(
+                            place, "answer-revealed", "its answer should be withheld"
+                        )
                 elif not follows(row, item, votes[revision], rulings[revision], manifest):
-                    yield Finding(place, "wrong-verdict", "the votes do not give this answer")
+                    yield ReleaseFault(place, "wrong-verdict", "the votes do not give this answer")
     if HUMAN_ANSWERS in present:
         yield from _human_faults(present[HUMAN_ANSWERS], seen - withheld, withheld)
 
@@ -155,14 +159,14 @@ class _HumanAnswer(Record):
     cast_by: Caster
 
 
-def _human_faults(path: Path, answered: set[str], withheld: set[str]) -> Iterator[Finding]:
+def _human_faults(path: Path, answered: set[str], withheld: set[str]) -> Iterator[ReleaseFault]:
     try:
         ids = {_HumanAnswer.model_validate_json(line).id for line in path.read_bytes().splitlines()}
     except ValidationError:
-        yield Finding(HUMAN_ANSWERS, "unreadable", "a line is not what this file holds")
+        yield ReleaseFault(HUMAN_ANSWERS, "unreadable", "a line is not what this file holds")
         return
     for id_ in sorted(ids - answered):
         if id_ in withheld:
-            yield Finding(f"item {id_}", "answer-revealed", f"{HUMAN_ANSWERS} answers it")
+            yield ReleaseFault(f"item {id_}", "answer-revealed", f"{HUMAN_ANSWERS} answers it")
         else:
-            yield Finding(HUMAN_ANSWERS, "unknown-item", f"no table has the item {id_}")
+            yield ReleaseFault(HUMAN_ANSWERS, "unknown-item", f"no table has the item {id_}")

@@ -25,7 +25,9 @@ _MEDIA = (".mp4", ".parquet")
 
 
 class Scrubber:
-    """Drops what was only carried along, and refuses what cannot go without changing an item."""
+    """Finds private text in what is to be released. An extra column that holds some is left out. If
+    it is in an item itself, the release is refused.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         settings, people = workspace.settings, workspace.ballots.annotators().values()
@@ -93,7 +95,9 @@ class Scrubber:
         return None
 
     def sweep(self, folder: Path) -> None:
-        """The last look at a written release, whatever wrote its files."""
+        """Search every file of a written release for keys, local paths and annotators' addresses,
+        and raise an error that names the first.
+        """
         for _, _, row in release_rows(folder):
             if found := self._secret_in("\n".join(_texts(row))):
                 column = next(k for k, v in row.items() if self._secret_in("\n".join(_texts(v))))
@@ -113,7 +117,7 @@ class Scrubber:
 
 
 def _without(item: Item, columns: Container[str]) -> Item:
-    """Less those columns, and less the folders of its models."""
+    """The item without those extra columns, and without the folders in its models' names."""
     extra = {k: v for k, v in item.extra.items() if k not in columns}
     models = item.origin.public_models
     if (len(extra), models) == (len(item.extra), item.origin.models):
@@ -123,7 +127,9 @@ def _without(item: Item, columns: Container[str]) -> Item:
 
 
 def _outermost(folders: Iterable[PurePath]) -> set[PurePath]:
-    """A bare /data or /root tells nothing, and may well occur in a text."""
+    """The folders to search for. One inside another is found with it, and a short one such as /data
+    reveals nothing and may well occur in a text.
+    """
     telling = {folder for folder in folders if len(folder.parts) > 2}
     return {folder for folder in telling if telling.isdisjoint(folder.parents)}
 

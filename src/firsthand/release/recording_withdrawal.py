@@ -42,8 +42,13 @@ def withdraw_recording(
     """Keep a recording from annotators, models, reports and later releases, and delete its clips
     and transcripts.
 
-    `given` is its file, its name, or the start of its SHA-256. Releases are never changed, so the
-    result lists those that hold it.
+    Releases are never changed, so the result lists those that hold it.
+
+    Args:
+        workspace: The workspace that has the recording.
+        given: Its file, its name, or 8 or more characters from the start of its SHA-256.
+        reason: Kept in the history of each of its items.
+        undo: Bring it back instead, with its items and their votes.
     """
     recording = _find(workspace, given)
     items = workspace.items.showing(recording.id)

@@ -7,7 +7,9 @@ from firsthand.schemas import FirsthandError, Item, digest, set_key
 
 
 def ties(item: Item) -> list[str]:
-    """What an item may not share with one in another split."""
+    """Keys for the item's recordings, question, set and twin. Items with a key in common must be in
+    the same split.
+    """
     shown = dict.fromkeys(recording for clip in item.clips for recording in clip.recordings)
     keys = [*(f"recording:{recording}" for recording in shown), f"question:{item.question_id}"]
     if key := set_key(item):
@@ -30,7 +32,9 @@ def _groups(items: Sequence[Item]) -> list[list[Item]]:
     named = {f"item:{item.twin}" for item in items if item.twin}
     for item in items:
         own = f"item:{item.origin.original_id or item.id}"
-        first, *others = ties(item) + [own] * (own in named)
+        first, *others = ties(item)
+        if own in named:
+            others.append(own)
         for key in others:
             parent[root(key)] = root(first)
     groups = defaultdict(list)

@@ -16,7 +16,7 @@ _LABELS = ("scenario", "task", "source", "twin", "set")
 _SPOILING = ("added", "removed", "reworded", "reanswered", "moved")
 
 
-class Contents(NamedTuple):
+class VersionRows(NamedTuple):
     """A version's rows by id, each with its `split`."""
 
     version: str
@@ -26,7 +26,7 @@ class Contents(NamedTuple):
     seed: int | None = None
 
 
-def contents_of(folder: Path) -> Contents:
+def contents_of(folder: Path) -> VersionRows:
     manifest, rows = read_manifest(folder), {}
     if missing := list(missing_kinds(manifest).values()):
         raise FirsthandError(f"{folder}: its items cannot be compared. {missing[0]}")
@@ -38,7 +38,7 @@ def contents_of(folder: Path) -> Contents:
                 f"{folder}: {place} is no item. `firsthand check` says what is damaged."
             ) from None
         rows[row["id"]] = row | {"split": split}
-    return Contents(manifest.version, rows, manifest.splits, manifest.canary, manifest.seed)
+    return VersionRows(manifest.version, rows, manifest.splits, manifest.canary, manifest.seed)
 
 
 def diff(old: Path | str, new: Path | str) -> Changes:
@@ -51,7 +51,7 @@ def diff(old: Path | str, new: Path | str) -> Changes:
     return compare(contents_of(Path(old)), contents_of(Path(new)))
 
 
-def compare(old: Contents, new: Contents) -> Changes:
+def compare(old: VersionRows, new: VersionRows) -> Changes:
     details = {
         id_: found
         for id_ in sorted(old.rows.keys() & new.rows.keys())
@@ -107,7 +107,9 @@ def _asked(item: Item) -> Fields:
     }
 
 
-def _split(name: str, old: Contents, new: Contents, ids: Mapping[str, list[str]]) -> SplitChange:
+def _split(
+    name: str, old: VersionRows, new: VersionRows, ids: Mapping[str, list[str]]
+) -> SplitChange:
     before, after = (
         {id_ for id_, row in version.rows.items() if row["split"] == name} for version in (old, new)
     )
@@ -127,7 +129,7 @@ def _split(name: str, old: Contents, new: Contents, ids: Mapping[str, list[str]]
 
 
 def _by_answers(
-    was: Split | None, now: Split | None, old: Contents, new: Contents
+    was: Split | None, now: Split | None, old: VersionRows, new: VersionRows
 ) -> tuple[bool | None, str]:
     """For a split in which no row shows a change."""
     same = True, "the same items and answers"

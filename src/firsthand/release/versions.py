@@ -34,7 +34,13 @@ def complete(releases: Path, version: str) -> Path:
 
 
 def find_release(given: str, root: Path, *, answers: bool = False) -> Path:
-    """A version of the workspace at `root`, if there is one of that name, or else a folder."""
+    """The folder of a release that a user has named.
+
+    Args:
+        given: The name of a version of the workspace, or else a path.
+        root: The workspace's folder. It need not be a workspace if `given` is a path.
+        answers: Return the version's private twin, if it has one.
+    """
     releases = root / "releases"
     inside = (root / SETTINGS_FILE).is_file()
     if inside and _VERSION.fullmatch(given):
@@ -57,7 +63,9 @@ class Stage(NamedTuple):
     version: str
 
     def publish(self) -> None:
-        """The twin goes first: answers without their release are harmless, the reverse is not."""
+        """Move the folders into place. The private twin goes first, so that a crash never leaves a
+        release whose answers are lost.
+        """
         if self.private.exists():
             (self.releases / PRIVATE).mkdir(exist_ok=True)
             (self.public.parent / "version").write_text(self.version)
@@ -67,7 +75,10 @@ class Stage(NamedTuple):
 
 @contextmanager
 def staging(workspace: Workspace, version: str) -> Iterator[Stage]:
-    """Holds the lock, refuses a name that is bad or taken, and leaves nothing unpublished."""
+    """Give the folders in which to write a version, and remove what is not published at the end.
+
+    It holds the lock on releasing, and refuses a name that is bad or taken.
+    """
     if not _VERSION.fullmatch(version) or version.casefold() == PRIVATE:
         raise FirsthandError(f"{version!r} cannot name a version. Use one such as 1.0.0.")
     releases, partial = workspace.releases, workspace.releases / ".partial"
@@ -83,7 +94,9 @@ def staging(workspace: Workspace, version: str) -> Iterator[Stage]:
 
 
 def _clear(partial: Path) -> None:
-    """Also takes back a twin whose release was stopped between the two renames."""
+    """Remove an unfinished version. If it was stopped after its twin was published and before it
+    was itself, remove that twin too.
+    """
     marker, twins = partial / "version", partial.parent / PRIVATE
     if marker.exists() and (partial / "public").exists() and not (partial / PRIVATE).exists():
         with suppress(FileNotFoundError):

@@ -28,6 +28,7 @@ def follows(
     rulings: list[Ruling],
     manifest: Manifest,
 ) -> bool:
+    """Whether counting the released votes and rulings again gives the row's verdict and answer."""
     if any(len(vote.turns) not in (0, len(item.turns)) for vote in votes):
         return False
     columns, draft = columns_of(item.kind), _draft(row, item, votes)
@@ -50,7 +51,7 @@ def follows(
 
 
 def _draft(row: Fields, item: Item, votes: Sequence[Vote]) -> Item:
-    """The item as it was voted on, less what the votes are to give: the time, further replies."""
+    """The item as it was voted on, without what the votes added to it."""
     changes = columns_of(item.kind).before_votes(item, row, votes)
     if "draft_answer" in row:
         changes["answer"] = answer_in(row, "draft_answer")

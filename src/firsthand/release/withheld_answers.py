@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from firsthand.audit import Audit
-from firsthand.release.version_diff import Contents
+from firsthand.release.version_diff import VersionRows
 from firsthand.schemas import FirsthandError, Item, digest, scenarios, sets_of
 from firsthand.schemas.kinds import rules_of
 from firsthand.sources.cells import Fields
@@ -55,7 +55,9 @@ def aliases(workspace: Workspace, hidden: Sequence[Item]) -> dict[str, str]:
 
 
 def with_alias(row: Fields, aliases: Mapping[str, str]) -> Fields:
-    """The private twin keeps the workspace's id in `origin`."""
+    """The row under its alias, if it has one. Its id in the workspace goes into `origin`, where
+    only the private twin keeps it.
+    """
     if row["id"] not in aliases:
         return row
     origin = json.loads(row["origin"]) | {"original_id": row["id"]}
@@ -69,6 +71,9 @@ def with_canary(row: Fields, canary: str) -> Fields:
 
 
 def public_row(row: Fields, *, withheld: bool) -> Fields:
+    """The row as it is in the public folder of a version that withholds answers. `withheld` says
+    whether its own split is among those.
+    """
     origin = json.loads(row["origin"])
     origin.pop("seed", None)  # which drew the lures and the wrong intents, in every split
     if withheld:
@@ -98,7 +103,9 @@ def reveals(row: Fields) -> bool:
 
 
 def public_audit(found: Audit) -> Audit:
-    """The results, without the ways to guess. A probe's score on a small source is an answer."""
+    """The audit without the details that would help to guess withheld answers. Even a probe's score
+    on a small source can give one away.
+    """
     blank: dict[str, object] = {"strongest": None, "probes": {}, "sources": {}}
     blank |= {"giveaways": [], "worst": [], "baselines": {}}
     faults = found.faults
@@ -113,7 +120,7 @@ def public_audit(found: Audit) -> Audit:
     )
 
 
-def given_earlier(hidden: Sequence[Item], earlier: Sequence[Contents]) -> dict[str, int]:
+def given_earlier(hidden: Sequence[Item], earlier: Sequence[VersionRows]) -> dict[str, int]:
     """For each public version that has them: how many of these answers it gives."""
     counts = {}
     for version in earlier:
@@ -123,7 +130,7 @@ def given_earlier(hidden: Sequence[Item], earlier: Sequence[Contents]) -> dict[s
     return {name: count for name, count in counts.items() if count}
 
 
-def shown_by_comparison(hidden: Sequence[Item], earlier: Sequence[Contents]) -> list[str]:
+def shown_by_comparison(hidden: Sequence[Item], earlier: Sequence[VersionRows]) -> list[str]:
     """Items whose answer is the one option that they share with a variant or an earlier self."""
     forms: defaultdict[str, set[frozenset[str]]] = defaultdict(set)
     for item in hidden:
@@ -151,13 +158,13 @@ def shown_by_lure(hidden: Sequence[Item]) -> list[str]:
 
 def exposure_warnings(
     hidden: Sequence[Item],
-    earlier: Sequence[Contents],
+    earlier: Sequence[VersionRows],
     given: Mapping[str, int],
     compared: Sequence[str],
     lured: Sequence[str],
     seed: int,
 ) -> Iterator[str]:
-    """What may reveal withheld answers, and is beyond this release's power to take out."""
+    """Warnings of whatever may reveal withheld answers and cannot be taken out of this release."""
     for version, count in given.items():
         yield f"Version {version} gives {count} of the withheld answers. Do not publish both."
     if compared:

@@ -12,13 +12,13 @@ from firsthand.audit.claims import headline
 from firsthand.data_cards import Edition, render_card
 from firsthand.release import withheld_answers
 from firsthand.release.audit_files import audit_release, write_audit
-from firsthand.release.ballots import Line, human_answers, write_lines, write_votes
+from firsthand.release.ballots import JsonLine, human_answers, write_lines, write_votes
 from firsthand.release.clips import bundled_clips
 from firsthand.release.integrity_check import check
 from firsthand.release.loaders import write_loaders
 from firsthand.release.privacy_filter import Scrubber
 from firsthand.release.splits import assign_splits, ties
-from firsthand.release.version_diff import Contents, compare, contents_of
+from firsthand.release.version_diff import VersionRows, compare, contents_of
 from firsthand.release.versions import PRIVATE, complete, staging, versions
 from firsthand.schemas import (
     Clip,
@@ -94,7 +94,7 @@ class _Version:
     audit: Audit
     placed: Mapping[str, str]
     aliases: Mapping[str, str]
-    human: Sequence[Line]
+    human: Sequence[JsonLine]
 
 
 def release(
@@ -190,7 +190,9 @@ def release(
 
 
 def _remnants(members: Mapping[str, Sequence[Item]], seed: int) -> set[str]:
-    """Each split is scored alone, so each is kept proven, and then the release as a whole."""
+    """The ids of the items to leave out so that matched groups stay proven. Each split is scored
+    alone, so this is done for each, and then for the release as a whole.
+    """
     cut = {item.id for split in members.values() for item in remnants(split, seed)}
     if len(members) > 1:
         rest = [item for split in members.values() for item in split if item.id not in cut]
@@ -252,9 +254,11 @@ def _with_history(
     hidden: Sequence[Item],
     warnings: list[str],
 ) -> Edition:
-    """Adds what earlier versions bear on: the changes, and the withheld answers they reveal."""
+    """The edition, with the changes since the previous version and the withheld answers that
+    earlier versions reveal. Warnings of those are appended to `warnings`.
+    """
 
-    def read(folder: Path) -> Contents | None:
+    def read(folder: Path) -> VersionRows | None:
         try:
             return contents_of(folder)
         except FirsthandError as error:
@@ -264,7 +268,7 @@ def _with_history(
     names = versions(workspace, before=made.name)
     if names and (previous := read(complete(workspace.releases, names[-1]))):
         rows = {row["id"]: row | {"split": s} for s, held in made.rows.items() for row in held}
-        now = Contents(made.name, rows, made.tables)
+        now = VersionRows(made.name, rows, made.tables)
         edition = edition._replace(changes=compare(previous, now))
         warnings += [
             f"Version {previous.version} withheld the answers of {name}, and this one gives them."

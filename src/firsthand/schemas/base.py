@@ -14,7 +14,11 @@ Progress: TypeAlias = Callable[[str], None]
 
 
 def quiet(_line: str) -> None:
-    """The `Progress` that shows nothing."""
+    """The `Progress` that shows nothing.
+
+    Args:
+        _line: Ignored.
+    """
 
 
 def absent(value: object) -> bool:
@@ -39,15 +43,29 @@ class Record(BaseModel):
 
 
 def digest(*parts: object, length: int = 16) -> str:
-    """A hash of JSON values that is the same on every machine and in every release."""
+    """A hash of JSON values that is the same on every machine and in every release.
+
+    Args:
+        parts: The values. Their order matters, and that of a dict's keys does not.
+        length: How many hexadecimal digits to return.
+    """
     return hashlib.sha256(_json(parts).encode()).hexdigest()[:length]
 
 
 def file_digest(path: Path) -> str:
+    """The SHA-256 of a file, in hexadecimal.
+
+    Args:
+        path: The file. It is read in pieces, so it may be of any size.
+    """
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def seeded(*parts: object) -> random.Random:
-    """A generator that depends on its subject alone, not on what was drawn before it."""
+    """A random generator whose numbers depend only on what it is for, not on earlier draws.
+
+    Args:
+        parts: JSON values that say what it is for, such as a seed and an item's id.
+    """
     return random.Random(digest(*parts))

@@ -210,7 +210,12 @@ def _footage(clip: Clip) -> dict[str, JsonValue]:
 
 
 def video_of(item: Item) -> str:
-    """Its recording, or the video's name until that is linked. Folds and intervals go by it."""
+    """The id of an item's recording, or its video's name until the footage is added.
+    Cross-validation and confidence intervals keep the items of one video together by this.
+
+    Args:
+        item: Any item. An episode gives the video of its first turn.
+    """
     return item.clip.recording or item.clip.video
 
 
@@ -221,10 +226,21 @@ def seconds_shown(item: Item) -> float:
 
 
 def options_of(texts: Iterable[str]) -> tuple[Option, ...]:
+    """Options with these texts, each with the id that its text gives.
+
+    Args:
+        texts: The texts, in the order in which they are shown.
+    """
     return tuple(Option.of(text) for text in texts)
 
 
 def question_id(clip: Clip, question: str) -> str:
+    """The id that items share when they ask the same question about the same span.
+
+    Args:
+        clip: The span that is asked about.
+        question: The question. Its case and the punctuation around it do not matter.
+    """
     return "q-" + digest(
         clip.recording or clip.video, clip.start, clip.end, plain(question), length=12
     )

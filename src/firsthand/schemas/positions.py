@@ -8,11 +8,11 @@ from firsthand.schemas.item import Item, Option
 from firsthand.schemas.kinds import rules_or_defaults
 from firsthand.schemas.sets import set_key, set_keys
 
-Place = tuple[str, int, int]
+AnswerPlace = tuple[str, int, int]
 """A scenario, a number of options, and a position among them."""
 
 
-def answer_positions(items: Iterable[Item]) -> Counter[Place]:
+def answer_positions(items: Iterable[Item]) -> Counter[AnswerPlace]:
     """How many of the items have their answer in each place."""
     placed = ((item, _position(item)) for item in items if item.options)
     return Counter((i.group, len(i.options), at) for i, at in placed if at is not None)
@@ -31,7 +31,7 @@ def blind_order(item: Item) -> Item:
 
 
 def balance_positions(
-    items: Iterable[Item], seed: int, among: Mapping[Place, int] | None = None
+    items: Iterable[Item], seed: int, among: Mapping[AnswerPlace, int] | None = None
 ) -> list[Item]:
     """The items, with answers spread evenly over the positions within each scenario.
 

@@ -64,7 +64,11 @@ _SPELLINGS = _SHORT | {name.replace("_", ""): name for name in DECISION_SCENARIO
 
 
 def scenario_name(spelling: str) -> str:
-    """Our name for a scenario however it is spelled. A user's own scenario keeps its name."""
+    """Our name for a scenario however it is spelled. A user's own scenario keeps its name.
+
+    Args:
+        spelling: The name as a file gives it, such as "Off-topic".
+    """
     return _SPELLINGS.get(re.sub(r"[\s_-]", "", plain(spelling)), spelling)
 
 

@@ -1,4 +1,4 @@
-"""Readers for the files that users bring."""
+"""Reading and writing the files that users bring: footage, items, narration, votes and replies."""
 
 from typing import TYPE_CHECKING
 

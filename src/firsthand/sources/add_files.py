@@ -26,8 +26,16 @@ def add(
 ) -> Added:
     """Add video files, folders of them, and files of items, utterances or narration.
 
-    A file or row that cannot be used is refused, and the rest go in. `videos` is where to look
-    for the footage that items name. `local_only` keeps all of it from hosted models.
+    A file or row that cannot be used is refused, and the rest go in. The result lists both.
+
+    Args:
+        workspace: The workspace to add to.
+        paths: The files and folders.
+        format: The format of the files, if it is not to be recognised from their columns.
+        videos: A folder in which to look for the footage that items name.
+        source: The name under which the data card credits all this, and the settings license it.
+        local_only: Mark that source so that none of it is ever sent to a hosted model.
+        progress: Told of each file.
     """
     named = format_named(format.casefold()) if format else None
     if videos is not None and not Path(videos).is_dir():

@@ -1,4 +1,4 @@
-"""The footage of one `add`: storing recordings, and tying items to theirs."""
+"""Adding footage: each video is stored as a recording, and items are linked to theirs."""
 
 from collections import Counter
 from collections.abc import Iterator

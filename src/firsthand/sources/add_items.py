@@ -1,4 +1,4 @@
-"""The items of one `add`: stored under ids of their own, with the malformed rows kept apart."""
+"""Adding a file's items, each under an id that is unique. Malformed rows are stored apart."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -95,7 +95,10 @@ def _named(intake: Intake, item: Item, *, recurs: bool) -> Item:
 def _keep_apart(
     workspace: Workspace, path: Path, malformed: Sequence[Malformed], stored: Sequence[Item]
 ) -> None:
-    """A row has the same key in a copy of its file, so that it counts once."""
+    """Store the malformed rows, and forget earlier ones that the `stored` items correct.
+
+    A row's key does not depend on its file's name, so a copy of the file does not count twice.
+    """
     rows = {}
     seen: Counter[str] = Counter()
     for row in malformed:
@@ -117,8 +120,11 @@ def _keep_apart(
 
 
 def _corrections(row: Malformed) -> list[str]:
-    """The marks of an item in another file that is this row corrected. An id alone is weak
-    evidence, as many files count from 1, and a repeated id is corrected by changing it."""
+    """The hashes by which an item in another file is recognised as this row, corrected.
+
+    The id alone is not enough, as many files count from 1. It is no help at all for a duplicate id,
+    which is corrected by changing it.
+    """
     if row.item is None or row.code == "duplicate-id":
         return [_mark(row.scenario, None, row.video, row.question)]
     by_question = [_mark(row.scenario, row.item, None, row.question)] if row.question else []

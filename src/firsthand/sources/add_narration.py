@@ -1,4 +1,4 @@
-"""Narration into a workspace. A video's new lines replace its old ones."""
+"""Adding narration. A video's new lines replace its old ones."""
 
 from collections import defaultdict
 from collections.abc import Sequence

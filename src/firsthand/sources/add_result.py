@@ -1,4 +1,4 @@
-"""The account of one `add`: what went in, and what was refused and why."""
+"""The result of one `add`, and `Intake`, which collects it: what went in, and what was refused."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -35,7 +35,7 @@ class Added:
 
 @dataclass(frozen=True)
 class Intake:
-    """`source` is the one that the user named, if any."""
+    """What the steps of one `add` share. `source` is the one that the user named, if any."""
 
     workspace: Workspace
     source: str | None

@@ -38,7 +38,9 @@ def revised(item: Item, by: Literal["builder", "adjudicator"], **changes: object
 
 
 def carried_over(option_id: str | None, old: Sequence[Option], new: Sequence[Option]) -> str | None:
-    """An option's id after a rewording: its own if its text stands, else that of its place."""
+    """An option's id after the options are reworded: the same if its text is still there, and
+    otherwise that of the new option in its place. None if options were added or removed too.
+    """
     if option_id is None or option_id in (option.id for option in new):
         return option_id
     place = [option.id for option in old].index(option_id)
@@ -144,8 +146,11 @@ def edit(
 
 
 def _followers(workspace: Workspace, item: Item) -> list[Item]:
-    """Its siblings, but for those whose place a top-up has taken. A new revision would undo the
-    votes against these."""
+    """The siblings that an edit of the item changes too.
+
+    A sibling that was rejected and then replaced by a top-up is left alone, as a new revision would
+    undo the votes against it.
+    """
     members = workspace.items.some([item.id, *(own.id for own in workspace.items.siblings(item))])
     founders = max(2, len(item.options) - bool(item.lure))
     newest = {own.answer: own.id for own in members[founders:]}
@@ -161,7 +166,7 @@ def _same_place(answer: str, old: Item, new: Item) -> str:
 
 
 def _likewise(sibling: Item, old: Item, new: Item) -> Item:
-    """The sibling with what changed in the words that it shared. Its answer and clip stay."""
+    """The sibling, with the same changes to the words that it shares. Its answer and clip stay."""
     changes: Fields = {"question": new.question}
     if sibling.dialogue == old.dialogue:
         changes["dialogue"] = new.dialogue

@@ -56,7 +56,9 @@ class ItemFile:
 
 
 class _Read(NamedTuple):
-    """A row as the file has it, the same under the plain names, and what came of it."""
+    """One row: `raw` as the file has it, `fields` under the plain names, and the item or the error
+    that it gave.
+    """
 
     place: str
     raw: dict[str, Any]
@@ -91,8 +93,13 @@ def read_items(
 ) -> ItemFile:
     """Read any item file that `add` reads, or a release folder.
 
-    `source` is for the items that name none. The default is the benchmark's name, or the file's.
-    A release that withholds answers is refused, unless the caller minds `ItemFile.withheld`.
+    Args:
+        path: The file or folder.
+        format: The file's format, if it is not to be recognised from its columns.
+        source: The source of items that name none. The default is the benchmark's name, or the
+            file's.
+        allow_withheld: Read a release that withholds answers, which is otherwise refused. The items
+            in `ItemFile.withheld` then have stand-in answers, and must not be scored.
     """
     path, format = Path(path), format and format.casefold()
     if format:

@@ -109,7 +109,11 @@ def _span(value: Any) -> tuple[float, float] | None:
 
 
 def _unnamed_kind(fields: Fields, spelled: Mapping[str, str]) -> str:
-    """The kind of a row that names none. One with an answer alone may have lost its options."""
+    """The kind of a row that names none, going by the columns that it fills, or else by those of
+    its file.
+
+    A row with only an answer may have lost its options, so it is not taken for an open question.
+    """
     for names in fields, spelled:  # the file's columns tell what an unfinished row is
         for kind, telling in _telling_columns(plugins.names("kinds")):
             if any(column in names for column in telling):

@@ -48,7 +48,11 @@ class PredictionFile:
 
 
 def read_predictions(path: Path | str) -> PredictionFile:
-    """Read a table of `id, reply`, or one JSON object from ids to replies."""
+    """Read a model's replies from a file.
+
+    Args:
+        path: A table with the columns `id` and `reply`, or one JSON object from ids to replies.
+    """
     path, found = Path(path), PredictionFile()
     try:
         table = _as_rows(path, read_table(path, _fits))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from firsthand.schemas import DECISION_SCENARIOS, NONE_OF_THESE, SCENARIOS, FirsthandError, digest
 from firsthand.sources.table import Row, Table, column_name
-from firsthand.sources.vote_rows import Problem, VoteRow, groups_of, text_of
+from firsthand.sources.vote_rows import VoteFileProblem, VoteRow, groups_of, text_of
 
 _FULL = {"data", "annotations"}
 _FLAT = {"id", "annotator", "annotation_id"}
@@ -37,7 +37,7 @@ def is_export(columns: Collection[str]) -> bool:
     return names >= _FULL or (names >= _FLAT and not plain)
 
 
-def read_export(table: Table, field: str | None, problems: list[Problem]) -> list[VoteRow]:
+def read_export(table: Table, field: str | None, problems: list[VoteFileProblem]) -> list[VoteRow]:
     """The votes of the control `field`, earliest first. Skips and drafts are not votes."""
     full = set(table.columns) >= _FULL
     annotations: list[_Annotation] = []
@@ -56,16 +56,18 @@ def read_export(table: Table, field: str | None, problems: list[Problem]) -> lis
         who = text_of(a.annotator, a.place, "annotator")
         label = _label(a.answers.get(control), a.place, control)
         if not label:
-            problems.append(Problem(a.place, "no-label", f"{who} gave no {control}; not a vote"))
+            problems.append(
+                VoteFileProblem(a.place, "no-label", f"{who} gave no {control}; not a vote")
+            )
             continue
         vote = _vote(a, who, label)
         if vote is None:
             detail = f"{label[:40]!r} is not one of the task's options; it does not count"
-            problems.append(Problem(a.place, "invalid-vote", detail))
+            problems.append(VoteFileProblem(a.place, "invalid-vote", detail))
             continue
         if a.editor is not None and a.editor != a.annotator:
             detail = f"{a.editor} changed the vote of {who}; it counts as it now stands"
-            problems.append(Problem(a.place, "edited-by-another", detail))
+            problems.append(VoteFileProblem(a.place, "edited-by-another", detail))
         votes.append(vote)
     return votes
 
@@ -98,7 +100,7 @@ def _of_flat_row(row: Row) -> Iterator[_Annotation]:
 
 
 def _control(
-    annotations: list[_Annotation], field: str | None, full: bool, problems: list[Problem]
+    annotations: list[_Annotation], field: str | None, full: bool, problems: list[VoteFileProblem]
 ) -> str:
     names = sorted({name for annotation in annotations for name in annotation.answers})
     listed = ", ".join(names)[:200] or "none"
@@ -113,7 +115,9 @@ def _control(
     if "answer" in names:
         if controls and "answer" not in controls:
             detail = f"if it is task data, give --field one of: {', '.join(controls)}"
-            problems.append(Problem("answer", "constant-field", f"it never differs; {detail}"))
+            problems.append(
+                VoteFileProblem("answer", "constant-field", f"it never differs; {detail}")
+            )
         return "answer"
     if len(controls) != 1:
         raise FirsthandError(f"cannot tell which answer to compare. Give --field one of: {listed}.")

@@ -32,7 +32,7 @@ class VoteRow(NamedTuple):
     slot: str | None = None
 
 
-class Problem(NamedTuple):
+class VoteFileProblem(NamedTuple):
     place: str
     code: str
     detail: str
@@ -64,7 +64,9 @@ def number_of(text: str) -> Fraction | None:
 
 
 def identity(text: str) -> str:
-    """What is left of a label without case, spacing, a full stop and a number's spelling."""
+    """A label in the form in which it is compared: without case, extra spaces or a full stop, and
+    with a number as its value.
+    """
     number = number_of(text)
     return _folded(text) if number is None else f"#{number}"
 

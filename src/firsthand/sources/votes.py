@@ -10,7 +10,7 @@ from firsthand.sources.studio_export import is_export, read_export
 from firsthand.sources.table import Table, column_name, read_table
 from firsthand.sources.vote_rows import (
     GROUPS,
-    Problem,
+    VoteFileProblem,
     VoteRow,
     groups_of,
     identity,
@@ -33,7 +33,7 @@ class Votes:
     `first_votes`. Labels that mean the same have one spelling."""
 
     rows: list[VoteRow]
-    problems: list[Problem]
+    problems: list[VoteFileProblem]
 
 
 def read_votes(
@@ -41,9 +41,9 @@ def read_votes(
 ) -> Votes:
     """`field` names the label's column or control. Labels in `missing` stand for no vote."""
     rows: list[VoteRow] = []
-    problems: list[Problem] = []
+    problems: list[VoteFileProblem] = []
     for path in paths:
-        found: list[Problem] = []
+        found: list[VoteFileProblem] = []
         try:
             votes = _read(path, field, found)
         except FirsthandError as error:
@@ -64,7 +64,7 @@ def read_votes(
     for row in rows:
         if first.setdefault((row.item, row.annotator), row) is not row:
             detail = f"{row.annotator} had already voted on {row.item}; the first vote counts"
-            problems.append(Problem(row.place, "double-vote", detail))
+            problems.append(VoteFileProblem(row.place, "double-vote", detail))
     return Votes(rows, problems)
 
 
@@ -75,7 +75,7 @@ def first_votes(rows: Iterable[VoteRow]) -> list[VoteRow]:
     return list(first.values())
 
 
-def _read(path: Path, field: str | None, problems: list[Problem]) -> list[VoteRow]:
+def _read(path: Path, field: str | None, problems: list[VoteFileProblem]) -> list[VoteRow]:
     table = read_table(path, lambda names: is_export(names) or len(_columns(names, field)) == 3)
     for row in table.rows:
         if row.fault:
@@ -98,7 +98,7 @@ def _columns(names: Collection[str], field: str | None) -> dict[str, str]:
     return {role: column for role, column in found.items() if column in names}
 
 
-def _plain(table: Table, field: str | None, problems: list[Problem]) -> list[VoteRow]:
+def _plain(table: Table, field: str | None, problems: list[VoteFileProblem]) -> list[VoteRow]:
     columns = _columns(table.columns, field)
     if lacking := [role for role in _NAMES if role not in columns]:
         wanted = ", ".join(field or role if role == "label" else role for role in lacking)
@@ -111,19 +111,19 @@ def _plain(table: Table, field: str | None, problems: list[Problem]) -> list[Vot
     for role, column in columns.items():
         if role in others and column not in (role, column_name(field or "")):
             detail = f"{column} is read as the {role}; if it is {others[role]}, call that {role}"
-            problems.append(Problem("header", "two-columns", detail))
+            problems.append(VoteFileProblem("header", "two-columns", detail))
     votes = []
     for place, fields, _ in table.rows:
         if columns["label"] in fields:
             item, who, label = (text_of(fields.get(columns[r]), place, r) for r in _NAMES)
             votes.append(VoteRow(place, item, who, label, groups_of(fields, place)))
         else:
-            problems.append(Problem(place, "no-label", "there is no label; not a vote"))
+            problems.append(VoteFileProblem(place, "no-label", "there is no label; not a vote"))
     return votes
 
 
 def _without_blanks(
-    rows: list[VoteRow], missing: Collection[str], problems: list[Problem]
+    rows: list[VoteRow], missing: Collection[str], problems: list[VoteFileProblem]
 ) -> list[VoteRow]:
     """Among numbers, NA and its like can only be a gap. Among words it may be an answer."""
     places = {row.label: row.place for row in reversed(rows) if row.slot is None}
@@ -134,16 +134,16 @@ def _without_blanks(
     if rest and all(number_of(label) is not None for label in rest) and not missing:
         for label in sorted(doubtful):
             detail = f"{label!r} among numbers is taken for no vote, here and below"
-            problems.append(Problem(places[label], "no-label", detail))
+            problems.append(VoteFileProblem(places[label], "no-label", detail))
         gaps |= doubtful
     elif not missing:
         for label in sorted(doubtful):
             detail = f"{label!r} counts as a label; if it means no vote, add --missing={label!r}"
-            problems.append(Problem(places[label], "blank-label", detail))
+            problems.append(VoteFileProblem(places[label], "blank-label", detail))
     return [row for row in rows if row.label not in gaps]
 
 
-def _one_spelling(rows: list[VoteRow], problems: list[Problem]) -> list[VoteRow]:
+def _one_spelling(rows: list[VoteRow], problems: list[VoteFileProblem]) -> list[VoteRow]:
     usual = _usual("label", [(r.label, r.place) for r in rows if r.slot is None], problems)
     rows = [r._replace(label=usual[r.label]) if r.label in usual else r for r in rows]
     for group in GROUPS:
@@ -158,7 +158,9 @@ def _one_spelling(rows: list[VoteRow], problems: list[Problem]) -> list[VoteRow]
     return rows
 
 
-def _usual(kind: str, uses: list[tuple[str, str]], problems: list[Problem]) -> dict[str, str]:
+def _usual(
+    kind: str, uses: list[tuple[str, str]], problems: list[VoteFileProblem]
+) -> dict[str, str]:
     """From texts and their places, the commonest spelling of each that is spelled another way."""
     counts, places = Counter(text for text, _ in uses), dict(reversed(uses))
     commonest: dict[str, str] = {}
@@ -167,11 +169,11 @@ def _usual(kind: str, uses: list[tuple[str, str]], problems: list[Problem]) -> d
         if (common := commonest.setdefault(identity(text), text)) != text:
             usual[text] = common
             detail = f"the {kind} {text!r} is read as {common!r}, here and below"
-            problems.append(Problem(places[text], f"{kind}-spelling", detail))
+            problems.append(VoteFileProblem(places[text], f"{kind}-spelling", detail))
     return usual
 
 
-def _report_lookalikes(rows: list[VoteRow], problems: list[Problem]) -> None:
+def _report_lookalikes(rows: list[VoteRow], problems: list[VoteFileProblem]) -> None:
     """Ids may rightly differ by case alone, and a comma in a number has two meanings, so these
     are reported and not merged."""
     for kind in ("item", "annotator", "label"):
@@ -183,10 +185,10 @@ def _report_lookalikes(rows: list[VoteRow], problems: list[Problem]) -> None:
                 others += [seen.get(identity(name.replace(",", c)), name) for c in ("", ".")]
             for other in sorted(set(others) - {name}):
                 detail = f"{name!r} and {other!r} count as two {kind}s; spell them alike if one"
-                problems.append(Problem(places[name], "similar-names", detail))
+                problems.append(VoteFileProblem(places[name], "similar-names", detail))
 
 
-def _apart_by_scenario(rows: list[VoteRow], problems: list[Problem]) -> list[VoteRow]:
+def _apart_by_scenario(rows: list[VoteRow], problems: list[VoteFileProblem]) -> list[VoteRow]:
     """Benchmarks often number each scenario's items from 1."""
     scenarios = defaultdict(set)
     for row in rows:
@@ -197,7 +199,7 @@ def _apart_by_scenario(rows: list[VoteRow], problems: list[Problem]) -> list[Vot
         return rows
     example = next(row for row in rows if row.item in recurring)
     detail = f"ids such as {example.item!r} recur across scenarios, and get theirs as a prefix"
-    problems.append(Problem(example.place, "recurring-id", detail))
+    problems.append(VoteFileProblem(example.place, "recurring-id", detail))
     return [
         r._replace(item=f"{r.groups.get('scenario', '')}/{r.item}") if r.item in recurring else r
         for r in rows

@@ -13,7 +13,7 @@ from firsthand.stats import proportion
 from firsthand.verify.item_verdicts import Judged, kinds_left_out, weigh
 from firsthand.verify.verdicts import verdict_rules
 from firsthand.workspace import Workspace
-from firsthand.workspace.ballots import standing
+from firsthand.workspace.ballots import current_acts
 
 # A flag needs a gap that matters, and a 99.9% interval clear of it, since a team makes many tests.
 _Z, _GAP = 3.29, 0.1
@@ -77,7 +77,7 @@ def quality(workspace: Workspace) -> list[Quality]:
     vouched = workspace.ballots.vouched()
     counts, missing = {name: _Counts() for name in people}, kinds_left_out(workspace)
     together: defaultdict[tuple[str, int], list[Vote]] = defaultdict(list)
-    for vote in (v for v in standing(workspace.ballots.history()) if v.purpose != "baseline"):
+    for vote in (v for v in current_acts(workspace.ballots.history()) if v.purpose != "baseline"):
         key, own = (vote.item, vote.revision), counts[vote.annotator]
         item = current.get(key) or earlier(*key)
         if item.kind in missing:

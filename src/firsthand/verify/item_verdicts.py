@@ -15,7 +15,7 @@ from firsthand.verify.verdicts import (
     verdict_rules,
 )
 from firsthand.workspace import Method, Workspace, counts
-from firsthand.workspace.ballots import Revision
+from firsthand.workspace.ballots import RevisionKey
 
 if TYPE_CHECKING:
     from firsthand.stats import Consensus
@@ -124,7 +124,10 @@ def questions_to_vote_on(workspace: Workspace, asked_for: bool = False) -> list[
 
 
 def _judged(
-    workspace: Workspace, items: Iterable[Item], votes: Mapping[Revision, list[Vote]], method: str
+    workspace: Workspace,
+    items: Iterable[Item],
+    votes: Mapping[RevisionKey, list[Vote]],
+    method: str,
 ) -> list[Judged]:
     settings, rulings = workspace.settings.annotate, workspace.ballots.rulings()
     by_majority = partial(decide, early=settings.early, tolerance=settings.time_tolerance)

@@ -10,7 +10,14 @@ from typing import Literal, NamedTuple
 
 from firsthand import stats
 from firsthand.schemas import FirsthandError
-from firsthand.sources.vote_rows import GROUPS, Problem, VoteRow, identity, is_number, number_of
+from firsthand.sources.vote_rows import (
+    GROUPS,
+    VoteFileProblem,
+    VoteRow,
+    identity,
+    is_number,
+    number_of,
+)
 from firsthand.sources.votes import first_votes, read_votes
 
 Method = Literal["majority", "model"]
@@ -40,7 +47,7 @@ class VoteReport:
     voters: dict[str, Voter]
     label_counts: dict[str, int]
     labels: list[ItemLabel]
-    problems: list[Problem]
+    problems: list[VoteFileProblem]
 
 
 def measure_votes(

@@ -1,11 +1,11 @@
-"""The trail of attempts at a seed's video. It is kept in the log, which is only appended."""
+"""Each attempt to generate a video for a seed. They are kept in the log, which is only appended."""
 
 from typing import Literal
 
 from firsthand.schemas import Record
 from firsthand.workspace.folder import Workspace
 
-Outcome = Literal["scripted", "rendering", "filtered", "failed", "made", "faulty"]
+AttemptOutcome = Literal["scripted", "rendering", "filtered", "failed", "made", "faulty"]
 
 _EVENT = "video-attempt"
 
@@ -22,7 +22,7 @@ class Attempt(Record):
     seed: str
     number: int
     recording: str | None = None
-    outcome: Outcome = "scripted"
+    outcome: AttemptOutcome = "scripted"
     tags: tuple[str, ...] = ()
     model: str | None = None
     detail: str = ""

@@ -39,7 +39,11 @@ def backup(
 ) -> Backup:
     """Write a backup, whole or not at all, that only its owner can read.
 
-    `out` is a new folder, or an existing one in which to make a dated folder.
+    Args:
+        workspace: The workspace to copy. Other commands may go on using it.
+        out: A new folder, or an existing one in which to make a dated folder. The default is
+            `backups/` in the workspace.
+        progress: Told of each part that is copied.
     """
     target = _target(workspace, out)
     with workspace.exclusive("backup"):
@@ -149,7 +153,8 @@ def _sync(path: Path) -> None:
 def _left_out(workspace: Workspace, target: Path, held: Collection[str]) -> Iterator[str]:
     root, annotate = workspace.root, workspace.settings.annotate
     if sources := sum(r.source != "generated" for r in workspace.footage.all().values()):
-        yield f"source footage ({sources:,} recording{'s' * (sources > 1)}): keep your own copy"
+        recordings = "1 recording" if sources == 1 else f"{sources:,} recordings"
+        yield f"source footage ({recordings}): keep your own copy"
     yield "cut clips, other caches and report.html: they are made again"
     if annotate.url:
         yield f"the Label Studio at {annotate.url}: `annotate pull` first, to have its votes"

@@ -11,17 +11,17 @@ from firsthand.schemas.vote import Act
 from firsthand.workspace.database import Database
 
 A = TypeVar("A", bound=Act)
-Revision = tuple[str, int]
+RevisionKey = tuple[str, int]
 """An item's id and a revision's number."""
 
 
 def duty(of: Act | Assignment) -> tuple[str, int, str, str]:
-    """What a person was asked to do, which one act of theirs fulfils."""
+    """The task that a vote, ruling or assignment is for: item, revision, annotator and purpose."""
     return of.item, of.revision, of.annotator, of.purpose
 
 
-def standing(acts: Iterable[A]) -> list[A]:
-    """For each duty the first act, as its annotator last edited it."""
+def current_acts(acts: Iterable[A]) -> list[A]:
+    """The votes or rulings that count: the first for each task, as its annotator last edited it."""
     kept: dict[tuple[str, int, str, str], A] = {}
     for act in acts:
         if kept.get(key := duty(act), act).annotation == act.annotation:
@@ -106,14 +106,14 @@ class BallotStore:
     def _excluded(self) -> set[str]:
         return {name for name, person in self.annotators().items() if person.state == "excluded"}
 
-    def votes(self, item: str | None = None) -> defaultdict[Revision, list[Vote]]:
+    def votes(self, item: str | None = None) -> defaultdict[RevisionKey, list[Vote]]:
         """The votes that count, by revision, in the order in which they were asked for."""
         return self.counted(self.history(item))
 
-    def counted(self, history: Iterable[Vote]) -> defaultdict[Revision, list[Vote]]:
+    def counted(self, history: Iterable[Vote]) -> defaultdict[RevisionKey, list[Vote]]:
         """`votes`, from a history that is already read."""
         excluded, counted = self._excluded(), defaultdict(list)
-        for vote in standing(history):
+        for vote in current_acts(history):
             if vote.purpose == "vote" and vote.annotator not in excluded:
                 counted[vote.item, vote.revision].append(vote)
         for votes in counted.values():
@@ -129,20 +129,20 @@ class BallotStore:
         """The blind answers of the human baseline, but for those of excluded people."""
         excluded = self._excluded()
         rows = self._db.run("SELECT DISTINCT item FROM fulfilled WHERE purpose = 'baseline'")
-        given = standing(self.history_of(item for (item,) in rows))
+        given = current_acts(self.history_of(item for (item,) in rows))
         return [v for v in given if v.purpose == "baseline" and v.annotator not in excluded]
 
-    def rulings(self, item: str | None = None) -> dict[Revision, Ruling]:
+    def rulings(self, item: str | None = None) -> dict[RevisionKey, Ruling]:
         """The ruling that counts on each revision that has one."""
         excluded = self._excluded()
-        made = reversed(standing(self.ruling_history(item)))
+        made = reversed(current_acts(self.ruling_history(item)))
         return {(r.item, r.revision): r for r in made if r.annotator not in excluded}
 
-    def vouched(self) -> dict[Revision, str]:
+    def vouched(self) -> dict[RevisionKey, str]:
         """The answers that the builder vouches for."""
         notes = self._db.notes("vouched")
         split = {item: value.split(" ", 1) for item, value in notes.items()}
         return {(item, int(revision)): answer for item, (revision, answer) in split.items()}
 
-    def set_vouched(self, revision: Revision, answer: str | None) -> None:
+    def set_vouched(self, revision: RevisionKey, answer: str | None) -> None:
         self._db.note("vouched", revision[0], answer and f"{revision[1]} {answer}")

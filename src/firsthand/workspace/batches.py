@@ -5,11 +5,12 @@ from pydantic import Field
 from firsthand.schemas import Record
 from firsthand.workspace.database import Database
 
-_JOBS, _TABS = "batch-jobs", "batch-tabs"
+_JOBS, _ACCOUNTS = "batch-jobs", "batch-tabs"
 
 
-class Job(Record):
-    """Stored before the service hears of it, under our `tag`. The service's `id` comes later.
+class BatchJob(Record):
+    """A batch of requests. It is stored under our own `tag` before it is sent, and gets the
+    service's `id` once that answers.
 
     `limits` are the output caps by request key, and `worst` the most dollars that it can cost.
     """
@@ -23,7 +24,7 @@ class Job(Record):
     id: str | None = None
 
 
-class Tab(Record):
+class BatchAccount(Record):
     """Shared by a run and the reruns that resume it: the dollars `spent`, the requests `refused`
     with their causes, and by model the most requests that the service will hold `at_once`."""
 
@@ -36,17 +37,17 @@ class BatchStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def jobs(self) -> list[Job]:
-        return [Job.model_validate_json(body) for body in self._db.notes(_JOBS).values()]
+    def jobs(self) -> list[BatchJob]:
+        return [BatchJob.model_validate_json(body) for body in self._db.notes(_JOBS).values()]
 
-    def put(self, job: Job) -> None:
+    def put(self, job: BatchJob) -> None:
         self._db.note(_JOBS, job.tag, job.model_dump_json())
 
-    def remove(self, job: Job) -> None:
+    def remove(self, job: BatchJob) -> None:
         self._db.note(_JOBS, job.tag, None)
 
-    def tab(self, run: str) -> Tab:
-        return Tab.model_validate_json(self._db.notes(_TABS).get(run, "{}"))
+    def account(self, run: str) -> BatchAccount:
+        return BatchAccount.model_validate_json(self._db.notes(_ACCOUNTS).get(run, "{}"))
 
-    def set_tab(self, run: str, tab: Tab | None) -> None:
-        self._db.note(_TABS, run, tab.model_dump_json() if tab else None)
+    def set_account(self, run: str, account: BatchAccount | None) -> None:
+        self._db.note(_ACCOUNTS, run, account.model_dump_json() if account else None)

@@ -29,7 +29,13 @@ class Busy(FirsthandError):
 
 
 def write_whole(path: Path, text: str, mode: int = 0o644) -> None:
-    """Replace a file so that a crash leaves the old text or the new, never a part."""
+    """Replace a file so that a crash leaves the old text or the new, never a part.
+
+    Args:
+        path: The file. Its folder must exist.
+        text: What it is to hold, which is written as UTF-8.
+        mode: Its permissions.
+    """
     partial = path.with_name(f".{os.getpid()}-{threading.get_native_id()}.partial")
     try:
         partial.unlink(missing_ok=True)
@@ -115,8 +121,9 @@ class Workspace:
         write_whole(self.root / SETTINGS_FILE, text)
 
     def local_recordings(self) -> frozenset[str]:
-        """Those whose clips are never passed on: of a `local_only` source, or shown by an item of
-        one. Another item's clip is the same film."""
+        """The recordings whose clips are never passed on: those of a `local_only` source, and those
+        that an item of such a source shows, whichever other items show them too.
+        """
         marked = {name for name, source in self.settings.sources.items() if source.local_only}
         if not marked:
             return frozenset()

@@ -98,7 +98,7 @@ class FootageStore:
         self._db.note(WITHDRAWN, recording_id, reason)
 
     def locate(self, recording_id: str) -> Path:
-        """A file that still holds the recording's bytes. No one is led to a withdrawn one."""
+        """A file that still holds the recording's bytes. A withdrawn recording is refused."""
         if recording_id in self.withdrawn():
             raise FirsthandError(f"Recording {recording_id[:12]} is withdrawn, and is not read.")
         sql = "SELECT path FROM files WHERE recording = ? ORDER BY rowid DESC"

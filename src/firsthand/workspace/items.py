@@ -176,7 +176,7 @@ class ItemStore:
         self._db.note("withdrawn", item_id, reason)
 
     def drop(self, key: str, drop: Drop) -> bool:
-        """Keep a draft that was not used. False if a rerun has only met it again."""
+        """Record a draft that was not used. Returns False if an earlier run has recorded it."""
         sql = "INSERT OR IGNORE INTO drops VALUES (?, ?, ?, ?, ?, ?)"
         return bool(self._db.run(sql, key, *drop).rowcount)
 
@@ -196,8 +196,14 @@ class ItemStore:
     def put_malformed(
         self, file: str, rows: Mapping[str, tuple[MalformedRow, Sequence[str]]], marks: Set[str]
     ) -> None:
-        """Replace a file's malformed rows, given by key with the marks that a correction of each
-        would have. The rows of other files are forgotten if one of theirs is among `marks`."""
+        """Replace the malformed rows of one file.
+
+        Args:
+            file: A hash of the file's path.
+            rows: By key, each row with the hashes that its correction would have.
+            marks: The hashes of the items that were just stored. A row of another file that one of
+                them corrects is forgotten.
+        """
         with self._db.transaction():
             earlier = self._db.run("SELECT key, file, corrections FROM malformed").fetchall()
             for key, held_in, corrections in earlier:

@@ -50,7 +50,7 @@ class ReplyStore:
         )
 
     def mark(self) -> int:
-        """The present point in the account, for `spending`."""
+        """A number for the latest reply. `spending(since=...)` then counts only later ones."""
         return self._db.value("SELECT max(rowid) FROM replies") or 0
 
     def spending(self, since: int = 0) -> Spending:
@@ -58,7 +58,7 @@ class ReplyStore:
         return _spending(row)
 
     def spending_by_model(self) -> dict[str, Spending]:
-        """Dearest first."""
+        """What each model has cost, the most expensive first."""
         sql = f"SELECT model, {_TOTALS} FROM replies GROUP BY 1 ORDER BY total(cost) DESC, model"
         return {model: _spending(row) for model, *row in self._db.run(sql)}
 

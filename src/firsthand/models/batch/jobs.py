@@ -18,7 +18,7 @@ from firsthand.models.batch.service import BatchService, BatchState, Results
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request
 from firsthand.workspace import Workspace
-from firsthand.workspace.batches import BatchStore, Job
+from firsthand.workspace.batches import BatchJob, BatchStore
 
 _LISTED_WITHIN = 60  # seconds after which a job that the service does not list was never made
 _CLOCK_ERROR = 86_400
@@ -29,7 +29,7 @@ WithRetries = Callable[[Callable[[], Awaitable[Any]]], Awaitable[Any]]
 
 
 class Ended(NamedTuple):
-    job: Job
+    job: BatchJob
     state: BatchState
     results: Results
 
@@ -44,7 +44,7 @@ class Jobs:
         self._workspace, self._store = workspace, BatchStore(workspace.db)
         self.statuses: dict[str, str] = {}
 
-    def pending(self) -> list[Job]:
+    def pending(self) -> list[BatchJob]:
         return [job for job in self._store.jobs() if job.model == self.model.name]
 
     async def submit(
@@ -101,7 +101,7 @@ class Jobs:
             file.seek(0)
             return await self._service.upload(file, tag)
 
-        job = Job(
+        job = BatchJob(
             tag=tag,
             model=self.model.name,
             file=await self._with_retries(upload),
@@ -128,7 +128,7 @@ class Jobs:
         self.statuses[tag] = "submitted"
         return None
 
-    async def check(self, job: Job) -> Ended | None:
+    async def check(self, job: BatchJob) -> Ended | None:
         """None while the job runs, or if the service cannot be reached just now."""
         try:
             return await self._check(job)
@@ -141,7 +141,7 @@ class Jobs:
             self.statuses[job.tag] = LOST if lost else f"not heard from: {failure}"
             return None
 
-    async def _check(self, job: Job) -> Ended | None:
+    async def _check(self, job: BatchJob) -> Ended | None:
         if not (name := job.id):
             grace = min(_LISTED_WITHIN, self._workspace.settings.calls.timeout)
             overdue = time.time() > job.at + grace
@@ -158,7 +158,7 @@ class Jobs:
             results |= await self._service.results(file)
         return Ended(job, state, {key: one for key, one in results.items() if key in job.limits})
 
-    async def delete_input(self, job: Job) -> None:
+    async def delete_input(self, job: BatchJob) -> None:
         """The input holds frames, and counts against the account's storage."""
         with suppress(CallFailed):
             await self._service.delete(job.file)

@@ -16,7 +16,7 @@ from firsthand.models.cost import price_of
 from firsthand.models.request import CallFailed, Request, Stopped
 from firsthand.models.run_state import RunState
 from firsthand.workspace import Busy, Reply, Workspace
-from firsthand.workspace.batches import BatchStore, Job
+from firsthand.workspace.batches import BatchJob, BatchStore
 
 _SHORT_SLEEP = 0.2
 # What is left of a budget would go in ever smaller jobs, each of which may take a day.
@@ -38,7 +38,7 @@ class Rounds:
         self._run, self._workspace, self._name = run, workspace, run.batch
         self._wait_until_idle = wait_until_idle
         self._store, self._calls = BatchStore(workspace.db), workspace.settings.calls
-        self._record = self._store.tab(self._name or "")
+        self._record = self._store.account(self._name or "")
         self._unchecked = {job.model for job in self._store.jobs()}
         self._keys_out: set[str] = set()
         self._jobs: dict[str, Jobs] = {}
@@ -61,7 +61,7 @@ class Rounds:
         """Store a cost, which counts against the budget of this run and of its reruns."""
         if self._name:
             self._record = self._record.model_copy(update={"spent": self._record.spent + dollars})
-            self._store.set_tab(self._name, self._record)
+            self._store.set_account(self._name, self._record)
 
     @property
     def _fatal_stop(self) -> Stopped | None:
@@ -92,7 +92,7 @@ class Rounds:
         if self._task:
             await self._task
         if self._name and finished:
-            self._store.set_tab(self._name, None)
+            self._store.set_account(self._name, None)
 
     async def _serve(self) -> None:
         try:
@@ -234,7 +234,7 @@ class Rounds:
         if self._run.budget:
             self._run.budget.committed = sum(job.worst for job in self._pending())
 
-    def _pending(self) -> list[Job]:
+    def _pending(self) -> list[BatchJob]:
         return [job for job in self._store.jobs() if job.model in self._jobs]
 
     async def _submit(self) -> bool:
