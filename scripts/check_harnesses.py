@@ -25,7 +25,7 @@ from support.service import Outcome, Service  # noqa: E402
 from support.videos import FPS, frame_number, make_video  # noqa: E402
 
 from firsthand.release import check, cut_clips, release  # noqa: E402
-from firsthand.sources.releases import release_rows  # noqa: E402
+from firsthand.sources.release_tables import release_rows  # noqa: E402
 from firsthand.workspace import init  # noqa: E402
 
 PACKAGES = {

@@ -3,7 +3,7 @@ import errno
 import pytest
 from support.records import cast
 
-from firsthand.data_cards import page, report
+from firsthand.data_cards import report, report_page
 from firsthand.release import release
 from firsthand.schemas import FirsthandError, Ruling
 from firsthand.verify import verify
@@ -125,7 +125,7 @@ def test_a_failed_write_leaves_the_old_page_and_nothing_else(workspace, put, mon
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(page, "_base64", full)
+    monkeypatch.setattr(report_page, "_base64", full)
     with pytest.raises(FirsthandError, match="No space left"):
         report(workspace)
     assert (path.read_bytes(), set(workspace.root.iterdir())) == (before, files)

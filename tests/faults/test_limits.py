@@ -14,10 +14,10 @@ from firsthand.evaluate.runs import load_run
 from firsthand.recipes.assist.episode_plans import read_plan
 from firsthand.recipes.decision.seeds import read_seeds
 from firsthand.schemas import FirsthandError
-from firsthand.sources import add, narration, parquet_size, read_items, table
+from firsthand.sources import add, ego4d_narration, parquet_size, read_items, table
 from firsthand.sources.predictions import read_predictions
-from firsthand.sources.releases import read_manifest, read_rows
-from firsthand.sources.votes import read_votes
+from firsthand.sources.release_tables import read_manifest, read_rows
+from firsthand.sources.vote_files import read_votes
 from firsthand.workspace import Workspace
 
 HEADER = "id,video,question,options,answer,reply,scene,event,need,item,annotator,label"
@@ -104,7 +104,7 @@ def test_an_object_of_many_replies_is_not_one_row(tmp_path):
     ("entry", "message"), [(DEEP, "deeper"), (f'"{MEGABYTE * 3}"', "MiB")], ids=["deep", "long"]
 )
 def test_narration_is_refused(workspace, tmp_path, monkeypatch, entry, message):
-    monkeypatch.setattr(narration, "_MAX_VIDEO", 2**21)
+    monkeypatch.setattr(ego4d_narration, "_MAX_VIDEO", 2**21)
     (path := tmp_path / "narration.json").write_text(f'{{"v": {{"narration_pass_1": {entry}}}}}')
     assert message in add(workspace, [path]).refused[0].reason
 

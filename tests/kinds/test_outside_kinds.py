@@ -16,8 +16,8 @@ from firsthand.data_cards import report
 from firsthand.release import check, cut_clips, diff, export, release, withdraw_recording
 from firsthand.schemas import FirsthandError
 from firsthand.sources import add, edit, read_items, withdraw
-from firsthand.sources.releases import read_rows
-from firsthand.sources.releases import write_rows as write_table
+from firsthand.sources.release_tables import read_rows
+from firsthand.sources.release_tables import write_rows as write_table
 from firsthand.workspace import Workspace
 
 STEPS = ["pour the water", "fill the kettle", "stir the tea", "boil the water"]
@@ -233,3 +233,24 @@ def test_a_broken_plug_in_stops_only_its_own_items(
     finally:
         for name in [name for name in sys.modules if name.startswith("firsthand_example")]:
             del sys.modules[name]
+
+
+def test_a_file_is_recognised_by_a_kinds_own_columns(plugin, tmp_path):
+    columns = """
+from firsthand.extend import KindColumns
+
+class Tallies(KindColumns):
+    file_columns = recognised_by = ("tally",)
+    required = ("id", "video", "tally")
+
+    def read(self, fields, options):
+        return {"question": "How many?", "answer": str(fields["tally"])}
+
+COLUMNS = Tallies()
+"""
+    rules = "from firsthand.extend import KindRules\nRULES = KindRules()\n"
+    sources = {"tallies/__init__": "", "tallies/rules": rules, "tallies/columns": columns}
+    plugin("kinds", "tally", "tallies", **sources)
+    (path := tmp_path / "own.csv").write_text("id,video,tally\nn,a.mp4,3\n")
+    (item,) = read_items(path).items
+    assert (item.kind, item.answer, item.extra) == ("tally", "3", {})

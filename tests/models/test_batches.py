@@ -10,7 +10,7 @@ from support.service import Outcome, out_of_quota, rate_limited, refused_with
 from firsthand.models import CallFailed, Stopped, Waiting
 from firsthand.providers.gemini.batches import GeminiBatches
 from firsthand.providers.openai.batches import OpenAIBatches
-from firsthand.workspace.batches import BatchStore
+from firsthand.workspace.batch_jobs import BatchStore
 
 both = pytest.mark.parametrize("provider", ["openai", "gemini"])
 SERVICES = {"openai": OpenAIBatches, "gemini": GeminiBatches}

@@ -7,7 +7,7 @@ from support.videos import ffmpeg, frame_numbers
 from firsthand.media import cut_clip, item_clips
 from firsthand.release import check, clips, cut_clips, release
 from firsthand.sources import add
-from firsthand.sources.releases import clips_of, read_rows
+from firsthand.sources.release_tables import clips_of, read_rows
 from firsthand.workspace.worker_settings import WorkerSettings
 
 

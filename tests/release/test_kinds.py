@@ -13,8 +13,8 @@ from firsthand.release import check, cut_clips, diff, release, upload, withdraw_
 from firsthand.release.clips import clip_path
 from firsthand.schemas import BUILDER, FirsthandError, Ruling
 from firsthand.sources import add, read_items
-from firsthand.sources.releases import clips_of, read_rows
-from firsthand.sources.releases import write_rows as write_table
+from firsthand.sources.release_tables import clips_of, read_rows
+from firsthand.sources.release_tables import write_rows as write_table
 from firsthand.verify import judge, settled
 
 

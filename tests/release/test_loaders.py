@@ -15,7 +15,7 @@ from firsthand.evaluate import ItemPrompter, parse_answer
 from firsthand.models import Model
 from firsthand.release import check, cut_clips, release
 from firsthand.sources import add
-from firsthand.sources.releases import from_row, read_rows
+from firsthand.sources.release_tables import from_row, read_rows
 
 pytestmark = [
     pytest.mark.xdist_group("loaders"),  # so that one worker pays for the imports

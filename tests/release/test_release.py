@@ -13,8 +13,8 @@ from firsthand.release import check, release, writer
 from firsthand.release.splits import assign_splits, ties
 from firsthand.schemas import Clip, FirsthandError
 from firsthand.sources import add
-from firsthand.sources.releases import read_rows
-from firsthand.sources.releases import write_rows as write_table
+from firsthand.sources.release_tables import read_rows
+from firsthand.sources.release_tables import write_rows as write_table
 
 TALK = [{"speaker": "A", "text": "Nice day."}]
 

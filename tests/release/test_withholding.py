@@ -7,7 +7,7 @@ from support.records import OPTIONS, cast, row, write_rows
 from firsthand.release import check, diff, release
 from firsthand.schemas import FirsthandError
 from firsthand.sources import add, edit, read_items, withdraw
-from firsthand.sources.releases import write_rows as write_table
+from firsthand.sources.release_tables import write_rows as write_table
 from firsthand.workspace import init
 
 SEED = 731_946_205_118_392_647

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.benchmarks import narrated, save
 
 from firsthand.sources import add
-from firsthand.sources.narration import spelled_out
+from firsthand.sources.ego4d_narration import spelled_out
 
 VIDEOS = {
     "hidden": {"status": "redacted"},

@@ -6,7 +6,7 @@ import pyarrow.parquet
 import pytest
 
 from firsthand.schemas import FirsthandError
-from firsthand.sources.votes import first_votes, read_votes
+from firsthand.sources.vote_files import first_votes, read_votes
 
 
 @pytest.fixture

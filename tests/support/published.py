@@ -3,7 +3,7 @@
 from support.records import cast, row, write_rows
 
 from firsthand.sources import add
-from firsthand.sources.releases import read_rows, release_rows
+from firsthand.sources.release_tables import read_rows, release_rows
 
 TALK = [{"speaker": "A", "text": "Nice day."}]
 

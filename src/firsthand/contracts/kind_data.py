@@ -12,8 +12,7 @@ from firsthand.schemas import LETTERS, FirsthandError, Item, Verdict, Vote, form
 from firsthand.schemas.kinds import KindRules, rules_of
 from firsthand.sources import read_items, write_items
 from firsthand.sources.kind_columns import KindColumns, columns_of
-from firsthand.sources.release_columns import table_name
-from firsthand.sources.releases import from_row, read_rows, to_row, write_rows
+from firsthand.sources.release_tables import from_row, read_rows, table_name, to_row, write_rows
 from firsthand.verify import settled
 
 _TYPED = "words that name a person"

@@ -11,12 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from firsthand import __version__
 from firsthand.audit import PROBES, PRUNED, Audit, claims
 from firsthand.data_cards.card_tables import count_attempts, sections
-from firsthand.data_cards.contents import Contents, by_caster, counted
 from firsthand.data_cards.kind_card import WITHHELD, as_text, card_of
+from firsthand.data_cards.release_summary import Contents, by_caster, counted
 from firsthand.schemas import sets_of
-from firsthand.schemas.changes import Changes
 from firsthand.schemas.kinds import rules_of
 from firsthand.schemas.manifest import Split
+from firsthand.schemas.release_changes import Changes
 from firsthand.verify import VERDICTS, Judged
 from firsthand.workspace import Workspace
 from firsthand.workspace.attempts import video_attempts

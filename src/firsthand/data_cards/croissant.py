@@ -9,11 +9,10 @@ import pyarrow as pa
 from firsthand import __version__
 from firsthand.audit import Audit
 from firsthand.audit.claims import claim
-from firsthand.data_cards.contents import Contents, by_caster
 from firsthand.data_cards.kind_card import card_of, noun_of
+from firsthand.data_cards.release_summary import Contents, by_caster
 from firsthand.schemas.manifest import Split
-from firsthand.sources.release_columns import kind_of, schema_of
-from firsthand.sources.releases import clips_of
+from firsthand.sources.release_tables import clips_of, kind_of, schema_of
 from firsthand.workspace import Workspace
 
 CROISSANT = "croissant.json"

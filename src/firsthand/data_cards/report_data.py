@@ -18,7 +18,7 @@ from firsthand.data_cards.funnel import BEST_FIRST, funnel, latest_release, verd
 from firsthand.data_cards.item_records import listing
 from firsthand.data_cards.kind_card import card_of, noun_of
 from firsthand.data_cards.leaderboards import boards
-from firsthand.data_cards.page import write_page
+from firsthand.data_cards.report_page import write_page
 from firsthand.data_cards.report_tables import (
     agreement_table,
     costs,

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from firsthand.data_cards.charts import Axis, Cell
-from firsthand.data_cards.contents import counted
 from firsthand.data_cards.kind_card import card_of
+from firsthand.data_cards.release_summary import counted
 from firsthand.models import Model
 from firsthand.schemas import Estimate
 from firsthand.stats import Agreement, PairAgreement

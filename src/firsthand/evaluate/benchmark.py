@@ -156,7 +156,7 @@ def _whole(path: Path, file: ItemFile) -> Benchmark:
             f"{path.name}, {first.place}: {first.detail}."
         )
     if path.is_dir():
-        from firsthand.sources.releases import clips_of, read_manifest, release_rows  # slow
+        from firsthand.sources.release_tables import clips_of, read_manifest, release_rows  # slow
 
         manifest = read_manifest(path)
         benchmark.name = f"{manifest.name} {manifest.version}"

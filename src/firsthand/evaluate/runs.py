@@ -12,7 +12,7 @@ from firsthand.plugins import PluginError, kind_part
 from firsthand.schemas import DEFAULT_KIND, Estimate, FirsthandError, Record, explain
 from firsthand.schemas.manifest import MANIFEST
 from firsthand.workspace import write_whole
-from firsthand.workspace.limits import GIB, TooLarge, read_at_most
+from firsthand.workspace.file_limits import GIB, TooLarge, read_at_most
 
 RUNS = "runs"
 RUN_FORMAT = 2

@@ -2,9 +2,9 @@
 
 from firsthand.release.audit_files import AuditFailed
 from firsthand.release.clips import Clips, cut_clips
-from firsthand.release.export import Exported, export
 from firsthand.release.hub_upload import Uploaded, upload
 from firsthand.release.integrity_check import Checked, ReleaseFault, check
+from firsthand.release.item_export import Exported, export
 from firsthand.release.recording_withdrawal import Withdrawn, withdraw_recording
 from firsthand.release.version_diff import diff
 from firsthand.release.versions import find_release

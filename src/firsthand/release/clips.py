@@ -15,7 +15,7 @@ from firsthand.release.integrity_check import ReleaseFault, check
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, file_digest, quiet
 from firsthand.schemas.manifest import OWN_CLIPS
 from firsthand.schemas.rules import MISSING_PLUGIN
-from firsthand.sources.releases import clips_of, release_rows
+from firsthand.sources.release_tables import clips_of, release_rows
 from firsthand.sources.video_lookup import spans_of, videos_under
 from firsthand.workspace import Workspace
 from firsthand.workspace.worker_settings import WorkerSettings

@@ -14,8 +14,7 @@ from firsthand.schemas.kinds import in_kind_order
 from firsthand.schemas.manifest import Split
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of
-from firsthand.sources.release_columns import table_name
-from firsthand.sources.releases import clips_of
+from firsthand.sources.release_tables import clips_of, table_name
 from firsthand.workspace import Workspace
 
 _CARRIED = Path(__file__).with_name("carried")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from firsthand.release.integrity_check import check
 from firsthand.schemas import FirsthandError, Progress, quiet
 from firsthand.schemas.manifest import MANIFEST, Manifest
-from firsthand.sources.releases import clips_of, read_manifest, release_rows
+from firsthand.sources.release_tables import clips_of, read_manifest, release_rows
 from firsthand.sources.video_lookup import spans_of
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from firsthand.release.ballots import RULINGS, VOTES
+from firsthand.release.released_votes import RULINGS, VOTES
 from firsthand.release.splits import ties
 from firsthand.release.vote_recount import ReleasedVote, follows
 from firsthand.release.withheld_answers import reveals
@@ -16,7 +16,13 @@ from firsthand.schemas import Record, Ruling, explain, file_digest, form_faults
 from firsthand.schemas.manifest import HUMAN_ANSWERS, MANIFEST, Manifest, seal_holds
 from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.schemas.vote import Caster
-from firsthand.sources.releases import clips_of, from_row, missing_kinds, read_manifest, read_rows
+from firsthand.sources.release_tables import (
+    clips_of,
+    from_row,
+    missing_kinds,
+    read_manifest,
+    read_rows,
+)
 
 A = TypeVar("A", ReleasedVote, Ruling)
 

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 from pathlib import Path, PurePath
 
 from firsthand.schemas import FirsthandError, Item
-from firsthand.sources.releases import release_rows
+from firsthand.sources.release_tables import release_rows
 from firsthand.workspace import Workspace
 
 _KEY_VARIABLES = (

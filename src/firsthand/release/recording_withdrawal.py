@@ -9,7 +9,7 @@ from firsthand.media.clip_cache import HEARD
 from firsthand.media.item_clips import shown_name
 from firsthand.release.versions import complete, versions
 from firsthand.schemas import FirsthandError, Recording
-from firsthand.sources.releases import clips_of, release_rows
+from firsthand.sources.release_tables import clips_of, release_rows
 from firsthand.sources.video_lookup import NameIndex
 from firsthand.workspace import Workspace
 

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from firsthand.schemas import FirsthandError, Item
-from firsthand.schemas.changes import Changes, SplitChange
 from firsthand.schemas.kinds import rules_of
 from firsthand.schemas.manifest import Split
+from firsthand.schemas.release_changes import Changes, SplitChange
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of, differing
-from firsthand.sources.releases import from_row, missing_kinds, read_manifest, release_rows
+from firsthand.sources.release_tables import from_row, missing_kinds, read_manifest, release_rows
 
 _LABELS = ("scenario", "task", "source", "twin", "set")
 _SPOILING = ("added", "removed", "reworded", "reanswered", "moved")

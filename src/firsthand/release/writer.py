@@ -12,11 +12,11 @@ from firsthand.audit.claims import headline
 from firsthand.data_cards import Edition, render_card
 from firsthand.release import withheld_answers
 from firsthand.release.audit_files import audit_release, write_audit
-from firsthand.release.ballots import JsonLine, human_answers, write_lines, write_votes
 from firsthand.release.clips import bundled_clips
+from firsthand.release.dataset_loaders import write_loaders
 from firsthand.release.integrity_check import check
-from firsthand.release.loaders import write_loaders
 from firsthand.release.privacy_filter import Scrubber
+from firsthand.release.released_votes import JsonLine, human_answers, write_lines, write_votes
 from firsthand.release.splits import assign_splits, ties
 from firsthand.release.version_diff import VersionRows, compare, contents_of
 from firsthand.release.versions import PRIVATE, complete, staging, versions
@@ -30,7 +30,6 @@ from firsthand.schemas import (
     form_faults,
     quiet,
 )
-from firsthand.schemas.changes import Changes
 from firsthand.schemas.kinds import in_kind_order, outside_packages
 from firsthand.schemas.manifest import (
     HUMAN_ANSWERS,
@@ -41,9 +40,9 @@ from firsthand.schemas.manifest import (
     Split,
 )
 from firsthand.schemas.positions import blind_order
+from firsthand.schemas.release_changes import Changes
 from firsthand.sources.cells import Fields
-from firsthand.sources.release_columns import table_name
-from firsthand.sources.releases import to_row, write_rows
+from firsthand.sources.release_tables import table_name, to_row, write_rows
 from firsthand.sources.video_lookup import unlinked
 from firsthand.verify import Judged, judge, settled
 from firsthand.verify.item_verdicts import questions_to_vote_on

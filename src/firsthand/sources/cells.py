@@ -7,7 +7,8 @@ import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from firsthand.schemas import LETTERS, SILENCE, Option, Turn, options_of
+from firsthand.schemas import LETTERS, SILENCE, Clip, EpisodeTurn, Option, Turn, options_of
+from firsthand.schemas.footage import Edit, Inset
 from firsthand.schemas.text import plain
 from firsthand.sources.table import column_name, named_cells, too_deep
 
@@ -232,3 +233,57 @@ def seconds(value: Any, column: str) -> float:
     if not clock:
         raise ValueError(f"{column} {given[:40]!r} is not a time; give seconds, or mm:ss")
     return round(3600 * int(clock[1] or 0) + 60 * int(clock[2] or 0) + float(clock[3]), 3)
+
+
+def _span(fields: Fields) -> Fields:
+    return {
+        "video": text(fields["video"], "video"),
+        "start": time(fields, "start") or 0,
+        "end": time(fields, "end"),
+    }
+
+
+def clip(fields: Fields, recording: str | None = None) -> Clip:
+    edit = _edit(named(fields["edit"], "edit")) if "edit" in fields else None
+    return Clip(**_span(fields), recording=recording, edit=edit)
+
+
+def _edit(fields: Fields) -> Edit:
+    cuts = fields.get("cuts", [])
+    if not isinstance(cuts, list) or any(type(c) is not list or len(c) != 2 for c in cuts):
+        raise ValueError("cuts must be a list of [start, end]")
+    fields["cuts"] = [[seconds(end, "a cut") for end in cut] for cut in cuts]
+    if any(end <= start for start, end in fields["cuts"]):
+        raise BadRow("empty-span", "a cut must end after it starts")
+    if "inset" in fields:
+        inset = named(fields["inset"], "inset")
+        if "video" not in inset:
+            raise ValueError("the inset needs a video")
+        fields["inset"] = Inset(**inset | _span(inset))
+    return Edit(**fields)
+
+
+def episode_turns(value: Any, video: Any = None) -> tuple[EpisodeTurn, ...]:
+    """`video` is that of the turns which name none."""
+    found = []
+    for number, given in enumerate(records(value, "turns"), 1):
+        turn = ({} if video is None else {"video": video}) | given
+        if not {"video", "question"} <= turn.keys():
+            raise ValueError(f"turn {number} needs a video and a question")
+        if not (answers := _replies(turn.get("answers", turn.get("answer", [])), "answers")):
+            raise BadRow("no-answer", f"turn {number} has no answer; fill it in")
+        points = lines(turn.get("key_points", []), "key_points")
+        found.append(
+            EpisodeTurn(
+                clip=clip(turn, turn.get("recording")),
+                question=text(turn["question"], "question"),
+                answers=answers,
+                key_points=tuple(map(reply, points)),
+                proposed=_replies(turn.get("proposed", []), "proposed"),
+            )
+        )
+    return tuple(found)
+
+
+def _replies(value: Any, column: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(reply, texts(value, column))))

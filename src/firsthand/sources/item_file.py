@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from firsthand.schemas import FirsthandError, Item, explain, form_faults, scenario_name, sets_of
 from firsthand.schemas.rules import MISSING_PLUGIN
-from firsthand.sources import cells, plain
+from firsthand.sources import cells, plain_rows
 from firsthand.sources.cells import BadRow
 from firsthand.sources.formats import Format, format_named, recognise
 from firsthand.sources.table import Table
@@ -150,13 +150,13 @@ def _rows(format: Format, table: Table, source: str) -> Iterator[_Read]:
                 raise ValueError(fault)
             with format.blamed():
                 fields = {k: v for k, v in format.adapt(dict(fields)).items() if v is not None}
-            yield _Read(place, raw, fields, plain.read_item(fields, table.columns, source))
+            yield _Read(place, raw, fields, plain_rows.read_item(fields, table.columns, source))
         except ValueError as error:
             yield _Read(place, raw, fields, error)
 
 
 def _read_release(folder: Path, allow_withheld: bool) -> ItemFile:
-    from firsthand.sources.releases import withheld_splits  # pyarrow is slow to import
+    from firsthand.sources.release_tables import withheld_splits  # pyarrow is slow to import
 
     withheld = withheld_splits(folder)
     if withheld and not allow_withheld:
@@ -170,7 +170,12 @@ def _read_release(folder: Path, allow_withheld: bool) -> ItemFile:
 
 
 def _release(folder: Path, withheld: list[str]) -> Iterator[_Read]:
-    from firsthand.sources.releases import from_row, missing_kinds, read_manifest, release_rows
+    from firsthand.sources.release_tables import (
+        from_row,
+        missing_kinds,
+        read_manifest,
+        release_rows,
+    )
 
     missing = missing_kinds(read_manifest(folder))
     for split, place, row in release_rows(folder):

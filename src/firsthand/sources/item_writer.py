@@ -10,7 +10,7 @@ from typing import Any
 from firsthand.schemas import LETTERS, FirsthandError, Item, Origin, question_id
 from firsthand.sources import cells
 from firsthand.sources.kind_columns import columns_of
-from firsthand.sources.plain import OF_SETS, PROVENANCE, Provenance, known_columns
+from firsthand.sources.plain_rows import OF_SETS, PROVENANCE, Provenance, known_columns
 from firsthand.sources.table import column_name
 from firsthand.workspace import write_whole
 

@@ -6,7 +6,7 @@ from typing import Any
 from firsthand.schemas import NarrationLine
 from firsthand.schemas.item import MAX_TEXT
 from firsthand.sources import cells
-from firsthand.sources.narration import spelled_out
+from firsthand.sources.ego4d_narration import spelled_out
 
 REQUIRED = ("video", "start", "text")
 NAMES = {

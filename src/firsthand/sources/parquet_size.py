@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from firsthand.schemas import FirsthandError
-from firsthand.workspace.limits import GIB, MAX_ROWS, TooLarge
+from firsthand.workspace.file_limits import GIB, MAX_ROWS, TooLarge
 
 MAX_VALUES = 100_000_000
 _BATCH = 65_536

@@ -13,7 +13,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from firsthand.schemas import FirsthandError
-from firsthand.workspace.limits import GIB, MAX_DEPTH, MAX_ROWS, TOO_DEEP, TooLarge, read_at_most
+from firsthand.workspace.file_limits import (
+    GIB,
+    MAX_DEPTH,
+    MAX_ROWS,
+    TOO_DEEP,
+    TooLarge,
+    read_at_most,
+)
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet"})
 WORKBOOK_SUFFIXES = frozenset({".xlsx", ".xls", ".ods", ".numbers"})

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from firsthand import stats
 from firsthand.schemas import FirsthandError
+from firsthand.sources.vote_files import first_votes, read_votes
 from firsthand.sources.vote_rows import (
     GROUPS,
     VoteFileProblem,
@@ -18,7 +19,6 @@ from firsthand.sources.vote_rows import (
     is_number,
     number_of,
 )
-from firsthand.sources.votes import first_votes, read_votes
 
 Method = Literal["majority", "model"]
 PAIRS_UP_TO = 30

@@ -13,9 +13,9 @@ from firsthand import plugins
 from firsthand.schemas import FirsthandError
 from firsthand.workspace.ballots import BallotStore
 from firsthand.workspace.database import Database
+from firsthand.workspace.file_limits import toml_text
 from firsthand.workspace.footage import FootageStore
 from firsthand.workspace.items import ItemStore
-from firsthand.workspace.limits import toml_text
 from firsthand.workspace.model_names import load_provider
 from firsthand.workspace.replies import ReplyStore
 from firsthand.workspace.settings import Settings, parse_settings

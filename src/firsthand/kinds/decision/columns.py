@@ -18,7 +18,7 @@ _NEEDS = {need.replace("-", ""): need for need in get_args(Need)} | {"noassistan
 class DecisionColumns(KindColumns):
     file_columns = ("oracle", *_ORACLE)
     required = ("id", "video")
-    recognised_by = ("oracle", "need")
+    recognised_by = ("need", "oracle")
     timed_dialogue = True
     editable = ("need", "time", "issue", "evidence", "step")
     table_columns: ClassVar = _ORACLE

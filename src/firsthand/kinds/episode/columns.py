@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from firsthand.kinds.open.columns import edited_answers
 from firsthand.schemas import Clip, EpisodeTurn, Item, Option, Verdict, Vote, explain
-from firsthand.sources import cells, parts
+from firsthand.sources import cells
 from firsthand.sources.cells import Fields
 from firsthand.sources.item_edits import respanned
 from firsthand.sources.kind_columns import (
@@ -36,7 +36,7 @@ class EpisodeColumns(KindColumns):
 
     def read(self, fields: Fields, options: Mapping[str, Option]) -> Fields:
         """The row need not repeat its first turn. What it does repeat must be the same."""
-        if not (turns := parts.turns(fields["turns"], fields.get("video"))):
+        if not (turns := cells.episode_turns(fields["turns"], fields.get("video"))):
             raise ValueError("turns is empty; fill it in or remove the row")
         if "edit" in fields:
             raise ValueError("an episode has no edit of its own; give one to each turn")

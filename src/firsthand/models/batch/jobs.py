@@ -18,7 +18,7 @@ from firsthand.models.batch.service import BatchService, BatchState, Results
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request
 from firsthand.workspace import Workspace
-from firsthand.workspace.batches import BatchJob, BatchStore
+from firsthand.workspace.batch_jobs import BatchJob, BatchStore
 
 _LISTED_WITHIN = 60  # seconds after which a job that the service does not list was never made
 _CLOCK_ERROR = 86_400

@@ -16,7 +16,7 @@ from firsthand.models.cost import price_of
 from firsthand.models.request import CallFailed, Request, Stopped
 from firsthand.models.run_state import RunState
 from firsthand.workspace import Busy, Reply, Workspace
-from firsthand.workspace.batches import BatchJob, BatchStore
+from firsthand.workspace.batch_jobs import BatchJob, BatchStore
 
 _SHORT_SLEEP = 0.2
 # What is left of a budget would go in ever smaller jobs, each of which may take a day.

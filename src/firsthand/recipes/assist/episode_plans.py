@@ -26,7 +26,7 @@ from firsthand.schemas import (
 from firsthand.schemas.footage import Font, Mode, Recording, Voice
 from firsthand.schemas.item import MAX_TURNS, SILENCE
 from firsthand.workspace import Workspace, write_whole
-from firsthand.workspace.limits import toml_text
+from firsthand.workspace.file_limits import toml_text
 
 RECIPE = "assist"
 NO_QUESTION = "(The user says nothing.)"

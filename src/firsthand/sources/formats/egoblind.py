@@ -1,7 +1,8 @@
 """EgoBlind: open questions that blind people ask, each at a moment of their video."""
 
 from firsthand.sources import cells
-from firsthand.sources.formats.format import Fields, Format
+from firsthand.sources.cells import Fields
+from firsthand.sources.formats.format import Format
 
 _ANSWERS = ("answer0", "answer1", "answer2", "answer3")
 _ASKED_AT = "start_time/s"

@@ -1,7 +1,8 @@
 """EgoPlan-Bench2: which action comes next, given a goal and the video so far."""
 
 from firsthand.sources import cells
-from firsthand.sources.formats.format import Fields, Format
+from firsthand.sources.cells import Fields
+from firsthand.sources.formats.format import Format
 
 _CHOICES = {"A": "choice_a", "B": "choice_b", "C": "choice_c", "D": "choice_d"}
 _NEEDED = ("task_goal", "task_start_frame", "current_observation_frame")

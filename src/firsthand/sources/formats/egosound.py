@@ -9,7 +9,8 @@ from collections.abc import Iterator
 
 from firsthand.schemas import Fault, Item
 from firsthand.sources import cells
-from firsthand.sources.formats.format import Fields, Format
+from firsthand.sources.cells import Fields
+from firsthand.sources.formats.format import Format
 
 # By a word of the type's name. The first that fits decides, as names have asides in brackets.
 _TASKS = {

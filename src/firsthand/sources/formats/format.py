@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from firsthand import plugins
 from firsthand.schemas import Fault, FirsthandError, Item
+from firsthand.sources.cells import Fields
 from firsthand.sources.table import Row
 
-Fields = dict[str, Any]
 Holds = Literal["footage", "items", "utterances", "narration"]
 
 

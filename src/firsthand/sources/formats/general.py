@@ -1,16 +1,9 @@
 """The formats that are not one benchmark's: plain item files, narration, utterances and video."""
 
-from firsthand.sources import mintrec, narration, narration_table, plain
+from firsthand import plugins
+from firsthand.sources import ego4d_narration, mintrec, narration_table, plain_rows
 from firsthand.sources.formats.format import Format
 
-# The last three have so few columns that a benchmark's file may have them too.
-PLAIN = (
-    Format("plain", plain.REQUIRED, priority=140),
-    Format("plain", ("id", "video", "question", "answer", "kind"), priority=130),
-    Format("plain", ("id", "video", "need"), priority=50),
-    Format("plain", ("id", "video", "oracle"), priority=40),
-    Format("plain", ("id", "turns"), priority=30),
-)
 NARRATION = Format(
     name="narration",
     columns=narration_table.REQUIRED,
@@ -21,10 +14,27 @@ NARRATION = Format(
 EGO4D_NARRATION = Format(
     name="ego4d-narration",
     source="Ego4D",
-    read=narration.read_videos,
-    recognises=narration.is_narration,
+    read=ego4d_narration.read_videos,
+    recognises=ego4d_narration.is_narration,
     holds="narration",
     priority=150,
 )
 MINTREC = Format("mintrec", mintrec.REQUIRED, "MIntRec", holds="utterances", priority=10)
 VIDEO = Format("video", holds="footage")
+
+
+def __getattr__(name: str) -> tuple[Format, ...]:
+    """`PLAIN` has a variant for each installed kind of item, so it is made when it is loaded."""
+    if name != "PLAIN":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    # These may have so few columns that a benchmark's file has them too, so they are tried late.
+    of_kinds = (
+        Format("plain", tuple(dict.fromkeys([*columns.required, telling])), priority=50)
+        for columns in plain_rows.usable_kinds(plugins.names("kinds")).values()
+        for telling in columns.recognised_by or ["kind"]
+    )
+    return (
+        Format("plain", plain_rows.REQUIRED, priority=140),
+        Format("plain", ("id", "video", "question", "answer", "kind"), priority=130),
+        *of_kinds,
+    )

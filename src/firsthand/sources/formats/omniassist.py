@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from firsthand.schemas.tasks import ASSIST_SUBTASKS
-from firsthand.sources import cells, parts
-from firsthand.sources.cells import BadRow
-from firsthand.sources.formats.format import Fields, Format
+from firsthand.sources import cells
+from firsthand.sources.cells import BadRow, Fields
+from firsthand.sources.formats.format import Format
 from firsthand.sources.table import Row, column_name
 
 _SEGMENT = re.compile(r"(.+?)(?:[-_]seg(\d{1,6}))?(?:\.(?:mp4|mov|mkv|avi|webm))?", re.I | re.S)
@@ -63,7 +63,7 @@ def _adapt(episode: Fields) -> Fields:
         }
         for row in rows
     ]
-    first = parts.turns(turns)[0]
+    first = cells.episode_turns(turns)[0]
     fields: Fields = {}
     for name in dict.fromkeys(name for row in rows for name in row if name not in _PER_TURN):
         given = [row[name] for row in rows if name in row]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from firsthand.schemas import LETTERS, digest, seeded
 from firsthand.schemas.text import plain
 from firsthand.sources import cells
-from firsthand.sources.cells import BadRow
-from firsthand.sources.formats.format import Fields, Format
+from firsthand.sources.cells import BadRow, Fields
+from firsthand.sources.formats.format import Format
 from firsthand.sources.table import Row
 
 

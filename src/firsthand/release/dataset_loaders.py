@@ -11,16 +11,15 @@ import pyarrow as pa
 from jinja2 import Environment, StrictUndefined
 
 from firsthand.audit import Audit
-from firsthand.data_cards.contents import Contents, listed
 from firsthand.data_cards.croissant import CROISSANT, Described, croissant
 from firsthand.data_cards.kind_card import WITHHELD
+from firsthand.data_cards.release_summary import Contents, listed
 from firsthand.release.harnesses import default_split, harness_files, harness_kinds, holding
 from firsthand.schemas import Item, digest, file_digest
 from firsthand.schemas.kinds import outside_packages, rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.sources.cells import Fields
-from firsthand.sources.release_columns import schema_of, table_name
-from firsthand.sources.releases import clips_of, from_row, read_rows
+from firsthand.sources.release_tables import clips_of, from_row, read_rows, schema_of, table_name
 from firsthand.verify import Judged
 from firsthand.workspace import Workspace
 

@@ -14,7 +14,7 @@ import ijson
 from firsthand.schemas import FirsthandError
 from firsthand.sources import cells
 from firsthand.sources.table import Row
-from firsthand.workspace.limits import MAX_DEPTH, MIB, TOO_DEEP, TooLarge
+from firsthand.workspace.file_limits import MAX_DEPTH, MIB, TOO_DEEP, TooLarge
 
 _PASSES = ("narration_pass_1", "narration_pass_2")
 _EVENTS_TO_TELL = 20_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firsthand.schemas import FirsthandError
-from firsthand.sources.studio_export import is_export, read_export
+from firsthand.sources.label_studio_export import is_export, read_export
 from firsthand.sources.table import Table, column_name, read_table
 from firsthand.sources.vote_rows import (
     GROUPS,

@@ -24,7 +24,7 @@ from firsthand.schemas.kinds import (
     why_unusable,
 )
 from firsthand.schemas.rules import MISSING_PLUGIN
-from firsthand.sources import cells, parts
+from firsthand.sources import cells
 from firsthand.sources.cells import BadRow, Fields
 from firsthand.sources.kind_columns import KindColumns, columns_of
 
@@ -66,7 +66,7 @@ def read_item(fields: Fields, spelled: Mapping[str, str], source: str) -> Item:
     kept = Provenance.model_validate(cells.structure(fields.get(PROVENANCE, {}), PROVENANCE))
     options = cells.options(fields["options"]) if rules.has_options else {}
     asked = columns.read(fields, options)
-    clip = asked.pop("clip", None) or parts.clip(fields, kept.recording)
+    clip = asked.pop("clip", None) or cells.clip(fields, kept.recording)
     known = known_columns(kind)
     extra = {spelled.get(k, k): v for k, v in fields.items() if k not in known}
     named_set, answer_span = _set(fields.get("set")), _span(fields.get("answer_span"))
@@ -115,16 +115,17 @@ def _unnamed_kind(fields: Fields, spelled: Mapping[str, str]) -> str:
     A row with only an answer may have lost its options, so it is not taken for an open question.
     """
     for names in fields, spelled:  # the file's columns tell what an unfinished row is
-        for kind, telling in _telling_columns(plugins.names("kinds")):
-            if any(column in names for column in telling):
+        for kind, columns in usable_kinds(plugins.names("kinds")).items():
+            if any(column in names for column in columns.recognised_by):
                 return kind
     return DEFAULT_KIND
 
 
 @cache
-def _telling_columns(kinds: tuple[str, ...]) -> list[tuple[str, tuple[str, ...]]]:
+def usable_kinds(kinds: tuple[str, ...]) -> dict[str, KindColumns]:
+    """The columns of each of these kinds whose plug-in loads, in the kinds' order."""
     usable = [kind for kind in kinds if not why_unusable(kind, None, ["rules", "columns"])]
-    return [(kind, columns_of(kind).recognised_by) for kind in in_kind_order(usable)]
+    return {kind: columns_of(kind) for kind in in_kind_order(usable)}
 
 
 def _kind_of(named: str) -> tuple[KindRules, KindColumns]:

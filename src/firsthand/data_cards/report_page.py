@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from firsthand.data_cards import charts
-from firsthand.data_cards.contents import counted
+from firsthand.data_cards.release_summary import counted
 from firsthand.data_cards.report_tables import spoken
 from firsthand.schemas import FirsthandError
 
