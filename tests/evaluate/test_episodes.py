@@ -33,7 +33,7 @@ def episode(id, answers, task="step", edits=None, video="a.mp4"):
 
 
 @pytest.fixture
-def sit(hosted, service, footage):
+def ask(hosted, service, footage):
     """Evaluates one episode. The candidate numbers its replies, and the judge gives each 4."""
 
     def run(made, provider="openai", frames=1, **options):
@@ -48,8 +48,8 @@ def sit(hosted, service, footage):
 
 
 @pytest.mark.parametrize("provider", ["openai", "gemini"])
-def test_each_turn_brings_the_earlier_clips_and_replies(sit, service, provider):
-    run = sit(episode("e", ["Fill.", "Boil.", "Pour."]), provider)
+def test_each_turn_brings_the_earlier_clips_and_replies(ask, service, provider):
+    run = ask(episode("e", ["Fill.", "Boil.", "Pour."]), provider)
     last = turns_of(asked(service)[-1])
     texts = ["Question 0?", "Mine 0.", "Question 1?", "Mine 1.", "Question 2?"]
     assert [text for text, _, _ in last] == texts
@@ -61,8 +61,8 @@ def test_each_turn_brings_the_earlier_clips_and_replies(sit, service, provider):
     assert (run.score.value, run.metrics.shortened) == (pytest.approx(80), 0)
 
 
-def test_teacher_forcing_shows_earlier_references_only(sit, service):
-    run = sit(episode("e", ["Fill.", "Boil."]), teacher_forced=True)
+def test_teacher_forcing_shows_earlier_references_only(ask, service):
+    run = ask(episode("e", ["Fill.", "Boil."]), teacher_forced=True)
     assert [t for t, _, _ in turns_of(asked(service)[-1])] == [
         "Question 0?",
         "Fill.",
@@ -74,31 +74,31 @@ def test_teacher_forcing_shows_earlier_references_only(sit, service):
 @pytest.mark.parametrize(
     ("context", "pictures", "lost"), [(1400, [0, 0, 1, 0, 1], (1, 0)), (1, [1], (0, 2))]
 )
-def test_history_that_does_not_fit_is_dropped_and_said(sit, service, context, pictures, lost):
-    run = sit(episode("e", ["Fill.", "Boil.", "Pour."]), context=context)
+def test_history_that_does_not_fit_is_dropped_and_said(ask, service, context, pictures, lost):
+    run = ask(episode("e", ["Fill.", "Boil.", "Pour."]), context=context)
     assert [len(files) for _, files, _ in turns_of(asked(service)[-1])] == pictures
     last = run.marks[0].turns[-1]
     assert (last.lost_clips, last.lost_turns) == lost
     assert any("History no longer fitted" in warning for warning in run.warnings)
 
 
-def test_a_failed_turn_ends_its_episode_and_is_counted(sit, service):
+def test_a_failed_turn_ends_its_episode_and_is_counted(ask, service):
     service.script = [Outcome(SILENCE), refused_with(400, "over the maximum context length")]
-    run = sit(episode("e", [SILENCE, "Boil.", "Pour."]))
+    run = ask(episode("e", [SILENCE, "Boil.", "Pour."]))
     assert [turn.outcome for turn in run.marks[0].turns] == ["parsed", "failed", "missing"]
     assert [fault.detail[:6] for fault in run.faults] == ["turn 2", "turn 3"]
     assert any("Lower --context" in warning for warning in run.warnings)
 
 
-def test_edited_clips_are_rendered_and_a_prompt_is_typed_only_if_it_would_be_lost(sit, service):
+def test_edited_clips_are_rendered_and_a_prompt_is_typed_only_if_it_would_be_lost(ask, service):
     opening = Edit(card="Make tea.\nUse the red pot.", prompt="What now?")
     made = episode("e", ["Fill.", SILENCE], edits=[opening, Edit(cuts=((1, 1.2),))])
-    run = sit(made, "gemini", frames=None)
+    run = ask(made, "gemini", frames=None)
     first, _, second = turns_of(asked(service)[-1])
     assert (len(service.uploads), len(first[2]), first[2] != second[2]) == (2, 1, True)
     assert not any(word in first[0] + second[0] for word in ("What now", "Question"))
     assert not any("as text" in warning for warning in run.warnings)
-    run = sit(made)
+    run = ask(made)
     assert [text for text, _, _ in turns_of(asked(service)[-1])][::2] == ["What now?", second[0]]
     assert "Their goal: Make tea. Use the red pot." in asked(service)[-1].text
     assert any("got as text: 1" in warning for warning in run.warnings)

@@ -22,10 +22,7 @@ class DistractorWriter:
 
     def __init__(self, workspace: Workspace, model: str, budget: float | None) -> None:
         self._workspace, self._budget = workspace, budget
-        self.model, self._prompts = (
-            Model.named(workspace.settings, model),
-            Prompts.of(workspace),
-        )
+        self.model, self._prompts = Model.named(workspace.settings, model), Prompts.of(workspace)
         self._mark = workspace.replies.mark()
         self.prompts: dict[str, str] = {}
         self.stopped: str | None = None

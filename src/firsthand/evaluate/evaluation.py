@@ -72,10 +72,8 @@ def evaluate(
     """
     conditions = list(map(condition_named, conditions))
     chosen, sampling = Model.named(workspace.settings, model), sampling or Sampling()
-    options, panel = (
-        RunOptions(circular, teacher_forced, context),
-        panel_for(workspace, benchmark, judges),
-    )
+    options = RunOptions(circular, teacher_forced, context)
+    panel = panel_for(workspace, benchmark, judges)
     if not conditions or (len(set(conditions)) > 1 and (name or out)):
         raise FirsthandError("Give one condition with --name or --out, and otherwise one or more.")
     plans, keys = {}, [(item.id, item.content()) for item in benchmark.items]
@@ -105,9 +103,8 @@ def evaluate(
             runner = BatchJobRunner(workspace, budget, job, progress)
             if circular:  # no rotation depends on another, so all can go in the first round
                 collector = RequestCollector(workspace)
-                evaluator_with(
-                    runner=JobRunner(workspace, None, "Planning", progress, collector)
-                ).run()
+                planner = JobRunner(workspace, None, "Planning", progress, collector)
+                evaluator_with(runner=planner).run()
                 runner.ahead = list(collector.requests.values())
         evaluator = evaluator_with(runner=runner)
         evaluator.run()

@@ -141,10 +141,8 @@ def _match_rows(benchmark: Benchmark, file: PredictionFile) -> tuple[Replies, li
     Of several replies to one item the first stands, so that a second guess never helps. A reply to
     an item outside the split or the sample is ignored.
     """
-    by_id, by_original = (
-        {item.id: item for item in benchmark.known},
-        defaultdict[str, list[Item]](list),
-    )
+    by_id = {item.id: item for item in benchmark.known}
+    by_original = defaultdict[str, list[Item]](list)
     for item in benchmark.known:
         by_original[item.origin.original_id or item.id].append(item)
     asked = {item.id for item in benchmark.items}
@@ -201,17 +199,16 @@ def _judge_and_save(
         runner = JobRunner(workspace, budget, "Judging", progress)
         runner.run([partial(panel.judge, runner.caller, case, judgements) for case in cases])
     models = {reply.model for reply in answers.replies.values() if reply.model}
-    model, stopped = models.pop() if len(models) == 1 else None, runner.stopped if runner else None
     run = scored_run(
         benchmark,
         answers,
         panel,
         judgements,
         name=name,
-        model=model,
+        model=models.pop() if len(models) == 1 else None,
         setup=setup,
         faults=faults,
-        stopped=stopped,
+        stopped=runner.stopped if runner else None,
     )
     save_run(target, run)
     if not runner:

@@ -18,9 +18,9 @@ from firsthand.verify import judge
 
 def test_a_skew_of_position_costs_no_item_and_a_fair_benchmark_loses_none():
     for items in (drawn(200, lambda *_: {"answer": 0}), drawn(60, seed=3)):
-        mended = repair_and_prune(AuditInput(items), repair=True, prune=True)
-        assert [i.content() for i in mended.items] == [i.content() for i in items]
-        assert len(set(Counter(i.letter(i.answer) for i in mended.items).values())) == 1
+        repaired = repair_and_prune(AuditInput(items), repair=True, prune=True)
+        assert [i.content() for i in repaired.items] == [i.content() for i in items]
+        assert len(set(Counter(i.letter(i.answer) for i in repaired.items).values())) == 1
 
 
 def test_pruning_ends_near_chance_by_a_probe_that_had_no_say(tmp_path, cli):
@@ -37,8 +37,8 @@ def test_where_no_part_is_fair_pruning_says_so_and_drops_nothing():
     def longest(_, options, answer):
         return {"options": [o + " over there" * (n == answer) for n, o in enumerate(options)]}
 
-    mended = repair_and_prune(AuditInput(drawn(40, longest)), prune=True)
-    assert (mended.dropped, mended.groups["all"].result) == ([], "fail")
+    repaired = repair_and_prune(AuditInput(drawn(40, longest)), prune=True)
+    assert (repaired.dropped, repaired.groups["all"].result) == ([], "fail")
 
 
 def test_open_answers_are_thinned():
@@ -54,11 +54,11 @@ def test_open_answers_are_thinned():
 def test_repair_changes_only_distractors_and_keeps_a_pair_alike():
     on = drawn(400, favourites(0.3), "on")
     off = [i.model_copy(update={"id": f"off {i.id}", "scenario": "off"}) for i in on]
-    mended = repair_and_prune(AuditInput(on + off), repair=True)
-    assert (mended.dropped, 0 < len(mended.changes) < 500) == ([], True)
-    assert all(0.2 < group.confirmed.value < 0.31 for group in mended.groups.values())
-    assert [i.answer for i in mended.items] == [i.answer for i in on + off]
-    options = [set(i.options) for i in mended.items]
+    repaired = repair_and_prune(AuditInput(on + off), repair=True)
+    assert (repaired.dropped, 0 < len(repaired.changes) < 500) == ([], True)
+    assert all(0.2 < group.confirmed.value < 0.31 for group in repaired.groups.values())
+    assert [i.answer for i in repaired.items] == [i.answer for i in on + off]
+    options = [set(i.options) for i in repaired.items]
     assert options[:400] == options[400:]
 
 
@@ -119,13 +119,13 @@ def test_applied_repairs_are_voted_on_again_and_drops_can_be_undone(leaky, cli, 
     out = tmp_path / "out.jsonl"
     assert cli(leaky, "audit", "--repair", out, "--prune", out).code == 0
     assert {entry.verdict.name for entry in judge(leaky)} == {"accepted"}
-    mended = cli(leaky, "audit", "--repair", out, "--prune", out, "--apply", "--json").json[
+    repaired = cli(leaky, "audit", "--repair", out, "--prune", out, "--apply", "--json").json[
         "mended"
     ]
     pending = {e.item.id: e.item for e in judge(leaky) if e.verdict.name == "pending"}
-    assert set(pending) == {change["item"] for change in mended["changes"]} != set()
+    assert set(pending) == {change["item"] for change in repaired["changes"]} != set()
     assert {(i.revision, i.origin.edited_by) for i in pending.values()} == {(2, "repair")}
-    assert set(leaky.items.withdrawn()) == set(mended["dropped"])
+    assert set(leaky.items.withdrawn()) == set(repaired["dropped"])
     for repaired in pending.values():
         cast(leaky, repaired)
     assert cli(leaky, "release", "1").code == 0
