@@ -32,6 +32,7 @@ NAMES = {
     "sources.formats.MINTREC": "sources.formats.general.MINTREC",
     "sources.formats.NARRATION": "sources.formats.general.NARRATION",
     "sources.item_file.ITEM_FORMATS": "sources.ITEM_FORMATS",
+    "verify.Group": "verify.GroupAgreement",
 }
 """A module's old name for something, and where that is now."""
 
@@ -284,6 +285,7 @@ MODULES = {
     "verify.labels": "verify.verdicts",
     "verify.standing": "verify.workspace_status",
     "verify.story": "verify.item_history",
+    "verify.tally": "verify.vote_summary",
     "verify.wording": "verify.vote_text",
     "workspace.batches": "workspace.batch_jobs",
     "workspace.limits": "workspace.file_limits",

@@ -1,13 +1,13 @@
 """What the forms are sent, and how what comes back is read."""
 
 import pytest
-from support.records import decision_item, episode_item, item, open_item, vote
+from support.records import item, vote
 from support.studio import result
 
 from firsthand.annotate.assignments import assignment
-from firsthand.annotate.form import FormTask, form_for, forms_of
+from firsthand.annotate.form import FormTask, form_for
 from firsthand.annotate.form_values import FormValues
-from firsthand.schemas import balance_positions, digest
+from firsthand.schemas import balance_positions
 
 ASKED = assignment(item(), "ann")
 
@@ -89,32 +89,3 @@ def test_a_rewrite_keeps_what_it_does_not_touch():
 def test_a_rewrite_that_is_no_item_is_refused(lines, cause):
     with pytest.raises(ValueError, match=cause):
         read_ruling(result(ruling="rewrite", new_options=[lines]), item(), ASKED)
-
-
-RELEASED_FORMS = {
-    "choice": "733932e41ada569e",
-    "adjudication": "64f911bc7f4e4a64",
-    "open": "5afab1ab193beeed",
-    "open-adjudication": "ee652585c2e3c965",
-    "baseline": "586e3e05c0681feb",
-    "decision": "7d975226aa3bb859",
-    "decision-adjudication": "90e9769cd8feb8c2",
-    "episode": "38003e75dd26bba9",
-    "episode-adjudication": "deea601b85ac4b72",
-}
-
-
-def test_the_forms_are_those_that_running_projects_hold():
-    """A project keeps the layout that it was made with, and is sent new tasks for months."""
-    found = {}
-    for on, answer in [
-        (item(scenario="contradictory", lure=1, lines=["A jug."]), None),
-        (open_item(), "wrong"),
-        (decision_item(), None),
-        (episode_item(proposed=("Add water.",)), "wrong"),
-    ]:
-        forms, votes = forms_of(on.kind), [vote(on, "ben", answer, typed="Two.", comment="Hm.")]
-        task = FormTask(on, assignment(on, "ann"), votes, ["clip"] * len(on.clips))
-        for form in filter(None, [forms.review, forms.dispute, forms.baseline]):
-            found[form.name] = digest(form.layout, form.data(task))
-    assert found == RELEASED_FORMS

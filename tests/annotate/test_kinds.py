@@ -11,7 +11,7 @@ from support.records import TEAM, cast, decision_item, enrol, episode_item, item
 from support.studio import result
 
 from firsthand.annotate import set_state, vouch
-from firsthand.annotate.assignments import Round, assignment
+from firsthand.annotate.assignments import RoundPlan, assignment
 from firsthand.annotate.form import FormTask, form_for
 from firsthand.annotate.form_values import FormValues
 from firsthand.annotate.human_baseline import draw
@@ -154,7 +154,7 @@ def verified(workspace, counts):
 
 def ask_blind(workspace, size):
     judged = judge(workspace)
-    plan, everyone = Round.of(workspace, judged), set(workspace.ballots.annotators())
+    plan, everyone = RoundPlan.of(workspace, judged), set(workspace.ballots.annotators())
     sample, _ = draw(plan, judged, everyone, size, seed=0)
     assert not plan.ask_for_answers(sample, everyone, 1)
     workspace.ballots.assign(plan.changed.values())
@@ -180,7 +180,7 @@ def test_someone_who_answered_blind_never_reviews_the_item(workspace):
     enrol(workspace, ["dee"])
     ask_blind(workspace, 1)
     set_state(workspace, ["cy"], "excluded")
-    plan = Round.of(workspace, judged := judge(workspace))
+    plan = RoundPlan.of(workspace, judged := judge(workspace))
     on = judged[0].item
     assert plan.ask_for_votes([on]) == [on]
     plan.ask_for_rulings([on])
@@ -188,7 +188,7 @@ def test_someone_who_answered_blind_never_reviews_the_item(workspace):
     assert given == {("dee", "baseline", "recalled"), (BUILDER, "adjudicate", None)}
     workspace.ballots.assign(plan.changed.values())
     workspace.items.put(on := open_item("a0", question="How many now?"))
-    plan = Round.of(workspace, judge(workspace))
+    plan = RoundPlan.of(workspace, judge(workspace))
     assert (plan.ask_for_votes([on]), plan.open["dee"]) == ([on], {})
 
 
@@ -202,7 +202,7 @@ def test_checks_hide_among_tasks_of_their_own_kind_and_can_be_wrong(workspace):
         vouch(workspace, ["known"], answer="right")
     enrol(workspace, ["dee"])
     fresh = stored(workspace, *(open_item(f"new{n}") for n in range(12)))
-    plan = Round.of(workspace, judged := judge(workspace))
+    plan = RoundPlan.of(workspace, judged := judge(workspace))
     plan.ask_for_votes(fresh)
     plan.mix_in_known(known_answers(workspace, judged))
     checks = {a.item: a for a in plan.open["dee"].values() if a.purpose == "check"}

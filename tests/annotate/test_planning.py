@@ -9,7 +9,7 @@ from support.records import TEAM, cast, enrol, item
 from support.studio_in_memory import StudioInMemory
 
 from firsthand.annotate import pull, push, set_state, vouch
-from firsthand.annotate.assignments import Round, spread
+from firsthand.annotate.assignments import RoundPlan, spread
 from firsthand.schemas import BUILDER, Annotator, Clip, Verdict
 from firsthand.sources import add
 from firsthand.verify import Judged, judge, status
@@ -21,7 +21,7 @@ SETTINGS = Settings(name="x", models={"writer": "local:a", "watcher": "local:a"}
 def first_round(items, team, earlier=()):
     people = {name: Annotator(name=name, email=name, user_id=0) for name in team}
     judged = [Judged(i, [], Verdict(name="pending")) for i in items]
-    return Round(SETTINGS, people, judged, earlier, earlier)
+    return RoundPlan(SETTINGS, people, judged, earlier, earlier)
 
 
 class Campaign:

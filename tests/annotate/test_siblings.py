@@ -10,7 +10,7 @@ from support.shortcuts import matched
 from support.studio import project_of, session_of, submit, tasks_of
 
 from firsthand.annotate import push, set_state, vouch
-from firsthand.annotate.assignments import Round, spread
+from firsthand.annotate.assignments import RoundPlan, spread
 from firsthand.annotate.task_order import apart, in_a_row
 from firsthand.schemas import Annotator, Verdict, set_key, sets_of
 from firsthand.verify import Judged
@@ -28,7 +28,7 @@ def test_each_person_gets_as_few_of_a_set_as_the_team_allows(people, most, scena
         for n, each in enumerate(matched(10, scenario))
     }
     team = {str(n): Annotator(name=str(n), email=str(n), user_id=0) for n in range(people)}
-    plan = Round(
+    plan = RoundPlan(
         SETTINGS, team, [Judged(i, [], Verdict(name="pending")) for i in items.values()], (), ()
     )
     assert plan.ask_for_votes(items.values()) == []

@@ -17,16 +17,17 @@ from firsthand.workspace import Settings, Workspace
 def assignment(
     item: Item, annotator: str, attempt: int = 0, /, **fields: str | int | None
 ) -> Assignment:
-    """Its key says nothing of its purpose, so a check looks like any other task."""
+    """A new assignment. Its key does not depend on its purpose, so a check looks like any task."""
     key = digest(item.id, item.revision, annotator, attempt, length=20)
     own = {"key": key, "item": item.id, "revision": item.revision, "annotator": annotator}
     return Assignment.model_validate(own | fields)
 
 
 def spread(items: Iterable[Item], count: int, seed: int, beside: Iterable[Item] = ()) -> list[Item]:
-    """A sample that takes from each scenario or task in turn, and so evens out those `beside`.
+    """A sample of `count` items that takes from each scenario or task in turn.
 
-    It is rounded up to whole sets. The siblings of those `beside` come first, whatever the count.
+    `beside` are the items that were sampled before. The new sample evens out their groups, and
+    always includes their siblings. It is rounded up to whole sets.
     """
     beside = list(beside)
     taken, begun = Counter(item.group for item in beside), set(map(set_key, beside)) - {None}
@@ -42,8 +43,11 @@ def spread(items: Iterable[Item], count: int, seed: int, beside: Iterable[Item] 
     return sample
 
 
-class Round:
-    """Works on records alone. `changed` gathers the assignments that are new or were recalled."""
+class RoundPlan:
+    """Works out one round's assignments in memory. It touches neither the store nor the server.
+
+    `changed` gathers the assignments that are new or were recalled, for the caller to store.
+    """
 
     def __init__(
         self,
@@ -125,9 +129,12 @@ class Round:
         return [name for name in self._active if (name, item.question_id) not in self._blind]
 
     def _may_vote(self, item: Item, later: Sequence[Item] = ()) -> list[str]:
-        """Those not yet asked, best first. One variant of a question gives away the answer to the
-        next, and one sibling rules out an option for the next. So those who have met them least
-        come first, and then those with the least to do. `later` are siblings still to be dealt."""
+        """The people who have not been asked about the item yet, best first.
+
+        One variant of a question gives away the answer to the next, and one sibling rules out an
+        option for the next. So those who have met the fewest come first, and then those with the
+        least to do. `later` are the siblings that are still to be assigned.
+        """
         had = {vote.annotator for vote in self._judged[item.id].votes}
         asked = (a for a in self._on(item) if a.purpose in ("vote", "adjudicate"))
         had.update(a.annotator for a in asked if a.closed in (None, "skipped"))
@@ -167,7 +174,9 @@ class Round:
         """Give each dispute to someone who has had no part in the item, or else to the builder.
         Gives those that even the builder has skipped."""
         stuck = []
-        for item in (item for item in items if not self._waiting_on(item, "adjudicate")):
+        for item in items:
+            if self._waiting_on(item, "adjudicate"):
+                continue
             involved = {
                 a.annotator
                 for a in self._on_item[item.id].values()

@@ -7,7 +7,7 @@ from typing import Any
 
 from firsthand.annotate.form import TaskForm
 from firsthand.annotate.form_values import Json
-from firsthand.annotate.vote_recorder import Problem, Pulled, Recorder
+from firsthand.annotate.vote_recorder import Problem, Pulled, VoteRecorder
 from firsthand.schemas import FirsthandError
 from firsthand.sources.table import Row, read_table
 from firsthand.workspace import Workspace
@@ -24,7 +24,7 @@ def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
         paths: Label Studio exports, as JSON, JSON-MIN or CSV.
     """
     with workspace.exclusive("annotate"):
-        recorder, tasks = Recorder(workspace), []
+        recorder, tasks = VoteRecorder(workspace), []
         for path in map(Path, paths):
             found = _tasks(path, recorder)
             ours = [task for task in found if recorder.assignment(task)]
@@ -46,13 +46,13 @@ def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
         return recorder.finish()
 
 
-def _form(task: Json, recorder: Recorder) -> TaskForm | None:
+def _form(task: Json, recorder: VoteRecorder) -> TaskForm | None:
     """The form of one of our tasks, if its kind is installed."""
     a = recorder.assignment(task)
     return recorder.form(a) if a and a.item not in recorder.on_hold else None
 
 
-def _tasks(path: Path, recorder: Recorder) -> list[Json]:
+def _tasks(path: Path, recorder: VoteRecorder) -> list[Json]:
     try:
         table = read_table(path, _FLAT.__le__)
     except FirsthandError as error:
@@ -87,7 +87,7 @@ def _full(row: Row) -> Json:
     return {"data": dict(row.fields["data"]), "annotations": notes}
 
 
-def _flat(row: Row, recorder: Recorder) -> Json:
+def _flat(row: Row, recorder: VoteRecorder) -> Json:
     """JSON-MIN and CSV have a row an annotation, and leave out skips and who edited what."""
     fields = row.fields
     task: Json = {"data": {"key": fields.get("key")}, "annotations": []}

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from firsthand.annotate.api_client import connect
-from firsthand.annotate.assignments import Round, spread
+from firsthand.annotate.assignments import RoundPlan, spread
 from firsthand.annotate.clips import prepare_clips
 from firsthand.annotate.form import BaselineForm, installed_forms, items_on_hold
-from firsthand.annotate.project_sync import Queue, Sender
+from firsthand.annotate.project_sync import ProjectSync, Queue
 from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.vote_recorder import Pulled
 from firsthand.schemas import FirsthandError, Item, Progress, quiet
@@ -65,14 +65,16 @@ def baseline(
         pulled, queued = read_projects(workspace, studio, progress, queues=True)
         on_hold = items_on_hold(workspace)
         judged = [entry for entry in judge(workspace) if entry.item.id not in on_hold]
-        plan = Round.of(workspace, judged)
+        plan = RoundPlan.of(workspace, judged)
         among = {person.name for person in named or ballots.annotators().values()}
         sample, unanswerable = draw(plan, judged, among, size, workspace.settings.seed)
         held_back = prepare_clips(workspace, sample, progress)
         sample = [item for item in sample if item.id not in held_back]
         for item in plan.ask_for_answers(sample, among, each):
             held_back[item.id] = f"fewer than {each} people can answer it blind; invite another"
-        sender = Sender(workspace, studio, {entry.item.id: entry for entry in judged}, progress)
+        sender = ProjectSync(
+            workspace, studio, {entry.item.id: entry for entry in judged}, progress
+        )
         forms = [form for form in installed_forms() if isinstance(form, BaselineForm)]
         queues = sender.send(plan, queued, forms)
     counts = dict(sorted(Counter(item.group for item in sample).items()))
@@ -80,7 +82,7 @@ def baseline(
 
 
 def draw(
-    plan: Round, judged: Sequence[Judged], among: set[str], size: int, seed: int
+    plan: RoundPlan, judged: Sequence[Judged], among: set[str], size: int, seed: int
 ) -> tuple[list[Item], int]:
     """The sample, which keeps what was given out before, and how many items no one can take."""
     accepted = (entry.item for entry in judged if entry.verdict.name == "accepted")

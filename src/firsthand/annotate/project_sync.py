@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from firsthand.annotate.api_client import Studio
-from firsthand.annotate.assignments import Round
+from firsthand.annotate.assignments import RoundPlan
 from firsthand.annotate.clips import clips_of
 from firsthand.annotate.form import FormTask, TaskForm, form_for
-from firsthand.annotate.pull_votes import Queued
+from firsthand.annotate.pull_votes import QueuedTask
 from firsthand.annotate.task_order import apart, in_a_row
 from firsthand.schemas import BUILDER, Assignment, Progress, set_key
 from firsthand.verify import Judged
@@ -33,7 +33,9 @@ class Queue:
 
 
 @dataclass(frozen=True)
-class Sender:
+class ProjectSync:
+    """Stores a round's assignments, and makes each project hold exactly the tasks that are due."""
+
     workspace: Workspace
     studio: Studio
     judged: Mapping[str, Judged]
@@ -41,8 +43,8 @@ class Sender:
 
     def send(
         self,
-        plan: Round,
-        queued: Mapping[tuple[str, str], Sequence[Queued]],
+        plan: RoundPlan,
+        queued: Mapping[tuple[str, str], Sequence[QueuedTask]],
         forms: Sequence[TaskForm],
     ) -> list[Queue]:
         # Stored before anything is sent: a rerun then has only to fill in what is missing.
@@ -60,7 +62,7 @@ class Sender:
         return queues
 
     def _bring_up_to_date(
-        self, name: str, form: TaskForm, due: Sequence[Assignment], there: Sequence[Queued]
+        self, name: str, form: TaskForm, due: Sequence[Assignment], there: Sequence[QueuedTask]
     ) -> Queue:
         """Add the tasks that the project lacks, and take out unanswered ones that are not due:
         those recalled, and any copy that an interrupted push left."""
@@ -97,7 +99,7 @@ class Sender:
         project: int,
         due: Sequence[Assignment],
         missing: Sequence[Assignment],
-        there: Sequence[Queued],
+        there: Sequence[QueuedTask],
     ) -> tuple[list[Assignment], int]:
         """The tasks to add, with no sibling straight after another, and how many are even so.
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from firsthand.annotate.api_client import Studio, connect
 from firsthand.annotate.form import form_for, installed_forms
-from firsthand.annotate.vote_recorder import Problem, Pulled, Recorder
+from firsthand.annotate.vote_recorder import Problem, Pulled, VoteRecorder
 from firsthand.schemas import BUILDER, FirsthandError, Progress, quiet
 from firsthand.workspace import Workspace
 
 
-class Queued(NamedTuple):
+class QueuedTask(NamedTuple):
     """One of our tasks as it stands in a project. It is `started` if it has a draft."""
 
     id: int
@@ -36,14 +36,14 @@ def pull(workspace: Workspace, progress: Progress = quiet) -> Pulled:
 
 def read_projects(
     workspace: Workspace, studio: Studio, progress: Progress, *, queues: bool = False
-) -> tuple[Pulled, dict[tuple[str, str], list[Queued]]]:
+) -> tuple[Pulled, dict[tuple[str, str], list[QueuedTask]]]:
     """What was new, and with `queues` the tasks of each project, by annotator and form.
 
     An export is slow, so with `queues` a project whose open tasks are all still unanswered gets
     none. An edit made there waits for the next pull.
     """
     _refresh_user_ids(workspace, studio)
-    recorder, queued, due = Recorder(workspace), {}, defaultdict(set)
+    recorder, queued, due = VoteRecorder(workspace), {}, defaultdict(set)
     kinds, forms = workspace.items.kinds(), installed_forms()
     for a in workspace.ballots.open_assignments():
         if a.item not in recorder.on_hold:
@@ -60,7 +60,9 @@ def read_projects(
                     recorder.record(done)
                     tasks |= {task["id"]: task for task in done}
                 queued[name, form.name] = [
-                    Queued(id_, t["data"]["key"], bool(t.get("annotations")), bool(t.get("drafts")))
+                    QueuedTask(
+                        id_, t["data"]["key"], bool(t.get("annotations")), bool(t.get("drafts"))
+                    )
                     for id_, t in tasks.items()
                     if recorder.assignment(t)
                 ]

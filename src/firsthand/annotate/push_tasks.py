@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from firsthand.annotate.api_client import connect
-from firsthand.annotate.assignments import Round, spread
+from firsthand.annotate.assignments import RoundPlan, spread
 from firsthand.annotate.clips import prepare_clips
 from firsthand.annotate.form import installed_forms, items_on_hold
-from firsthand.annotate.project_sync import Queue, Sender
+from firsthand.annotate.project_sync import ProjectSync, Queue
 from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.team import end_practice, known_answers
 from firsthand.annotate.vote_recorder import Pulled
@@ -69,7 +69,9 @@ def push(
         judged = {entry.item.id: entry for entry in entries if entry.item.id not in on_hold}
         started = {task.key for tasks in queued.values() for task in tasks if task.started}
         plan, held_back = _plan(workspace, judged, limit, started, rebalance, progress)
-        queues = Sender(workspace, studio, judged, progress).send(plan, queued, installed_forms())
+        queues = ProjectSync(workspace, studio, judged, progress).send(
+            plan, queued, installed_forms()
+        )
     if crowded := sorted({queue.annotator for queue in queues if queue.siblings_in_a_row}):
         notes.append(
             f"Too few other tasks to keep siblings apart for {', '.join(crowded)}. Push more items "
@@ -120,10 +122,10 @@ def _plan(
     started: set[str],
     rebalance: bool,
     progress: Progress,
-) -> tuple[Round, dict[str, str]]:
+) -> tuple[RoundPlan, dict[str, str]]:
     settings, ballots, entries = workspace.settings, workspace.ballots, list(judged.values())
     people, earlier = ballots.annotators(), ballots.assignments()
-    plan = Round.of(workspace, entries)
+    plan = RoundPlan.of(workspace, entries)
     live = {a.item for a in earlier if a.purpose == "vote"} & set(judged)
     fresh = [
         item

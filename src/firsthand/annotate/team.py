@@ -85,7 +85,9 @@ def end_practice(workspace: Workspace) -> list[str]:
         return []
     expected = {a.key: a.expected for a in workspace.ballots.assignments()}
     busy, notes = {a.annotator for a in workspace.ballots.open_assignments()}, []
-    for name in (name for name in practising if name not in busy):
+    for name in practising:
+        if name in busy:
+            continue
         votes = current_acts(workspace.ballots.history(annotator=name))
         right = [vote.answer == expected[vote.task] for vote in votes if vote.purpose == "practice"]
         score = f"{name} got {sum(right)} of {len(right)} practice items right"

@@ -16,6 +16,8 @@ from firsthand.workspace.ballots import duty
 
 @dataclass(frozen=True)
 class Problem:
+    """An annotation, project or file whose votes could not be counted, and why."""
+
     annotator: str
     item: str | None
     code: str
@@ -37,7 +39,9 @@ class Pulled:
     problems: list[Problem] = field(default_factory=list)
 
 
-class Recorder:
+class VoteRecorder:
+    """Stores the annotations that are new, and gathers in `result` what it stored or refused."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._ballots = workspace, workspace.ballots
         self._revision = cache(workspace.items.revision)

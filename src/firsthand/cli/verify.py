@@ -18,7 +18,7 @@ from firsthand.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from firsthand.verify import Group, Verified
+    from firsthand.verify import GroupAgreement, Verified
 
 
 def verify(
@@ -74,7 +74,7 @@ def show_verified(result: "Verified") -> None:
         say(f"Decided: {counted({f'by the {by}': n for by, n in result.decided_by.items()})}.")
     # Kinds ask different things, so one figure for all of them would mean little.
     kinds = {f"{kind} items": group for kind, group in result.kinds.items()}
-    groups: dict[str, Group] = kinds if len(kinds) > 1 else {"all": result.overall}
+    groups: dict[str, GroupAgreement] = kinds if len(kinds) > 1 else {"all": result.overall}
     for kind, found in (
         ("", result.scenarios),
         ("source ", result.sources),

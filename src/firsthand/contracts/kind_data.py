@@ -18,7 +18,7 @@ from firsthand.verify import settled
 _TYPED = "words that name a person"
 
 
-def _expect(holds: object, item: Item, problem: str) -> None:
+def expect(holds: object, item: Item, problem: str) -> None:
     if not holds:
         raise AssertionError(f"Kind {item.kind!r}, item {item.id!r}: {problem}")
 
@@ -26,37 +26,37 @@ def _expect(holds: object, item: Item, problem: str) -> None:
 def check_rules(name: str, items: Sequence[Item]) -> None:
     """The items pass the kind's rules, and what is said of them holds in any order of options."""
     rules = rules_of(name)
-    _expect(isinstance(rules, KindRules), items[0], "RULES must be an instance of KindRules.")
+    expect(isinstance(rules, KindRules), items[0], "RULES must be an instance of KindRules.")
     for item in items:
         faults = "; ".join(map(str, form_faults(item)))
-        _expect(not faults, item, f"RULES refuses it: {faults}.")
+        expect(not faults, item, f"RULES refuses it: {faults}.")
         unanswered = item.model_copy(update={"answer": ""})
-        _expect(any(form_faults(unanswered)), item, "RULES.faults lets an empty answer pass.")
+        expect(any(form_faults(unanswered)), item, "RULES.faults lets an empty answer pass.")
         reordered = item.model_copy(update={"options": item.options[::-1]})
-        _expect(
+        expect(
             not any(form_faults(reordered)) and rules.group(reordered) == rules.group(item),
             item,
             "RULES depends on the order of the options, which are shuffled. Go by their ids.",
         )
-        _expect(rules.group(item), item, "RULES.group must give a name.")
-        _expect(
+        expect(rules.group(item), item, "RULES.group must give a name.")
+        expect(
             set(rules.evidence_needed(item)) <= {"video", "dialogue"},
             item,
             'RULES.evidence_needed may only name "video" and "dialogue".',
         )
         position = rules.answer_position(item)
-        _expect(
+        expect(
             position is None or item.answer in [o.id for o in item.options[position:][:1]],
             item,
             "RULES.answer_position must be None, or the place of the option that is the answer.",
         )
-        _expect(list(rules.describe(item)), item, "RULES.describe gives `show` nothing to print.")
+        expect(list(rules.describe(item)), item, "RULES.describe gives `show` nothing to print.")
 
 
 def check_columns(name: str, items: Sequence[Item]) -> None:
     """The items come back whole from files and tables, and nothing private gets into a release."""
     columns = columns_of(name)
-    _expect(
+    expect(
         isinstance(columns, KindColumns), items[0], "COLUMNS must be an instance of KindColumns."
     )
     with TemporaryDirectory() as folder:
@@ -66,17 +66,17 @@ def check_columns(name: str, items: Sequence[Item]) -> None:
             with _failing_as(item, "COLUMNS.edit"):
                 options = dict(zip(LETTERS, item.options, strict=False))
                 unedited = Item.model_validate(dict(item) | columns.edit(item, {}, options))
-            _expect(unedited == item, item, "COLUMNS.edit changes it when no flag is given.")
+            expect(unedited == item, item, "COLUMNS.edit changes it when no flag is given.")
             with _failing_as(item, "COLUMNS.table_columns, to_row, from_row and stand_in"):
                 _check_table(item, Path(folder, table_name(name, "test")))
-            _expect(
+            expect(
                 not columns.changed_answer(item, item),
                 item,
                 "COLUMNS.changed_answer finds a change between it and itself.",
             )
             about = {"item": item.id, "revision": 1, "annotator": _TYPED, "fits": True}
             vote = Vote(**about, answer=item.answer, typed=_TYPED, comment=_TYPED)
-            _expect(
+            expect(
                 _TYPED not in json.dumps(columns.released_vote(vote)),
                 item,
                 "COLUMNS.released_vote must leave out the annotator, and all that they typed.",
@@ -98,7 +98,7 @@ def _check_item_file(item: Item, path: Path) -> None:
     if file.malformed:
         raise ValueError(file.malformed[0].detail)
     same = file.items[0].content() == item.content()
-    _expect(same, item, "COLUMNS.read does not give back what COLUMNS.write wrote.")
+    expect(same, item, "COLUMNS.read does not give back what COLUMNS.write wrote.")
 
 
 def _check_table(draft: Item, path: Path) -> None:
@@ -107,27 +107,27 @@ def _check_table(draft: Item, path: Path) -> None:
     row = to_row(item, verdict, item.answer, {})
     write_rows(path, [row, public_row(row, withheld=True)])
     given, withheld = read_rows(path)
-    _expect(
+    expect(
         from_row(given).content() == item.content(),
         item,
         "it does not come back whole from a release. Name what is lost in COLUMNS.table_columns.",
     )
     own = [withheld[column] for column in columns_of(item.kind).table_columns]
-    _expect(
+    expect(
         not reveals(withheld) and item.answer not in own and given["answer"] not in own,
         item,
         "its answer stays in a withheld row. See COLUMNS.public_columns and COLUMNS.withhold.",
     )
     faults = "; ".join(map(str, form_faults(from_row(withheld, withheld=True))))
-    _expect(not faults, item, f"COLUMNS.stand_in leaves a withheld item malformed: {faults}.")
+    expect(not faults, item, f"COLUMNS.stand_in leaves a withheld item malformed: {faults}.")
 
 
 def check_card(name: str, items: Sequence[Item]) -> None:
     """The card's tables count every item, and the report's records can be sent to the page."""
     card = card_of(name)
-    _expect(isinstance(card, KindCard), items[0], "CARD must be an instance of KindCard.")
+    expect(isinstance(card, KindCard), items[0], "CARD must be an instance of KindCard.")
     for heading, (meanings, rows) in card.breakdowns(items).items():
-        _expect(
+        expect(
             len(rows) == len(items) and meanings.keys() >= set(rows),
             items[0],
             f"CARD.breakdowns must put each item in one of the rows of {heading!r}.",

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 from firsthand.annotate.assignments import assignment
 from firsthand.annotate.form import FormTask, KindForms, TaskForm, forms_of, installed_forms
 from firsthand.annotate.form_values import FormValues, Json, form_result
+from firsthand.contracts.kind_data import expect
 from firsthand.schemas import VOTES_PER_ITEM, Item, Ruling, Vote, form_faults
 from firsthand.verify.verdicts import (
     VerdictRules,
@@ -23,11 +24,6 @@ from firsthand.verify.vote_text import verdict_in_words, vote_in_words
 
 _MARKUP = "<img src=x>"
 _JUNK: tuple[Any, ...] = (None, 7, "text", [], [None], [[7]], {}, {"x": None})
-
-
-def _expect(holds: object, item: Item, problem: str) -> None:
-    if not holds:
-        raise AssertionError(f"Kind {item.kind!r}, item {item.id!r}: {problem}")
 
 
 def _task(item: Item, votes: Sequence[Vote] = (), **fields: str) -> FormTask:
@@ -48,17 +44,17 @@ def _votes(item: Item, answer: str) -> list[Vote]:
             fields = forms_of(item.kind).review.read(values, _task(item)).fields
             votes.append(Vote(item=item.id, revision=1, annotator=str(number), **fields))
         except ValueError as error:
-            _expect(False, item, f"the review form cannot read what its `fill` gives: {error}.")
+            expect(False, item, f"the review form cannot read what its `fill` gives: {error}.")
         read = votes[-1].answer
-        _expect(read == answer, item, f"the review form is given {answer!r} and reads {read!r}.")
+        expect(read == answer, item, f"the review form is given {answer!r} and reads {read!r}.")
     return votes
 
 
 def check_forms(name: str, items: Sequence[Item]) -> None:
     """Each layout gets its data, shows text as text, and hides what annotators must not know."""
     forms, rules = forms_of(name), verdict_rules(name)
-    _expect(isinstance(forms, KindForms), items[0], "FORMS must be an instance of KindForms.")
-    _expect(
+    expect(isinstance(forms, KindForms), items[0], "FORMS must be an instance of KindForms.")
+    expect(
         bool(forms.baseline) == rules.has_baseline,
         items[0],
         "FORMS must have a baseline form if VERDICT.has_baseline, and only then.",
@@ -67,10 +63,10 @@ def check_forms(name: str, items: Sequence[Item]) -> None:
     for item in items:
         votes = _votes(item, draft_stance(item))
         for form in filter(None, [forms.review, forms.dispute, forms.baseline]):
-            _expect(taken.count(form.name) == 1, item, f"two forms are named {form.name!r}.")
+            expect(taken.count(form.name) == 1, item, f"two forms are named {form.name!r}.")
             _check_layout(form, item, votes)
             refused = _refuses(form, [], _task(item, votes))
-            _expect(refused, item, f"the form {form.name!r} must refuse an empty annotation.")
+            expect(refused, item, f"the form {form.name!r} must refuse an empty annotation.")
         _check_secrets(item)
         _check_controls(item)
 
@@ -86,10 +82,10 @@ def _check_layout(form: TaskForm, item: Item, votes: Sequence[Vote]) -> None:
     shown_as_html = list(_html_values(data))
     for element in layout.iter():
         for variable in re.findall(r"^\$(\w+)", element.get("value") or element.get("on") or ""):
-            _expect(variable in data, item, f"the form {form.name!r} shows no ${variable}.")
+            expect(variable in data, item, f"the form {form.name!r} shows no ${variable}.")
             if element.tag == "HyperText" and isinstance(data[variable], str):
                 shown_as_html.append(data[variable])
-    _expect(
+    expect(
         not any(_MARKUP in html for html in shown_as_html),
         item,
         f"the form {form.name!r} shows an item's text as HTML. Pass it through html.escape.",
@@ -111,11 +107,11 @@ def _check_secrets(item: Item) -> None:
     review, rules = forms_of(item.kind).review, verdict_rules(item.kind)
     data = review.data(_task(item))
     as_check = review.data(_task(item, purpose="check", expected=draft_stance(item)))
-    _expect(as_check == data, item, "the review form shows whether a task is a check.")
+    expect(as_check == data, item, "the review form shows whether a task is a check.")
     if rules.blind:
         others = [item.model_copy(update={"answer": answer}) for answer in rules.answers(item)]
         others.append(item.model_copy(update={"options": item.options[::-1]}))
-        _expect(
+        expect(
             all(
                 review.data(_task(other)) == data for other in others if not any(form_faults(other))
             ),
@@ -130,7 +126,7 @@ def _check_controls(item: Item) -> None:
     review, filled = forms_of(item.kind).review, _filled(item, draft_stance(item))
     for place, part in enumerate(filled):
         control = part["from_name"]
-        _expect(
+        expect(
             (review.control_tag(control) or "").lower() == part["type"],
             item,
             f"review.xml has no {part['type']} control named {control!r}.",
@@ -148,27 +144,27 @@ def _refuses(form: TaskForm, result: list[Json], task: FormTask) -> bool:
         return True
     except Exception as error:
         problem = f"the form {form.name!r} raises {error!r} on the annotation {result}"
-        _expect(False, task.item, f"{problem}. Raise ValueError, or `pull` would stop.")
+        expect(False, task.item, f"{problem}. Raise ValueError, or `pull` would stop.")
     return False
 
 
 def check_verdict(name: str, items: Sequence[Item]) -> None:
     """Votes for the draft accept it, others do not, and the settled item is well-formed."""
     rules, first = verdict_rules(name), items[0]
-    _expect(isinstance(rules, VerdictRules), first, "VERDICT must be an instance of VerdictRules.")
+    expect(isinstance(rules, VerdictRules), first, "VERDICT must be an instance of VerdictRules.")
     for method in ("decide", "needs_all_votes"):
-        _expect(
+        expect(
             not rules.answer_only or getattr(type(rules), method) is getattr(VerdictRules, method),
             first,
             f"VERDICT overrides `{method}`, so it must set `answer_only = False`.",
         )
     for item in items:
         draft, answers = draft_stance(item), list(rules.answers(item))
-        _expect(draft in answers, item, f"VERDICT.answers lacks the draft's answer, {draft!r}.")
-        _expect(rules.count_answers(item) >= len(answers), item, "count_answers is too low.")
+        expect(draft in answers, item, f"VERDICT.answers lacks the draft's answer, {draft!r}.")
+        expect(rules.count_answers(item) >= len(answers), item, "count_answers is too low.")
         agreeing = _votes(item, draft)
         verdict = decide(item, agreeing)
-        _expect(
+        expect(
             (verdict.name, verdict.answer) == ("accepted", item.answer),
             item,
             f"votes that all agree with the draft must accept it, not give {verdict!r}.",
@@ -182,7 +178,7 @@ def check_verdict(name: str, items: Sequence[Item]) -> None:
             time=verdict.time,
         )
         ruled = adjudicated(item, ruling, agreeing)
-        _expect(ruled.name == "accepted", item, "a ruling for the draft must accept it.")
+        expect(ruled.name == "accepted", item, "a ruling for the draft must accept it.")
         for answer in answers:
             _check_answer(item, _votes(item, answer), agreeing[0])
 
@@ -190,25 +186,25 @@ def check_verdict(name: str, items: Sequence[Item]) -> None:
 def _check_answer(item: Item, votes: Sequence[Vote], agreeing: Vote) -> None:
     rules, vote, verdict = verdict_rules(item.kind), votes[0], decide(item, votes)
     released = settled(item, verdict)
-    _expect(
+    expect(
         not any(form_faults(released)) and released.answer == (verdict.answer or item.answer),
         item,
         "VERDICT.settle must give a well-formed item that has the verdict's answer.",
     )
-    _expect(
+    expect(
         vote_in_words(item, vote) and verdict_in_words(item, verdict) and rules.labels(item, vote),
         item,
         "VERDICT must give each vote its labels, and words for `show`.",
     )
     reordered = item.model_copy(update={"options": item.options[::-1]})
-    _expect(
+    expect(
         rules.labels(reordered, vote) == rules.labels(item, vote),
         item,
         "VERDICT.labels depends on the order of the options, which are shuffled.",
     )
     if vote.answer != agreeing.answer:
-        _expect(verdict.name != "accepted", item, "votes that are all against the draft accept it.")
-        _expect(
+        expect(verdict.name != "accepted", item, "votes that are all against the draft accept it.")
+        expect(
             rules.labels(item, vote) != rules.labels(item, agreeing),
             item,
             "VERDICT.labels gives two answers one label, so they would count as agreement.",

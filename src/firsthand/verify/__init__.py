@@ -11,13 +11,22 @@ from firsthand.verify.workspace_status import Status, status
 # These load NumPy, for which `status` has no time, so they are imported on first use.
 _LAZY = {
     **dict.fromkeys(["Quality", "quality"], "annotator_quality"),
-    **dict.fromkeys(["Group", "Suspect", "Times", "Verified", "summarise", "verify"], "tally"),
+    **dict.fromkeys(
+        ["GroupAgreement", "Suspect", "Times", "Verified", "summarise", "verify"], "vote_summary"
+    ),
     "measure_votes": "vote_file",
 }
 if TYPE_CHECKING:
     from firsthand.verify.annotator_quality import Quality, quality
-    from firsthand.verify.tally import Group, Suspect, Times, Verified, summarise, verify
     from firsthand.verify.vote_file import measure_votes
+    from firsthand.verify.vote_summary import (
+        GroupAgreement,
+        Suspect,
+        Times,
+        Verified,
+        summarise,
+        verify,
+    )
 else:
 
     def __getattr__(name):
@@ -28,7 +37,7 @@ else:
 
 __all__ = [
     "VERDICTS",
-    "Group",
+    "GroupAgreement",
     "Judged",
     "Quality",
     "Status",

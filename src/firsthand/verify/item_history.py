@@ -1,4 +1,4 @@
-"""`show ID`: one item's whole story."""
+"""`show ID`: one item's revisions, tasks, votes and verdict."""
 
 from dataclasses import dataclass, field
 

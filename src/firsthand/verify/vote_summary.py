@@ -18,9 +18,12 @@ _Columns = tuple[list[str], list[str], list[int | str]]
 
 
 @dataclass(frozen=True)
-class Group:
-    """`answer` is agreement on the option picked, on whether to speak, or on whether a reference
-    is right, which an episode counts turn by turn. `fit` is on whether the item fits."""
+class GroupAgreement:
+    """The verdicts and agreement of one group of items, such as a kind, a scenario or a round.
+
+    `answer` is the agreement on the labels that the items' kind gives to votes, such as the option
+    picked or whether a reference is right. `fit` is the agreement on whether the item fits.
+    """
 
     items: int
     verdicts: dict[str, int]
@@ -56,11 +59,11 @@ class Verified:
     An item belongs to the round in which it was first voted on. `tags` counts the votes that name
     each fault of a video."""
 
-    overall: Group
-    kinds: dict[str, Group]
-    scenarios: dict[str, Group]
-    sources: dict[str, Group]
-    rounds: dict[str, Group]
+    overall: GroupAgreement
+    kinds: dict[str, GroupAgreement]
+    scenarios: dict[str, GroupAgreement]
+    sources: dict[str, GroupAgreement]
+    rounds: dict[str, GroupAgreement]
     pairs: list[PairAgreement]
     first_two: bool
     decided_by: dict[str, int]
@@ -100,12 +103,12 @@ def summarise(judged: Sequence[Judged], settings: Settings, suspects: int = 0) -
 
     tables = {entry.item.id: _rows(entry) for entry in measured}
 
-    def group(members: Sequence[Judged]) -> Group:
+    def group(members: Sequence[Judged]) -> GroupAgreement:
         return _group(members, _columns(tables[entry.item.id] for entry in members), settings.seed)
 
     overall = group(measured)
 
-    def by(name: Callable[[Judged], str | None]) -> dict[str, Group]:
+    def by(name: Callable[[Judged], str | None]) -> dict[str, GroupAgreement]:
         groups = defaultdict(list)
         for entry in measured:
             if key := name(entry):
@@ -149,11 +152,11 @@ def _columns(tables: Iterable[list[_Row]]) -> _Columns:
     return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
 
 
-def _group(judged: Sequence[Judged], table: _Columns, seed: int) -> Group:
+def _group(judged: Sequence[Judged], table: _Columns, seed: int) -> GroupAgreement:
     units, _, answers = table
     votes = [vote for entry in judged for vote in entry.votes]
     verdicts = Counter(entry.verdict.name for entry in judged)
-    return Group(
+    return GroupAgreement(
         items=len(judged),
         verdicts={name: verdicts[name] for name in VERDICTS},
         answer=agreement(units, answers, categories=most_answers(judged), seed=seed),
