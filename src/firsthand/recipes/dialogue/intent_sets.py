@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 from firsthand.construct.drafter import together
 from firsthand.construct.matched.matcher import OPTIONS
-from firsthand.recipes.dialogue import method, steps
-from firsthand.recipes.dialogue.method import Context
+from firsthand.recipes.dialogue import scenario_items
+from firsthand.recipes.dialogue.scenario_items import DialogueContext
+from firsthand.recipes.dialogue.variants import variant_name
 from firsthand.schemas import INTENTS, Item, digest, options_of, seeded
 from firsthand.schemas.scenarios import TEXT_GROUNDED
 
@@ -24,7 +25,7 @@ _EASILY_CONFUSED = [
 
 
 def set_name(question: Item) -> str:
-    return steps.variant_name(str(question.set), TEXT_GROUNDED)
+    return variant_name(str(question.set), TEXT_GROUNDED)
 
 
 def intents_for(question: Item, seed: int, stocked: Collection[str]) -> list[str]:
@@ -37,7 +38,7 @@ def intents_for(question: Item, seed: int, stocked: Collection[str]) -> list[str
     return chosen[: OPTIONS + _SPARES]
 
 
-async def text_grounded(context: Context, siblings: Sequence[Item]) -> list[Item]:
+async def text_grounded(context: DialogueContext, siblings: Sequence[Item]) -> list[Item]:
     """Over the first sibling's clip. An intent whose dialogue is dropped gives way to a spare."""
     question, seed, name = siblings[0], context.drafter.settings.seed, set_name(siblings[0])
     intents, written = intents_for(question, seed, context.utterances.stocked), list[Item]()
@@ -53,7 +54,7 @@ async def text_grounded(context: Context, siblings: Sequence[Item]) -> list[Item
     return sorted((_as_sibling(like, item) for item in written), key=lambda item: item.id)
 
 
-async def top_up(context: Context, like: Item, option: str, attempt: int) -> list[Item]:
+async def top_up(context: DialogueContext, like: Item, option: str, attempt: int) -> list[Item]:
     """Another dialogue for an intent that its set has lost."""
     if (intent := like.text_of(option)) not in INTENTS:
         return []
@@ -62,9 +63,11 @@ async def top_up(context: Context, like: Item, option: str, attempt: int) -> lis
     return [_as_sibling(like, item) for item in made]
 
 
-async def _with_intent(context: Context, question: Item, subject: str, intent: str) -> list[Item]:
+async def _with_intent(
+    context: DialogueContext, question: Item, subject: str, intent: str
+) -> list[Item]:
     asked = question.model_copy(update={"id": subject})
-    return await method.history(context, asked, TEXT_GROUNDED, intent)
+    return await scenario_items.history(context, asked, TEXT_GROUNDED, intent)
 
 
 def _as_sibling(like: Item, written: Item) -> Item:
@@ -72,5 +75,5 @@ def _as_sibling(like: Item, written: Item) -> Item:
     said = digest(like.set, [turn.text for turn in written.dialogue], length=12)
     shared = like.model_dump(include={"set", "question"}) | {"options": like.options}
     origin = written.origin.model_copy(update={"parent": None})
-    id_ = steps.variant_name(f"q{said}", TEXT_GROUNDED)
+    id_ = variant_name(f"q{said}", TEXT_GROUNDED)
     return written.model_copy(update=shared | {"id": id_, "origin": origin})

@@ -1,25 +1,18 @@
-"""A run of the dialogue recipe in matched sets.
-
-Questions that came without sets are built first, one at a time, and then the sets. Last comes
-footage that was too short to match, one question at a time again.
-"""
+"""The dialogue recipe in matched sets: which sets to match and to write for in each wave."""
 
 import math
 from collections import Counter, deque
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.drafter import together
 from firsthand.construct.matched.matcher import OPTIONS, Match
-from firsthand.construct.matched.steps import check_step
 from firsthand.construct.matched.supply import GUESSED, Supply
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.matched.top_up import TopUps
-from firsthand.construct.scheduler import RecipeRun
-from firsthand.construct.work import Plan, Planned, top_up_notes
-from firsthand.recipes.dialogue.material import TWINNED, Material, Unit
-from firsthand.recipes.dialogue.set_jobs import SIZES, Job, SourceSets, rewrites
-from firsthand.recipes.dialogue.unmatched import UnmatchedRun
+from firsthand.construct.scheduler import Phase, RecipeRun, items_in, top_up_notes
+from firsthand.recipes.dialogue.scenario_items import TWINNED, Unit
+from firsthand.recipes.dialogue.set_jobs import SIZES, SetJob, SourceSets, rewrites
+from firsthand.recipes.dialogue.unmatched import UnmatchedItems
 from firsthand.schemas import Item, video_of
 from firsthand.schemas.scenarios import MULTIMODAL
 
@@ -38,228 +31,179 @@ _NARRATION_UNUSED = (
 )
 
 
-class MatchedRun(UnmatchedRun):
-    def __init__(self, drafter: Drafter, material: Material) -> None:
-        super().__init__(drafter, material)
-        self._supply = supply = Supply(drafter, Counter())
+class MatchedSets:
+    """The phases that make matched sets: `match_clips`, `write_dialogues` and `read_recordings`.
+
+    A multimodal set is matched for its scenario alone. The other scenarios are written over sets of
+    source questions. Under a limit each gets a set of its own while there are enough, so a pilot is
+    varied. Otherwise every set serves every scenario.
+    """
+
+    def __init__(self, run: RecipeRun, singles: UnmatchedItems) -> None:
+        self._run, self._units, self._context = run, singles.units, singles.context
+        self._supply = supply = Supply(run.drafter, Counter())
         own = [i for i in supply.live.values() if i.scenario and i.origin.recipe == "dialogue"]
         self._have = Counter(item.scenario for item in own)
-        self._foreseen = 0
-        self._count()
+        run.total = singles.total + len(own)  # unlike `singles`, this leaves out rejected siblings
         self._footage_only = False
-        timelines = self._usable_timelines()
-        self._sources = SourceSets(supply, material.units, self._usable)
-        self._cells: deque[list[Item]] = deque()
-        self._none_multimodal = False
-        self._matchers = {
-            False: supply.matcher(timelines),
-            True: supply.matcher(timelines, multimodal=True),
-        }
+        timelines = self._usable_timelines(has_questions=bool(singles.questions))
+        self._question_matcher = supply.matcher(timelines)
+        self._multimodal_matcher = supply.matcher(timelines, multimodal=True)
+        self._source_sets = SourceSets(supply, self._units, self._usable)
+        self._multimodal_sets: deque[list[Item]] = deque()
+        self._wants_captions = self._found_no_multimodal = False
 
-    def _usable_timelines(self) -> list[Timeline]:
-        """Calls cost money, and an item without footage cannot be annotated. So where any narration
-        has footage the rest waits for its own, and narration that came with imported questions is
-        not drawn on unasked."""
-        supply = self._supply
-        timelines = [t for t in supply.timelines.all if self.drafter.barred.isdisjoint(t.sources)]
-        if (
-            self._material.questions
-            and not supply.live
-            and not all(timeline.raw for timeline in timelines)
-        ):
-            self.notes.append(_NARRATION_UNUSED)
-            return [timeline for timeline in timelines if timeline.raw]
-        self._footage_only = any(timeline.recording and not timeline.raw for timeline in timelines)
-        usable = [
-            timeline for timeline in timelines if timeline.recording or not self._footage_only
-        ]
-        self.skipped["narration-without-footage"] += len(timelines) - len(usable)
+        self.match_clips = Phase(self._next_matches, self._finish, self._offer)
+        self.write_dialogues = Phase(self._next_jobs, self._write, self._keep)
+        self.read_recordings = (
+            supply.answering(self._question_matcher, self._sets_wanted),
+            supply.captioning(self._sets_wanted),
+        )
+
+    @property
+    def recordings(self) -> set[str]:
+        """Those that some set shows."""
+        return {video_of(item) for item in self._supply.stored.values() if item.set}
+
+    async def top_up(self) -> None:
+        """Replace lost siblings, and write again for the sets whose source has been edited."""
+        scenarios = {None, *(name for unit in self._units for name in unit)}
+        top_ups = TopUps(self._supply, lambda item: item.scenario in scenarios)
+        to_write = list(rewrites(self._supply, self._units))
+        items = await top_ups.checked()
+        self._question_matcher.count_as_used(items)
+        items += items_in(await together(write(self._context) for write in to_write))
+        self._run.notes += top_up_notes(len(self._store(items)), top_ups.short)
+        self._store(
+            items_in(await together(map(self._write, self._source_sets.stale))), replace=True
+        )
+
+    def add_notes(self) -> None:
+        """Tell the user what could not be matched."""
+        run = self._run
+        if count := sum(not item.set for item in run.made):
+            run.notes.append(_UNMATCHED.format(count=count))
+        elif self._found_no_multimodal and run.made and not self._have[MULTIMODAL]:
+            run.notes.append(_NO_MULTIMODAL)
+        if self._supply.timelines.captioned:
+            run.estimate_notes.append(GUESSED)
+
+    def _usable_timelines(self, has_questions: bool) -> list[Timeline]:
+        """The recordings to draw on.
+
+        Calls cost money, and an item without footage cannot be annotated. So if any narration has
+        footage, the narration that has none waits. Narration that came with imported questions is
+        not drawn on until the user asks.
+        """
+        supply, barred = self._supply, self._run.drafter.barred
+        timelines = [t for t in supply.timelines.all if barred.isdisjoint(t.sources)]
+        if has_questions and not supply.live and not all(t.raw for t in timelines):
+            self._run.advise(_NARRATION_UNUSED)
+            return [t for t in timelines if t.raw]
+        self._footage_only = any(t.recording and not t.raw for t in timelines)
+        usable = [t for t in timelines if t.recording or not self._footage_only]
+        self._run.skipped["narration-without-footage"] += len(timelines) - len(usable)
         return usable
 
     def _usable(self, question: Item) -> bool:
-        recording = self.workspace.footage.get(question.clip.recording or "")
+        recording = self._run.workspace.footage.get(question.clip.recording or "")
         sources = {question.source, recording.source if recording else question.source}
-        return self.drafter.barred.isdisjoint(sources) and bool(recording or not self._footage_only)
+        allowed = self._run.drafter.barred.isdisjoint(sources)
+        return allowed and bool(recording or not self._footage_only)
 
-    def _count(self) -> None:
-        self._material.others = self._have.total() + self._foreseen
-        self.total = self._material.total
-
-    def _top_ups(self) -> TopUps:
-        scenarios = {None, *(name for unit in self._material.units for name in unit)}
-        return TopUps(self._supply, lambda item: item.scenario in scenarios)
-
-    async def prepare(self) -> None:
-        """Mend the sets that there are, whatever the limit."""
-        top_ups, said = self._top_ups(), list(rewrites(self._supply, self._material.units))
-        items = await top_ups.checked()
-        self._matchers[False].count_as_used(items)
-        for written in await together(write(self._context) for write, _ in said):
-            items += written
-        self.notes += top_up_notes(self._store(items), top_ups.short)
-        await self._write(self._sources.stale, replace=True)
-
-    async def advance(self) -> bool:
-        """Write for the sets at hand. For more, match the timelines, and then caption footage."""
-        if await super().advance():
-            return True
-        match self._next():
-            case _Unfinished(crossed, matches):
-                sets = await self._supply.finished(self._matchers[crossed], matches)
-                sets = [own for own in sets if own[0].id not in self._supply.stored]
-                self._store([item for items in sets for item in items if not crossed])
-                self._offer(sets, crossed)
-            case []:
-                answering = self._supply.answering(self._matchers[False], lambda: self._sets_wanted)
-                if await RecipeRun._one_wave(self, [answering]):
-                    return True
-                return await self._supply.caption(self._sets_wanted) or self._release_held()
-            case jobs:
-                await self._write(jobs)
-                self.grow()
-        return True
-
-    async def finish(self) -> None:
-        if count := sum(not item.set for item in self.made):
-            self.notes.append(_UNMATCHED.format(count=count))
-        elif self._none_multimodal and self.made and not self._have[MULTIMODAL]:
-            self.notes.append(_NO_MULTIMODAL)
-
-    def plan(self) -> Planned:
-        """As `prepare` and `advance` go, with every check passed and every draft kept."""
-        drafter, supply, top_ups = self.drafter, self._supply, self._top_ups().found
-        steps: Plan = [step for item, _ in top_ups if (step := check_step(drafter, item))]
-        self._matchers[False].count_as_used([item for item, _ in top_ups])
-        mended = [job for _, job in rewrites(supply, self._material.units)]
-        before, free = self.total, self._context.utterances.free
-        steps += [
-            step for job in (*mended, *self._sources.stale) for step in job.plan(drafter, True)
-        ]
-        self._have.update(item.scenario for item, _ in top_ups if item.scenario)
-        self._have.update(item.scenario for job in mended for item in job.siblings)
-        self._count()
-        steps += self._plan_unmatched()
-        while self.room > 0:
-            match self._next():
-                case _Unfinished(crossed, matches):
-                    planned = [supply.plan_finish(match) for match in matches]
-                    steps += [step for _, own in planned for step in own]
-                    supply.add([item for items, _ in planned for item in items])
-                    self._offer([items for items, _ in planned], crossed)
-                case []:
-                    if not (captions := supply.plan_captions(self._sets_wanted)):
-                        break
-                    steps += captions
-                case jobs:
-                    for job in jobs:
-                        steps += job.plan(drafter, imported=free > 0)
-                        free -= job.utterances
-                        _add(self._have, job.unit)
-                    self._count()
-                    self.grow()
-        if self.room > 0 and self._release_held():
-            steps += self._plan_unmatched()
-        return Planned(
-            self.total - before, steps, notes=[GUESSED] * bool(supply.timelines.captioned)
-        )
-
-    def _plan_unmatched(self) -> Plan:
-        before, planned = self.total, super().plan() if self.room > 0 else Planned(0, [])
-        self._foreseen += before + planned.items - self._material.total
-        self._count()
-        return planned.steps
-
-    @property
     def _sets_wanted(self) -> float:
-        return min(self.wave, self.room / OPTIONS)
+        return min(self._run.wave, self._run.room / OPTIONS)
 
-    def _next(self) -> "_Unfinished | list[Job]":
-        """The next wave of jobs, or the matches that must be finished before it. With no jobs, more
-        footage must be captioned.
+    def _next_matches(self, _count: int) -> list[Match]:
+        """The sets that the next wave of dialogues lacks, multimodal ones first."""
+        timelines, limit = self._supply.timelines, self._run.limit
+        may_caption = timelines.pending and timelines.captioned < (limit or 0)
+        at_hand, self._wants_captions = len(self._multimodal_sets), False
 
-        Under a limit each job gets a set of its own while there are enough, so a pilot is varied.
-        Otherwise every set serves every scenario.
-        """
-        timelines, varied = self._supply.timelines, self.limit is not None
-        may_caption = timelines.pending and timelines.captioned < (self.limit or 0)
-        for crossed in (True, False):
-            wave = self._wave(most_crossed=math.inf if crossed else len(self._cells))
-            plain = len(wave) - wave.count(TWINNED)
-            if crossed:
-                short = wave.count(TWINNED) - len(self._cells)
-            elif varied:
-                short = plain - len(self._sources.unused)
+        short = self._wave(most_multimodal=math.inf).count(TWINNED) - at_hand
+        if matches := self._multimodal_matcher.take(short):
+            return matches
+        if short > 0 and may_caption:
+            self._wants_captions = True
+            return []
+        self._found_no_multimodal |= short > 0 and not at_hand
+
+        others = sum(unit != TWINNED for unit in self._wave(most_multimodal=at_hand))
+        if limit is not None:
+            short = others - len(self._source_sets.unused)
+        else:
+            short = 0 if self._source_sets.any_open else math.ceil(others / len(SIZES))
+        self._wants_captions = short > 0 and may_caption
+        return self._question_matcher.take(short)
+
+    def _wave(self, most_multimodal: float) -> list[Unit]:
+        """What the next wave would write, if there were sets for all of it."""
+        wave, have, room = list[Unit](), self._have.copy(), self._run.room
+        units, multimodal = self._units, 0
+        while room > 0 and len(wave) < self._run.wave:
+            if not (units := [u for u in units if u != TWINNED or multimodal < most_multimodal]):
+                break
+            wave.append(unit := _emptiest(units, have, room))
+            multimodal += unit == TWINNED
+            room -= _add(have, unit)
+        return wave
+
+    async def _finish(self, match: Match) -> list[Item]:
+        matcher = self._multimodal_matcher if match[0].cues else self._question_matcher
+        return await self._supply.finish(matcher, match)
+
+    def _offer(self, _matches: Sequence[Match], sets: list[list[Item]]) -> None:
+        """Store the sets of source questions. A multimodal set is stored once it has dialogues."""
+        sets = [items for items in sets if items and items[0].id not in self._supply.stored]
+        self._store([item for item in items_in(sets) if not item.scenario])
+        for items in sets:
+            if items[0].scenario:
+                self._multimodal_sets.append(items)
             else:
-                short = 0 if self._sources.any_open else math.ceil(plain / len(SIZES))
-            if matches := self._matchers[crossed].take(short):
-                return _Unfinished(crossed, matches)
-            if short > 0 and may_caption:
-                return []
-            self._none_multimodal |= crossed and short > 0 and not self._cells
-        jobs, units = list[Job](), list(self._material.units)
-        have, room = self._have.copy(), self.room
-        while units and room > 0 and len(jobs) < self.wave:
-            if job := self._job(unit := _emptiest(units, have, room), varied):
+                self._source_sets.offer(items)
+
+    def _next_jobs(self, _count: int) -> list[SetJob]:
+        """A wave of dialogues, each for the scenario that has the fewest items. There is none
+        while captioning more footage could still give each a set of its own."""
+        jobs, units = list[SetJob](), [] if self._wants_captions else list(self._units)
+        have, room = self._have.copy(), self._run.room
+        while units and room > 0 and len(jobs) < self._run.wave:
+            if job := self._job(unit := _emptiest(units, have, room)):
                 jobs.append(job)
                 room -= _add(have, unit)
             else:
                 units.remove(unit)
         return jobs
 
-    def _wave(self, most_crossed: float) -> list[Unit]:
-        """What the next wave would write, if there were sets for all of it."""
-        wave, have, room = list[Unit](), self._have.copy(), self.room
-        units, crossed = self._material.units, 0
-        while room > 0 and len(wave) < self.wave:
-            if not (units := [u for u in units if u != TWINNED or crossed < most_crossed]):
-                break
-            wave.append(unit := _emptiest(units, have, room))
-            crossed += unit == TWINNED
-            room -= _add(have, unit)
-        return wave
-
-    def _job(self, unit: Unit, varied: bool) -> Job | None:
+    def _job(self, unit: Unit) -> SetJob | None:
         if unit == TWINNED:
-            return Job(unit, self._cells.popleft()) if self._cells else None
-        fresh = self._sources.take(unit, used=False) if varied else None
-        return fresh or self._sources.take(unit, used=True)
+            return SetJob(unit, self._multimodal_sets.popleft()) if self._multimodal_sets else None
+        fresh = self._source_sets.take(unit, used=False) if self._run.limit else None
+        return fresh or self._source_sets.take(unit, used=True)
 
-    def _offer(self, sets: Sequence[list[Item]], crossed: bool) -> None:
-        for items in sets:
-            (self._cells.append if crossed else self._sources.offer)(items)
+    async def _write(self, job: SetJob) -> list[Item]:
+        return await job.write(self._context)
 
-    async def _write(self, jobs: Sequence[Job], *, replace: bool = False) -> None:
-        written = await together(job.write(self._context) for job in jobs)
-        self._store([item for items in written for item in items], replace=replace)
+    def _keep(self, _jobs: Sequence[SetJob], written: list[list[Item]]) -> None:
+        self._store(items_in(written))
+        self._run.grow()
 
-    def _store(self, items: Sequence[Item], *, replace: bool = False) -> int:
-        """Gives the number stored. Without `replace`, known items stay as they are."""
-        items = [item for item in items if replace or item.id not in self._supply.stored]
-        with self.workspace.db.transaction():
-            changed = [item for item in items if self.workspace.items.put(item) != "unchanged"]
-        own = [item for item in changed if item.scenario]
-        self._have.update(item.scenario for item in own if item.id not in self._supply.live)
-        self._supply.add(changed)
-        self.made += own
-        self._count()
-        return len(changed)
-
-    def _release_held(self) -> bool:
-        """Open the footage that is in no set to single questions. False if there is none."""
-        matched = {video_of(item) for item in self._supply.stored.values() if item.set}
-        return self._material.release_held(matched)
-
-
-class _Unfinished(NamedTuple):
-    """`crossed` matches are multimodal."""
-
-    crossed: bool
-    matches: list[Match]
+    def _store(self, items: Sequence[Item], *, replace: bool = False) -> list[Item]:
+        """Source questions are stored too, but only items with a scenario count as this recipe's.
+        One that was revised does not count toward the limit again."""
+        stored = self._run.store(items, replace=replace)
+        own = [item for item in stored if item.scenario]
+        new = [item for item in own if item.id not in self._supply.live]
+        self._have.update(item.scenario for item in new)
+        self._run.made += own
+        self._run.total += len(new)
+        self._supply.add(stored)
+        return stored
 
 
 def _emptiest(units: Sequence[Unit], have: Counter[str | None], room: float) -> Unit:
-    """The on-topic and off-topic pair is two sets, so it waits if that would pass the limit by more
-    than the rounding of one."""
+    """The unit with the fewest items. The on-topic and off-topic pair is two sets, so it waits if
+    it would pass the limit by a whole set."""
     return min(units, key=lambda unit: (SIZES[unit] - room >= OPTIONS, have[unit[0]]))
 
 

@@ -1,23 +1,20 @@
-"""Which sets the dialogue recipe writes for next, and which of its sets need mending."""
+"""Which sets the dialogue recipe writes for next, and which of its sets need a new dialogue."""
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from firsthand.construct.drafter import Drafter
 from firsthand.construct.matched.matcher import OPTIONS
 from firsthand.construct.matched.supply import Supply
 from firsthand.construct.matched.top_up import lacking, main_sets
-from firsthand.construct.work import Plan
-from firsthand.recipes.dialogue import intent_sets, set_dialogues, steps
-from firsthand.recipes.dialogue.material import TWINNED, Unit
-from firsthand.recipes.dialogue.method import Context
-from firsthand.recipes.dialogue.plan import scenario_steps
+from firsthand.recipes.dialogue import intent_sets, set_dialogues
+from firsthand.recipes.dialogue.scenario_items import TWINNED, DialogueContext, Unit
+from firsthand.recipes.dialogue.variants import need_of, variant_name
 from firsthand.schemas import Item, sets_of
 from firsthand.schemas.scenarios import CONTRADICTORY, OFF_TOPIC, ON_TOPIC, TEXT_GROUNDED
 
-Write = Callable[[Context], Awaitable[list[Item]]]
+Write = Callable[[DialogueContext], Awaitable[list[Item]]]
 
 _LURED, _DISTRACTED, _TEXT = (CONTRADICTORY,), (ON_TOPIC, OFF_TOPIC), (TEXT_GROUNDED,)
 SIZES: dict[Unit, int] = {
@@ -35,33 +32,14 @@ _WRITERS = {
 _MOST_TOP_UPS = 2
 
 
-class Job(NamedTuple):
+class SetJob(NamedTuple):
     """The scenarios to write, and the siblings to write them for."""
 
     unit: Unit
     siblings: Sequence[Item]
 
-    def write(self, context: Context) -> Awaitable[list[Item]]:
+    def write(self, context: DialogueContext) -> Awaitable[list[Item]]:
         return _WRITERS[self.unit](context, self.siblings)
-
-    @property
-    def utterances(self) -> int:
-        return {_TEXT: len(self.siblings), _DISTRACTED: 1}.get(self.unit, 0)
-
-    def plan(self, drafter: Drafter, imported: bool) -> Plan:
-        """`imported` says whether there are utterances, or they must be drafted."""
-        if self.unit == TWINNED:
-            return [
-                set_dialogues.need_step(drafter, row, "")
-                for row in set_dialogues.rows_of(self.siblings)
-            ]
-        if self.unit == _TEXT:
-            asked = [item.model_copy(update={"id": f"{item.id}/text"}) for item in self.siblings]
-        else:
-            asked = [set_dialogues.speaker_for(drafter, self.siblings)]
-        return [
-            step for item in asked for step in scenario_steps(drafter, item, self.unit, imported)
-        ]
 
 
 class SourceSets:
@@ -71,7 +49,7 @@ class SourceSets:
     def __init__(
         self, supply: Supply, units: Sequence[Unit], usable: Callable[[Item], bool]
     ) -> None:
-        self._supply, self.stale = supply, list[Job]()
+        self._supply, self.stale = supply, list[SetJob]()
         self._open: dict[Unit, deque[list[Item]]] = {u: deque() for u in units if u != TWINNED}
         self._built: defaultdict[str, set[Unit]] = defaultdict(set)
         self._names = {item.set for item in supply.stored.values()}
@@ -88,12 +66,12 @@ class SourceSets:
         siblings = sorted(siblings, key=lambda item: item.id)
         built = self._built[siblings[0].id]
         for unit in (_LURED, _DISTRACTED, _TEXT):
-            ids = (steps.item_id(item, unit[0]) for item in members or siblings)
+            ids = (variant_name(item.id, unit[0]) for item in members or siblings)
             made = [self._supply.stored[id_] for id_ in ids if id_ in self._supply.stored]
             if made or (unit == _TEXT and intent_sets.set_name(siblings[0]) in self._names):
                 built.add(unit)
                 if unit in self._open and unit != _TEXT and self._outdated(siblings, unit):
-                    self.stale.append(Job(unit, siblings))
+                    self.stale.append(SetJob(unit, siblings))
         for queue in self._open.values():
             queue.append(siblings)
         if not built:
@@ -106,7 +84,7 @@ class SourceSets:
             (q, stored[id_])
             for q in siblings
             for s in unit
-            if (id_ := steps.item_id(q, s)) in stored
+            if (id_ := variant_name(q.id, s)) in stored
         ]
         if any(made.origin.edited_by or not (made.set and made.origin.recipe) for _, made in pairs):
             return False
@@ -116,7 +94,7 @@ class SourceSets:
     def any_open(self) -> bool:
         return any(self._open.values())
 
-    def take(self, unit: Unit, *, used: bool) -> Job | None:
+    def take(self, unit: Unit, *, used: bool) -> SetJob | None:
         """A set that no unit has taken, or with `used` any that is open to this one."""
         queue = self._open[unit] if used else self.unused
         while queue:
@@ -125,7 +103,7 @@ class SourceSets:
             clash = self._lures_apart and {_LURED, _DISTRACTED} <= built | {unit} and unit != _TEXT
             if not (unit in built or clash or (built and not used)):
                 built.add(unit)
-                return Job(unit, siblings)
+                return SetJob(unit, siblings)
         return None
 
 
@@ -133,8 +111,8 @@ def _asked(item: Item) -> object:
     return item.clip, item.question, item.options, item.answer
 
 
-def rewrites(supply: Supply, units: Sequence[Unit]) -> Iterator[tuple[Write, Job]]:
-    """Top-ups that take a new dialogue, each with the job that a dry run counts it as.
+def rewrites(supply: Supply, units: Sequence[Unit]) -> Iterator[Write]:
+    """The top-ups that take a new dialogue.
 
     A text-grounded set gets one for the intent that it lost. In a multimodal set the need is said
     anew over both clips, as a dialogue that stood over one alone could be guessed.
@@ -147,15 +125,14 @@ def rewrites(supply: Supply, units: Sequence[Unit]) -> Iterator[tuple[Write, Job
             continue
         if members[0].scenario == TEXT_GROUNDED:
             for option in (option for option in missing if drafts[option] <= _MOST_TOP_UPS):
-                write = partial(
+                yield partial(
                     intent_sets.top_up, like=live[0], option=option, attempt=drafts[option]
                 )
-                yield write, Job(_TEXT, live[:1])
         elif live and all("constraint" in item.extra for item in members):
             yield from _said_anew(supply, members)
 
 
-def _said_anew(supply: Supply, members: Sequence[Item]) -> Iterator[tuple[Write, Job]]:
+def _said_anew(supply: Supply, members: Sequence[Item]) -> Iterator[Write]:
     rows = set_dialogues.rows_of(members)
     # Where all the items over a clip are gone, the clip itself may be the reason.
     in_use = {item.clip for item in members if item.id in supply.live}
@@ -164,11 +141,8 @@ def _said_anew(supply: Supply, members: Sequence[Item]) -> Iterator[tuple[Write,
     for row, other in (rows, rows[::-1]):
         standing = {supply.live[i.id].answer for i in row if i.id in supply.live}
         if len(row) == 2 and standing != {item.answer for item in row}:
-            need = set_dialogues.need_of(other[0])
+            yield partial(_say_again, row, need_of(other[0]))
 
-            def write(
-                context: Context, row: list[Item] = row, need: str = need
-            ) -> Awaitable[list[Item]]:
-                return set_dialogues.spoken(context.drafter, row, need, attempt=1)
 
-            yield write, Job(TWINNED, row)
+async def _say_again(row: Sequence[Item], other: str, context: DialogueContext) -> list[Item]:
+    return await set_dialogues.spoken(context.drafter, row, other, attempt=1)

@@ -39,11 +39,9 @@ def twin_of(first: Item, second: SecondNeed) -> Item:
     )
 
 
-def store(workspace: Workspace, item: Item) -> None:
-    """Store a constructed item, and keep the names that twins have for each other true."""
+def relink_twins(workspace: Workspace, item: Item, before: Item | None) -> None:
+    """Keep the names that twins have for each other true, once `item` has replaced `before`."""
     items = workspace.items
-    before = items.get(item.id)
-    items.put(item)
     if item.twin and (first := items.get(item.twin)):
         items.put(first.model_copy(update={"twin": item.id}))
         if before and items.withdrawn().get(item.id) == _STALE:

@@ -1,96 +1,216 @@
-"""Runs that draft one question at a time: questions from footage, then scenarios, then twins."""
+"""The dialogue recipe question by question: which question each scenario is written for next."""
 
 import math
-from functools import cached_property
+from collections import Counter, deque
+from collections.abc import Collection, Sequence
+from functools import partial
 
-from firsthand.construct.drafter import Drafter, together
-from firsthand.construct.recordings import SKIPPED, nothing_to_build
-from firsthand.construct.window_questions import questions_from
-from firsthand.construct.work import Planned, Work
-from firsthand.recipes.dialogue.material import TWINNED, Material
-from firsthand.recipes.dialogue.method import BUILDERS, Context, twin
-from firsthand.recipes.dialogue.plan import plan_dialogue, window_steps
-from firsthand.recipes.dialogue.twins import store
+from firsthand.construct.scheduler import Phase, RecipeRun, items_in
+from firsthand.construct.window_questions import (
+    QUESTIONS_A_WINDOW,
+    is_barred,
+    questions_from,
+    unasked_windows,
+)
+from firsthand.models import Footage
+from firsthand.recipes.dialogue.multimodal_options import SecondNeed
+from firsthand.recipes.dialogue.scenario_items import BUILDERS, TWINNED, DialogueContext, Unit, twin
+from firsthand.recipes.dialogue.twins import relink_twins, second_needs, twin_id
 from firsthand.recipes.dialogue.utterances import UtterancePool
-from firsthand.schemas import Item, balance_positions
+from firsthand.recipes.dialogue.variants import variant_name
+from firsthand.schemas import Item, balance_positions, video_of
 from firsthand.schemas.positions import answer_positions
+from firsthand.schemas.scenarios import MULTIMODAL
 
 
-class UnmatchedRun(Work):
-    def __init__(self, drafter: Drafter, material: Material) -> None:
-        super().__init__(drafter, material.limit)
-        self._material, self.skipped, self.total = material, material.skipped, material.total
-        self._placed = answer_positions(
-            i for i in material.items.values() if not i.is_source_question
+class UnmatchedItems:
+    """The phases that make unmatched items: `add_twins`, `draft_questions` and `write_dialogues`.
+
+    Args:
+        run: Its `total` is set to the recipe's items in the workspace.
+        units: The scenarios to write.
+        twins: Whether multimodal items get twins.
+        hold_back: For a matched run. Only imported questions that are in no set are used at first.
+            Footage and the questions drafted from it wait for `release_held`.
+    """
+
+    def __init__(self, run: RecipeRun, units: Sequence[Unit], twins: bool, hold_back: bool) -> None:
+        self._run, self._workspace, drafter = run, run.workspace, run.drafter
+        self.units, self._twins = units, twins
+        self.context = DialogueContext(drafter, UtterancePool(drafter))
+        stored = self._workspace.items.all()
+        self._items = {item.id: item for item in stored if item.kind == "choice"}
+        self._withdrawn = self._workspace.items.withdrawn()
+        self._recordings = self._workspace.footage.all()
+        self._positions = answer_positions(
+            i for i in self._items.values() if not i.is_source_question
         )
 
-    @cached_property
-    def _context(self) -> Context:
-        return Context(self.drafter, UtterancePool(self.drafter, self._material.utterances))
+        self.questions: list[Item] = []
+        self._open: dict[Unit, dict[str, Item]] = {unit: {} for unit in units}
+        self._held: list[tuple[Unit, Item]] = []
+        self._without_twin: deque[Item] = deque()
+        self._uses: Counter[str] = Counter()  # by question
+        self._have: Counter[Unit] = Counter()  # a twin counts as one more of its unit
+        standing = [item for item in self._items.values() if item.id not in self._withdrawn]
+        for item in standing:
+            if item.is_source_question:
+                self._offer(item, hold=hold_back and bool(item.set or item.origin.recipe))
+        in_sets = [item for item in standing if item.set]
+        self.has_sets = any(item.is_source_question for item in in_sets)
+        run.total = self.total + sum(item.origin.recipe == "dialogue" for item in in_sets)
 
-    def plan(self) -> Planned:
-        return plan_dialogue(self.drafter, self._material)
+        windows = unasked_windows(drafter, run.skipped, stored)
+        self._held_windows = windows if hold_back else []
+        self._windows = deque([] if hold_back else windows)
+        self.has_material = bool(
+            windows or self.questions or self._held or (hold_back and self._have)
+        )
 
-    async def advance(self) -> bool:
-        material = self._material
-        if pairs := material.take_twins(self.wave):
-            built = await together(twin(self.drafter, *pair) for pair in pairs)
-            self._place(built)
-            material.have[TWINNED] += sum(map(len, built))
-        elif material.windows and (short := material.questions_short(self.wave)) > 0:
-            await self._ask(min(len(material.windows), math.ceil(short / 2)))
-        elif work := material.take(self.wave):
-            built = await together(BUILDERS[unit](self._context, q) for unit, q in work)
-            self._place(built)
-            material.have.update(unit for (unit, _), got in zip(work, built, strict=True) if got)
-            self.grow()
-        else:
-            return False
-        self.total = material.total
-        return True
+        self.add_twins = Phase(
+            self._next_twins, lambda pair: twin(drafter, *pair), self._keep_twins
+        )
+        self.draft_questions = Phase(
+            self._next_windows, partial(questions_from, drafter), self._keep_questions
+        )
+        self.write_dialogues = Phase(self._next_jobs, self._write, self._keep_dialogues)
 
-    async def _ask(self, count: int) -> None:
-        batch = [self._material.windows.popleft() for _ in range(count)]
-        drafted = await together(questions_from(self.drafter, window) for window in batch)
-        with self.workspace.db.transaction():
-            for question in (q for questions in drafted for q in questions):
-                if question.id not in self._material.items:
-                    self.workspace.items.put(question)
-                    self._material.offer(question)
+    @property
+    def total(self) -> int:
+        """How many unmatched items there are of the chosen scenarios."""
+        return sum(len(unit) * count for unit, count in self._have.items())
 
-    def _place(self, built: list[list[Item]]) -> None:
-        fresh = [item for items in built for item in items]
-        fresh = balance_positions(fresh, self.drafter.settings.seed, among=self._placed)
-        with self.workspace.db.transaction():
-            for item in fresh:
-                store(self.workspace, item)
-                self._material.offer_twin(item)
-        self._placed += answer_positions(fresh)
-        self.made += fresh
+    def release_held(self, matched: Collection[str]) -> bool:
+        """Use what was held back, except of the `matched` recordings. False if that is nothing."""
+        held = [(unit, q) for unit, q in self._held if video_of(q) not in matched]
+        windows = [w for w in self._held_windows if w.recording.id not in matched]
+        self._windows += windows
+        self.questions += {question.id: question for _, question in held}.values()
+        for unit, question in held:
+            self._open[unit][question.id] = question
+        self._held, self._held_windows = [], []
+        return bool(held or windows)
 
+    def _offer(self, question: Item, *, hold: bool = False) -> None:
+        """Open a question to each unit that has not been built from its present content."""
+        barred = is_barred(self._run.drafter, question, self._recordings)
+        if barred:
+            self._run.skipped["local-only"] += 1
+        elif not hold:
+            self.questions.append(question)
+        content = question.content()
+        for unit in self.units:
+            built = self._items.get(variant_name(question.id, unit[0]))
+            if built and built.set:
+                continue
+            if built and built.origin.parent == content:
+                self._have[unit] += built.id not in self._withdrawn
+                self._uses[question.id] += 1
+                if unit == TWINNED and built.twin in self._items:
+                    self._have[unit] += built.twin not in self._withdrawn
+                elif not barred and built.id not in self._withdrawn:
+                    self._offer_twin(built)
+            elif not barred and not (built and built.origin.recipe is None):
+                if hold:
+                    self._held.append((unit, question))
+                else:
+                    self._open[unit][question.id] = question
 
-class SingleQuestions(Work):
-    """The source questions alone, two for each window of footage."""
+    def _offer_twin(self, item: Item) -> None:
+        """Queue a multimodal item that has no twin, unless a user's item holds the twin's id."""
+        holder = self._items.get(twin_id(item))
+        single = item.scenario == MULTIMODAL and not item.twin
+        if self._twins and single and not (holder and holder.origin.recipe is None):
+            self._without_twin.append(item)
 
-    def __init__(self, drafter: Drafter, limit: int | None) -> None:
-        super().__init__(drafter, limit)
-        material = Material(drafter, (), None, twins=False)
-        self._windows, self.skipped = material.windows, material.skipped
-        self.total = sum(bool(question.origin.recipe) for question in material.questions)
-        if not (self._windows or self.total):
-            raise nothing_to_build((SKIPPED[reason] for reason in +self.skipped), "footage")
+    def _next_twins(self, count: int) -> list[tuple[Item, SecondNeed]]:
+        needs = second_needs(self._workspace) if self._without_twin else {}
+        pairs: list[tuple[Item, SecondNeed]] = []
+        while self._without_twin and len(pairs) < count:
+            first = self._without_twin.popleft()
+            if second := needs.get(first.content()):
+                pairs.append((first, second))
+            else:
+                self._run.skipped["twin-not-grounded"] += 1
+        return pairs
+
+    def _keep_twins(self, _pairs: object, built: list[list[Item]]) -> None:
+        self._have[TWINNED] += len(self._store(built))
+
+    def _next_windows(self, _count: int) -> list[Footage]:
+        """Enough for the questions that the next wave lacks.
+
+        Under a limit each unit gets a question of its own, so that a pilot is varied. Otherwise
+        every question serves every unit.
+        """
+        run = self._run
         if not self._windows:
-            self.notes.append("Unmatched questions are drafted from footage, and none is left.")
+            return []
+        if run.limit is None:
+            short = run.wave // len(self.units) - max(map(len, self._open.values()))
+        else:
+            items_each = sum(map(self._size, self.units)) / len(self.units)
+            short = min(run.wave, int(run.room / items_each + 0.75)) - self._unused
+        count = min(len(self._windows), math.ceil(short / QUESTIONS_A_WINDOW))
+        return [self._windows.popleft() for _ in range(count)]
 
-    async def advance(self) -> bool:
-        count = math.ceil(min(self.wave, self.room / 2, len(self._windows)))
-        batch = [self._windows.popleft() for _ in range(count)]
-        drafted = await together(questions_from(self.drafter, window) for window in batch)
-        self.keep_new([question for questions in drafted for question in questions])
-        return bool(batch)
+    def _keep_questions(self, _windows: object, drafted: list[list[Item]]) -> None:
+        for question in self._run.store(items_in(drafted)):
+            self._offer(question)
 
-    def plan(self) -> Planned:
-        windows = list(self._windows)[: math.ceil(min(max(0, self.room) / 2, len(self._windows)))]
-        planned = [window_steps(self.drafter, window) for window in windows]
-        steps = [step for own, _ in planned for step in own]
-        return Planned(sum(len(questions) for _, questions in planned), steps)
+    @property
+    def _unused(self) -> int:
+        return sum(not self._uses[question.id] for question in self.questions)
+
+    def _size(self, unit: Unit) -> int:
+        """How many items a question should give in this unit."""
+        return 2 if self._twins and unit == TWINNED else len(unit)
+
+    def _next_jobs(self, _count: int) -> list[tuple[Unit, Item]]:
+        """The scenario with the fewest items comes first, and gets its least used question."""
+        room, planned, unused = self._run.room, self._have.copy(), self._unused
+        queues = {
+            unit: deque(sorted(open_.values(), key=lambda q: self._uses[q.id]))
+            for unit, open_ in self._open.items()
+        }
+        jobs: list[tuple[Unit, Item]] = []
+        while len(jobs) < self._run.wave:
+            if not (able := [unit for unit in queues if queues[unit] and len(unit) <= room]):
+                break
+            unit = min(able, key=planned.__getitem__)
+            queue = queues[unit]
+            if self._run.limit is not None and unused:
+                # There may be none here: a user's own item can hold this unit's id for it.
+                queue.rotate(-next((n for n, q in enumerate(queue) if not self._uses[q.id]), 0))
+                unused -= not self._uses[queue[0].id]
+            question = self._open[unit].pop(queue.popleft().id)
+            self._uses[question.id] += 1
+            planned[unit] += self._size(unit) // len(unit)
+            room -= self._size(unit)
+            jobs.append((unit, question))
+        return jobs
+
+    async def _write(self, job: tuple[Unit, Item]) -> list[Item]:
+        unit, question = job
+        return await BUILDERS[unit](self.context, question)
+
+    def _keep_dialogues(self, jobs: Sequence[tuple[Unit, Item]], built: list[list[Item]]) -> None:
+        self._store(built)
+        self._have.update(unit for (unit, _), items in zip(jobs, built, strict=True) if items)
+        self._run.grow()
+
+    def _store(self, built: list[list[Item]]) -> list[Item]:
+        """Spread the answers evenly over the positions, and store the items. One that was built
+        from an earlier revision of its question is replaced."""
+        items = balance_positions(
+            items_in(built), self._workspace.settings.seed, among=self._positions
+        )
+        before = {item.id: item for item in self._workspace.items.some(i.id for i in items)}
+        with self._workspace.db.transaction():
+            self._run.store(items, replace=True)
+            for item in items:
+                relink_twins(self._workspace, item, before.get(item.id))
+                self._offer_twin(item)
+        self._positions += answer_positions(items)
+        self._run.count(items)
+        return items

@@ -1,10 +1,9 @@
-"""The dialogue recipe: five relations between what is said and what is seen (EgoArgus, A.1-A.3).
+"""From one source question to the items of each scenario (EgoArgus, A.1-A.3).
 
-Each function turns one source question into the items of a scenario. No writer of dialogue is
-told the answer, since one that knows it leaks it. A draft that fails its `audit` is revised.
+A draft that a model can answer in the blind trials that `audit` names is sent back for revision.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
 from firsthand.construct.blind_trials import Trial, from_dialogue
@@ -13,37 +12,52 @@ from firsthand.models import CallFailed, Stopped
 from firsthand.recipes.dialogue import steps
 from firsthand.recipes.dialogue.multimodal_options import (
     SecondNeed,
-    choose_pattern,
-    cross,
     from_one_side,
     need_spoken,
 )
 from firsthand.recipes.dialogue.twins import keep_second_need, twin_of
-from firsthand.recipes.dialogue.utterances import UtterancePool, utterance_step
-from firsthand.schemas import Fault, Item, Origin, Utterance, scenarios
+from firsthand.recipes.dialogue.utterances import UtterancePool
+from firsthand.schemas import (
+    SCENARIOS,
+    Fault,
+    FirsthandError,
+    Item,
+    Origin,
+    Utterance,
+    scenario_name,
+    scenarios,
+)
+
+Unit = tuple[str, ...]
+"""The scenarios that are built together from one question."""
+
+TWINNED: Unit = (scenarios.MULTIMODAL,)
 
 
-class Context(NamedTuple):
+class DialogueContext(NamedTuple):
+    """What every scenario is written with."""
+
     drafter: Drafter
     utterances: UtterancePool
 
 
-async def multimodal(context: Context, question: Item) -> list[Item]:
+async def multimodal(context: DialogueContext, question: Item) -> list[Item]:
     """Choose a pattern, cross two needs with what the video shows, and have people say the first.
 
     Whatever a model can answer from the options, the words or the video alone is revised.
     """
     drafter = context.drafter
-    if drafter.writer.small:
-        return await _clue(drafter, question)
-    if not (chosen := await drafter.draft(choose_pattern(drafter, question))):
+    if not drafter.writer.can.plan:
+        return await _from_lone_need(drafter, question)
+    if not (chosen := await drafter.draft(steps.choose_pattern(drafter, question))):
         return []
     pattern, choosing = chosen
     if pattern == "none":
         fault = Fault("no-pattern", "no dialogue could be made necessary to this question")
         drafter.drop(question.content(), "pattern", question.id, fault, "")
         return []
-    if not (crossed := await drafter.draft(cross(drafter, question, pattern), audit=from_one_side)):
+    step = steps.cross(drafter, question, pattern)
+    if not (crossed := await drafter.draft(step, audit=from_one_side)):
         return []
     (first, second), crossing = crossed
     written = await drafter.draft(steps.multimodal(question.id, first), audit=from_dialogue)
@@ -70,13 +84,13 @@ async def twin(drafter: Drafter, first: Item, second: SecondNeed) -> list[Item]:
     return [written[0].model_copy(update={"origin": origin})]
 
 
-async def contradictory(context: Context, question: Item) -> list[Item]:
+async def contradictory(context: DialogueContext, question: Item) -> list[Item]:
     """Pick a wrong option, and have people assert it."""
     drafter = context.drafter
     return _made(question, await drafter.draft(steps.contradictory(drafter, question)))
 
 
-async def distractors(context: Context, question: Item) -> list[Item]:
+async def distractors(context: DialogueContext, question: Item) -> list[Item]:
     """On-topic and off-topic talk over one question: both or neither, so that they compare."""
     drafter = context.drafter
     on, off = await together(
@@ -91,27 +105,33 @@ async def distractors(context: Context, question: Item) -> list[Item]:
     return []
 
 
-async def text_grounded(context: Context, question: Item) -> list[Item]:
+async def text_grounded(context: DialogueContext, question: Item) -> list[Item]:
     """Ask for the intent of a history's last line, over a clip that has nothing to do with it."""
     return await history(context, question, scenarios.TEXT_GROUNDED)
 
 
-Builder = Callable[[Context, Item], Awaitable[list[Item]]]
-BUILDERS: dict[tuple[str, ...], Builder] = {
-    (scenarios.MULTIMODAL,): multimodal,
+BUILDERS: dict[Unit, Callable[[DialogueContext, Item], Awaitable[list[Item]]]] = {
+    TWINNED: multimodal,
     (scenarios.CONTRADICTORY,): contradictory,
     (scenarios.ON_TOPIC, scenarios.OFF_TOPIC): distractors,
     (scenarios.TEXT_GROUNDED,): text_grounded,
 }
 
 
-async def _clue(drafter: Drafter, question: Item) -> list[Item]:
+def units_of(names: Sequence[str]) -> list[Unit]:
+    """The units that hold the scenarios which a user named, or all of them."""
+    chosen = {scenario_name(name) for name in names} or set(SCENARIOS)
+    if unknown := chosen - set(SCENARIOS):
+        raise FirsthandError(f"No scenario {min(unknown)!r}. Choose from {', '.join(SCENARIOS)}.")
+    return [unit for unit in BUILDERS if chosen & set(unit)]
+
+
+async def _from_lone_need(drafter: Drafter, question: Item) -> list[Item]:
     """All that a small writer can do: a need that points to the answer, and talk that says it."""
-    if not (found := await drafter.draft(steps.constraint(drafter, question))):
+    if not (found := await drafter.draft(steps.lone_need(drafter, question))):
         return []
     planned, origin = found
-    step = steps.multimodal(question.id, planned, small=True)
-    return _made(question, await drafter.draft(step), origin)
+    return _made(question, await drafter.draft(steps.multimodal(question.id, planned)), origin)
 
 
 async def _on_topic(drafter: Drafter, question: Item) -> list[Item]:
@@ -119,14 +139,14 @@ async def _on_topic(drafter: Drafter, question: Item) -> list[Item]:
 
 
 async def history(
-    context: Context, question: Item, scenario: str, intent: str | None = None
+    context: DialogueContext, question: Item, scenario: str, intent: str | None = None
 ) -> list[Item]:
     """Grow the question's utterance into a history. Both of its uses share the paid replies.
     The utterance has the `intent`, if one is given."""
     drafter = context.drafter
     utterance, origin = context.utterances.take(question, intent), Origin()
     if not isinstance(utterance, Utterance):
-        drafted = await drafter.draft(utterance_step(question, utterance, drafter.settings.seed))
+        drafted = await drafter.draft(steps.utterance(question, utterance, drafter.settings.seed))
         if not drafted:
             return []
         utterance, origin = drafted

@@ -1,0 +1,38 @@
+"""What a writer is told of a question's clip: its captions and narration."""
+
+from firsthand.construct.drafter import Drafter
+from firsthand.schemas import Item
+
+_NEARBY = 30.0  # seconds
+_MOST_NEARBY, _MOST_WITHIN = 20, 40
+
+
+def notes_nearby(drafter: Drafter, question: Item) -> list[str]:
+    """What happens in the clip and just before it."""
+    clip, footage = question.clip, drafter.workspace.footage
+    captions = footage.captions(clip.recording) if clip.recording else []
+    seen = [c.text for c in captions if c.end > clip.start - _NEARBY and c.start < (clip.end or 0)]
+    sources = drafter.settings.sources
+    barred = [name for name in sources if sources[name].local_only and drafter.writer.hosted]
+    seen += footage.narration(clip.video, clip.start - _NEARBY, clip.end, without=barred)
+    return [*seen, *_own_narration(question)][-_MOST_NEARBY:]
+
+
+def notes_within(drafter: Drafter, question: Item) -> list[str]:
+    """What happens in the clip itself. What lies outside it can ground no answer."""
+    clip, footage = question.clip, drafter.workspace.footage
+    end = float("inf") if clip.end is None else clip.end
+    captions = footage.captions(clip.recording) if clip.recording else []
+    notes = [c.text for c in captions if clip.start <= c.start and c.end <= end]
+    notes += footage.narration(clip.video, clip.start, clip.end, without=drafter.barred)
+    notes += _own_narration(question)
+    return [" ".join(note.split()) for note in notes[-_MOST_WITHIN:]]
+
+
+def _own_narration(question: Item) -> list[str]:
+    """The lines in the `narration` column of an imported question."""
+    lines: list[str] = []
+    for column, value in question.extra.items():
+        if column.casefold() == "narration":
+            lines += map(str, value) if isinstance(value, list) else str(value).splitlines()
+    return lines
