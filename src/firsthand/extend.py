@@ -35,10 +35,14 @@ if TYPE_CHECKING:
     from firsthand.construct.drafter import together as together
     from firsthand.construct.recipe import Recipe as Recipe
     from firsthand.construct.recipe import RecipeSummary as RecipeSummary
+    from firsthand.construct.recordings import NarratedVideo as NarratedVideo
     from firsthand.construct.recordings import nothing_to_build as nothing_to_build
+    from firsthand.construct.recordings import usable_narration as usable_narration
     from firsthand.construct.recordings import usable_recordings as usable_recordings
+    from firsthand.construct.recordings import windows_of as windows_of
     from firsthand.construct.scheduler import Phase as Phase
     from firsthand.construct.scheduler import RecipeRun as RecipeRun
+    from firsthand.construct.stand_ins import made_up as made_up
     from firsthand.data_cards.kind_card import Breakdown as Breakdown
     from firsthand.data_cards.kind_card import KindCard as KindCard
     from firsthand.data_cards.kind_card import as_text as as_text
@@ -86,6 +90,10 @@ _HOMES = {
     "RecipeSummary": "construct.recipe",
     "nothing_to_build": "construct.recordings",
     "usable_recordings": "construct.recordings",
+    "NarratedVideo": "construct.recordings",
+    "usable_narration": "construct.recordings",
+    "windows_of": "construct.recordings",
+    "made_up": "construct.stand_ins",
     "Phase": "construct.scheduler",
     "RecipeRun": "construct.scheduler",
     #

@@ -176,7 +176,11 @@ def _checked(step: Step[S, T], reply: S, request: Request) -> T | Fault:
 
 
 async def together(work: Iterable[Awaitable[T]]) -> list[T]:
-    """Run all of it to the end, so that an error in one part loses no paid reply in another."""
+    """Run all of it to the end, so that an error in one part loses no paid reply in another.
+
+    Args:
+        work: Awaitables, such as calls of `Drafter.draft`. Their results come in the same order.
+    """
     results = []
     for result in await asyncio.gather(*work, return_exceptions=True):
         if isinstance(result, BaseException):

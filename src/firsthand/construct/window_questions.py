@@ -12,7 +12,6 @@ from firsthand.construct.blind_trials import from_options
 from firsthand.construct.captions import caption, subject
 from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.construct.recordings import (
-    SKIPPED,
     in_turn,
     nothing_to_build,
     usable_recordings,
@@ -98,7 +97,7 @@ async def single_questions(run: RecipeRun) -> None:
                 run.total += 1
     if not (windows := unasked_windows(drafter, run.skipped, stored)):
         if not run.total:
-            raise nothing_to_build((SKIPPED[reason] for reason in run.skipped), "footage")
+            raise nothing_to_build(run.skipped, "footage")
         run.advise("Unmatched questions are drafted from footage, and none is left.")
     await run.in_waves(
         Phase(windows, partial(questions_from, drafter), items_each=QUESTIONS_A_WINDOW)

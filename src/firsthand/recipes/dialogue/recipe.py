@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from firsthand.construct.recipe import Recipe
-from firsthand.construct.recordings import SKIPPED, nothing_to_build
+from firsthand.construct.recordings import nothing_to_build
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.recipes.dialogue.scenario_items import TWINNED, units_of
 from firsthand.recipes.dialogue.unmatched import UnmatchedItems
@@ -73,5 +73,5 @@ class Dialogue(Recipe):
             raise FirsthandError("Only multimodal items have twins. Add --scenario multimodal.")
         if not (matchable or singles.has_material):
             barred = ["local-only"] if matched and narrators else []
-            causes = (SKIPPED[reason] for reason in dict.fromkeys([*+run.skipped, *barred]))
+            causes = dict.fromkeys([*+run.skipped, *barred])
             raise nothing_to_build(causes, "footage, narration or source questions")
