@@ -167,6 +167,7 @@ MODULES = {
     "construct.sound.trimming": "recipes.sound.usable_spans",
     "construct.twins": "recipes.dialogue.twins",
     "construct.utterances": "recipes.dialogue.utterances",
+    "construct.work": "construct.recipe",
     "construct.wording": "construct.wording_checks",
     "data_cards.contents": "data_cards.release_summary",
     "data_cards.embedding": "data_cards.embedded_clips",

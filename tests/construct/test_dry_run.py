@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from support.dry_runs import harmless_preview
 from support.narration import narrate
 from support.service import Outcome
 
@@ -14,16 +15,9 @@ from firsthand.workspace import Workspace
 UNMATCHED = Dialogue(matched=False)
 
 
-def contents(workspace):
-    """Every file but SQLite's index of its log, which reading changes too."""
-    files = (path for path in workspace.root.rglob("*") if not path.name.endswith("-shm"))
-    return {path: path.is_file() and path.read_bytes() for path in files}
-
-
 def foreseen_and_real(workspace, service, recipe, limit=None):
-    before, calls = contents(workspace), len(service.calls)
-    estimate = preview(workspace, recipe, limit=limit)
-    assert (contents(workspace), len(service.calls)) == (before, calls)
+    """The items and the drafts of each. How many calls a blind trial takes is a matter of luck."""
+    estimate, calls = harmless_preview(workspace, service, recipe, limit=limit), len(service.calls)
     result = construct(workspace, recipe, limit=limit)
     assert not result.dropped
     real = service.calls[calls:]

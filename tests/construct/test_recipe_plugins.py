@@ -93,7 +93,7 @@ def test_local_only_narration_is_left_out(bench, service, cli):
     ("source", "cause"),
     [
         ("import absent_library", "absent_library"),
-        ("def Odd(table: dict = {}): ...", "dict"),
+        ("def Odd(json: bool = False): ...", "duplicate parameter"),
         ("def Odd(): return 3", "must give a firsthand.extend.Recipe"),
     ],
 )

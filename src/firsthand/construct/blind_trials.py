@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from firsthand.evaluate import ItemPrompter
-from firsthand.models import Caller, CallFailed, Footage, Model, Request
+from firsthand.models import Caller, CallFailed, Footage, Model
 from firsthand.schemas import Fault, Item
 from firsthand.workspace import Workspace
 
@@ -30,7 +30,9 @@ _FINDINGS = {
 _WATCHED = ("video-only", "full")
 
 
-class Trial(NamedTuple):
+class BlindTrial(NamedTuple):
+    """An item, and the view in which a model is asked it, such as "options-only"."""
+
     item: Item
     view: str
 
@@ -51,14 +53,14 @@ class Screen:
         clip = self._viewer.footage(item) if self._viewer.model.can.take_trials else None
         return clip if isinstance(clip, Footage) else None
 
-    async def fault(self, trials: Iterable[Trial]) -> Fault | None:
+    async def fault(self, trials: Iterable[BlindTrial]) -> Fault | None:
         """The finding of the first trial that the draft fails."""
         for trial in trials:
             if await self.solved(trial):
                 return _FINDINGS[trial.view]
         return None
 
-    async def solved(self, trial: Trial) -> bool | None:
+    async def solved(self, trial: BlindTrial) -> bool | None:
         """Whether the model is right in every rotation; None if no model takes this trial.
 
         It ends at the first miss, so most trials cost one call. Raises `CallFailed` or `Stopped`
@@ -71,19 +73,13 @@ class Screen:
                 return False
         return True
 
-    async def _pick(self, prompter: ItemPrompter, trial: Trial, rotation: int) -> str | None:
+    async def _pick(self, prompter: ItemPrompter, trial: BlindTrial, rotation: int) -> str | None:
         answer = await prompter.answer(trial.item, trial.view, rotation)
         if answer.outcome == "failed":
             raise CallFailed(answer.reply, "skip")
         return answer.picked
 
-    def likely_calls(self, trial: Trial) -> list[Request]:
-        """For an estimate. A fair item's blind trial ends within two calls on average."""
-        prompter = self._prompter(trial)
-        count = len(trial.item.options) if trial.view == "full" else 2
-        return [prompter.request(*trial, rotation) for rotation in range(count)] if prompter else []
-
-    def _prompter(self, trial: Trial) -> ItemPrompter | None:
+    def _prompter(self, trial: BlindTrial) -> ItemPrompter | None:
         if not self._on:
             return None
         if trial.view in _WATCHED:
@@ -91,9 +87,9 @@ class Screen:
         return self._reader
 
 
-def from_options(item: Item) -> list[Trial]:
-    return [Trial(item, "options-only")]
+def from_options(item: Item) -> list[BlindTrial]:
+    return [BlindTrial(item, "options-only")]
 
 
-def from_dialogue(item: Item) -> list[Trial]:
-    return [Trial(item, "dialogue-only")]
+def from_dialogue(item: Item) -> list[BlindTrial]:
+    return [BlindTrial(item, "dialogue-only")]

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from firsthand.construct.blind_trials import Screen, Trial
+from firsthand.construct.blind_trials import BlindTrial, Screen
 from firsthand.models import (
     Caller,
     CallFailed,
@@ -115,7 +115,7 @@ class Drafter:
         )
 
     async def draft(
-        self, step: Step[S, T], audit: Callable[[T], Iterable[Trial]] | None = None
+        self, step: Step[S, T], audit: Callable[[T], Iterable[BlindTrial]] | None = None
     ) -> tuple[T, Origin] | None:
         """The first draft that passes its checks and the blind trials that `audit` names for it,
         with the origin to give its item. Each try is told what was wrong with the last.

@@ -11,13 +11,12 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from firsthand.construct.blind_trials import Screen, Trial
+from firsthand.construct.blind_trials import BlindTrial, Screen
 from firsthand.construct.drafter import Drafter, Step
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.registry import chosen_recipe
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.construct.stand_ins import filled_in, made_up
-from firsthand.construct.work import Work
 from firsthand.evaluate import ItemPrompter
 from firsthand.models import Caller, Model, Request, input_tokens, price
 from firsthand.models.request import json_schema
@@ -104,7 +103,7 @@ class _StandInScreen(Screen):
         self._counter = caller
         self.picks: dict[str, str | None] = {}
 
-    async def _pick(self, prompter: ItemPrompter, trial: Trial, rotation: int) -> str | None:
+    async def _pick(self, prompter: ItemPrompter, trial: BlindTrial, rotation: int) -> str | None:
         request = prompter.request(*trial, rotation)
         if not self._counter.is_new(request):
             return await super()._pick(prompter, trial, rotation)
@@ -180,21 +179,8 @@ def preview(
     with workspace.scratch() as scratch:
         drafter = StandInDrafter(scratch, chosen.name, chosen.roles, batch)
         run = chosen.start(drafter, limit, progress)
-        if isinstance(run, Work):
-            _count_plan(run, drafter)
-        else:
-            run.execute()
+        run.execute()
     return _estimate(run, drafter, batch)
-
-
-def _count_plan(work: Work, drafter: StandInDrafter) -> None:
-    work.estimated_items, planned, drafter.caller.purchases[""], notes = work.plan()
-    work.estimate_notes = [*work.notes, *notes]
-    drafts = (drafter.request(part) for part in planned if isinstance(part, Step))
-    drafter.caller.requests = {r.key: r for r in drafts if drafter.caller.is_new(r)}
-    trials = [r for t in planned if isinstance(t, Trial) for r in drafter.screen.likely_calls(t)]
-    for number, request in enumerate(trials):
-        drafter.caller.requests[str(number)], drafter.screen.picks[str(number)] = request, None
 
 
 def _estimate(run: RecipeRun, drafter: StandInDrafter, batch: bool) -> Preview:

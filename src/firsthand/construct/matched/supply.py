@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
-from firsthand.construct.captions import caption, caption_steps
+from firsthand.construct.captions import caption
 from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.matched.matcher import OPTIONS, Match, Matcher, Use, use_of, uses_of
 from firsthand.construct.matched.moments import Moment
@@ -22,7 +22,6 @@ from firsthand.construct.matched.steps import (
 from firsthand.construct.matched.timelines import Captioned, Timeline, Timelines
 from firsthand.construct.scheduler import Phase
 from firsthand.construct.split_pools import SplitPools
-from firsthand.construct.work import Plan
 from firsthand.models import Footage
 from firsthand.schemas import Item, digest, video_of
 from firsthand.verify import current_items
@@ -129,32 +128,9 @@ class Supply:
             add,
         )
 
-    async def caption(self, sets: float) -> bool:
-        """Caption enough raw footage for about this many sets. False if there is none left."""
-        windows = self.timelines.next_windows(math.ceil(sets * _WINDOWS_A_SET))
-        results = await together(caption(self.drafter, window) for _, window in windows)
-        self.timelines.add_captions(windows, results)
-        self._look_again([timeline for timeline, _ in windows])
-        return bool(windows)
-
-    def plan_captions(self, sets: float) -> Plan:
-        windows = self.timelines.next_windows(math.ceil(sets * _WINDOWS_A_SET))
-        self.timelines.pretend_captioned(windows)
-        self._look_again([timeline for timeline, _ in windows])
-        return [step for _, window in windows for step in caption_steps(self.drafter, window)]
-
     def _look_again(self, timelines: Sequence[Timeline]) -> None:
         for matcher in self._matchers if timelines else ():
             matcher.look_again(timelines)
-
-    async def finished(self, matcher: Matcher, matches: Sequence[Match]) -> list[list[Item]]:
-        """The sets that pass their checks. The sound moments of the others are matched again."""
-        return list(filter(None, await together(self.finish(matcher, m) for m in matches)))
-
-    def plan_finish(self, match: Match) -> tuple[list[Item], Plan]:
-        items = items_of(match, self.drafter.settings.seed)
-        steps = [wording_step(self.drafter, match), *(check_step(self.drafter, i) for i in items)]
-        return items, [step for step in steps if step]
 
     async def finish(self, matcher: Matcher, match: Match) -> list[Item]:
         """A match's items, worded and checked. If one fails its check there are none, and the

@@ -2,18 +2,15 @@
 
 from bisect import bisect_left
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import product
-from string import ascii_lowercase
 
 from firsthand.construct.drafter import Drafter
 from firsthand.construct.matched.actions import Action, action_of
-from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.construct.recordings import in_turn, narrated_videos, usable_recordings, windows_of
 from firsthand.models import Footage
 from firsthand.schemas import Caption, Clip, NarrationLine, Origin, Recording
-from firsthand.sources.video_lookup import NameIndex
 from firsthand.workspace import Workspace
 
 _ORIGINS = "caption-origins"
@@ -21,7 +18,6 @@ _SHORTEST_RECORDING = 1.0
 _LONG_ACTION = 30.0
 _SAME_ACTION_GAP = 2.0
 _WINDOWS_IN_A_ROW = 4  # siblings come from one recording, so each needs some length captioned
-_STAND_IN_SECONDS = 4
 
 Captioned = tuple[list[Caption], Origin] | None
 """A window's captions, or None if it has none."""
@@ -112,7 +108,10 @@ class Timelines:
 
     def __init__(self, drafter: Drafter, skipped: Counter[str], asked: Iterable[str]) -> None:
         self._drafter, workspace = drafter, drafter.workspace
-        self.all, self.captioned = list(_narrated(workspace)), 0
+        self.all = [
+            Timeline(workspace, v.name, v.source, v.recording) for v in narrated_videos(workspace)
+        ]
+        self.captioned = 0
         narrated = {timeline.key for timeline in self.all}
         origins = workspace.db.notes(_ORIGINS)
         usable = usable_recordings(drafter, skipped, _SHORTEST_RECORDING, narrated.union(asked))
@@ -123,7 +122,6 @@ class Timelines:
             if recording.id in origins:
                 timeline.origin = Origin.model_validate_json(origins[recording.id])
             self.all.append(timeline)
-        self._stand_ins = map("".join, product(ascii_lowercase[:18], repeat=6))
         self._uncaptioned = deque(timeline for timeline in self.all if timeline.windows)
 
     @property
@@ -158,26 +156,3 @@ class Timelines:
                 workspace.db.note(_ORIGINS, timeline.key, result[1].model_dump_json())
             if (window.start, window.end) in workspace.footage.captioned_spans(timeline.key):
                 timeline.add_captions(window, result[0] if result else [])
-
-    def pretend_captioned(self, windows: Sequence[tuple[Timeline, Footage]]) -> None:
-        """For a dry run: an action every few seconds, each on another thing."""
-        for timeline, window in windows:
-            starts = range(int(window.start) + 1, int(window.end), _STAND_IN_SECONDS)
-            captions = []
-            for start in starts:
-                verb = ("washes", "opens")[start // _STAND_IN_SECONDS % 2]
-                text = f"The wearer {verb} the thing{next(self._stand_ins)}."
-                captions.append(Caption(start=start, end=start + 1, kind="human-object", text=text))
-            timeline.add_captions(window, captions)
-
-
-def _narrated(workspace: Workspace) -> Iterator[Timeline]:
-    store = workspace.footage
-    files, recordings, withdrawn = store.files(), store.all(), store.withdrawn()
-    names, taken = NameIndex(files), set()
-    for video, source in store.narrated().items():
-        found = {files[path] for path in names.find(video)}
-        recording = recordings[min(found)] if len(found) == 1 else None
-        if found.isdisjoint(withdrawn) and not (recording and recording.id in taken):
-            taken |= found
-            yield Timeline(workspace, video, source, recording)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from firsthand.construct.drafter import together
 from firsthand.construct.matched.matcher import OPTIONS, Match
-from firsthand.construct.matched.supply import GUESSED, Supply
+from firsthand.construct.matched.supply import Supply
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.matched.top_up import TopUps
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in, top_up_notes
@@ -85,8 +85,7 @@ class MatchedSets:
             run.notes.append(_UNMATCHED.format(count=count))
         elif self._found_no_multimodal and run.made and not self._have[MULTIMODAL]:
             run.notes.append(_NO_MULTIMODAL)
-        if self._supply.timelines.captioned:
-            run.estimate_notes.append(GUESSED)
+        run.estimate_notes += self._supply.estimate_notes
 
     def _usable_timelines(self, has_questions: bool) -> list[Timeline]:
         """The recordings to draw on.

@@ -9,7 +9,7 @@ The dialogue picks the row and the video the column, so each option is right in 
 
 from typing import NamedTuple
 
-from firsthand.construct.blind_trials import Trial, from_dialogue, from_options
+from firsthand.construct.blind_trials import BlindTrial, from_dialogue, from_options
 from firsthand.construct.dialogue_lines import SPEAKERS
 from firsthand.recipes.dialogue.variants import need_of
 from firsthand.schemas import Item, Turn
@@ -40,13 +40,13 @@ class Crossing(NamedTuple):
     second: SecondNeed | None
 
 
-def from_one_side(crossing: Crossing) -> list[Trial]:
+def from_one_side(crossing: Crossing) -> list[BlindTrial]:
     """The trials of a crossing, cheapest first. No dialogue could repair what they find."""
     first, second = crossing
     trials = from_options(first)
     if second:
         trials += from_options(first.model_copy(update={"answer": second.answer}))
-    return [*trials, *from_dialogue(need_spoken(first)), Trial(first, "video-only")]
+    return [*trials, *from_dialogue(need_spoken(first)), BlindTrial(first, "video-only")]
 
 
 def need_spoken(item: Item) -> Item:

@@ -6,7 +6,7 @@ A draft that a model can answer in the blind trials that `audit` names is sent b
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-from firsthand.construct.blind_trials import Trial, from_dialogue
+from firsthand.construct.blind_trials import BlindTrial, from_dialogue
 from firsthand.construct.drafter import Drafter, together
 from firsthand.models import CallFailed, Stopped
 from firsthand.recipes.dialogue import steps
@@ -70,7 +70,7 @@ async def twin(drafter: Drafter, first: Item, second: SecondNeed) -> list[Item]:
     """Have the watcher confirm the second need's answer, then have people say that need."""
     planned = twin_of(first, second)
     try:
-        confirmed = await drafter.screen.solved(Trial(need_spoken(planned), "full"))
+        confirmed = await drafter.screen.solved(BlindTrial(need_spoken(planned), "full"))
     except (CallFailed, Stopped):
         return []
     if confirmed is False:
