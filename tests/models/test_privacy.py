@@ -1,11 +1,14 @@
 """The caller keeps a `local_only` source from hosted models, whatever a recipe forgets."""
 
+import ast
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from support.batches import BatchService
 from support.records import item
 
+import firsthand
 from firsthand.models import Caller, Footage, Model, Reel, Request
 from firsthand.prompts import Message, Prompt
 from firsthand.schemas import FirsthandError
@@ -122,3 +125,16 @@ def test_a_plug_in_is_hosted_unless_it_says_otherwise(plugin, workspace, footage
     else:
         with pytest.raises(FirsthandError, match="local_only"):
             send(workspace, asked)
+
+
+def test_every_built_in_step_says_what_it_is_about():
+    """One that did not would stop its recipe in any workspace that has a local_only source."""
+    root = Path(firsthand.__file__).parent
+    steps = {
+        f"{path.relative_to(root)}:{call.lineno}": {keyword.arg for keyword in call.keywords}
+        for path in [*root.glob("construct/**/*.py"), *root.glob("recipes/**/*.py")]
+        for call in ast.walk(ast.parse(path.read_text("utf-8")))
+        if isinstance(call, ast.Call) and ast.unparse(call.func) == "Step"
+    }
+    assert len(steps) > 20
+    assert [place for place, given in steps.items() if "about" not in given] == []
