@@ -4,7 +4,7 @@
 |---|---|---|
 | `history` | Ours | `prompts/history.jinja` |
 | `my_lab/order` | `prompts/order.jinja` in the package `my_lab` | `prompts/my_lab/order.jinja` |
-| `tool`, a question type | | `prompts/tool.jinja`, which it must have |
+| `why`, a question type | | `prompts/why.jinja`, which it must have |
 """
 
 import sys

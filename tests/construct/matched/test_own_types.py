@@ -152,9 +152,33 @@ def test_the_clip_lies_where_the_settings_say_and_the_verbs_pick_the_actions(hos
         assert shown.end - shown.start == 4
         assert {
             "contains": shown.start <= start and end <= shown.end,
-            "ends-with": 0 <= shown.end - end < 0.25,
+            "ends-with": -0.5 <= shown.end - end < 0.25,
             "ends-before": 0.5 <= start - shown.end < 0.75,
         }[clip]
+
+
+@pytest.mark.parametrize(
+    ("answers", "items"),
+    [
+        (["to wash the pan", "to wash the cup"], 2),
+        (["to wash it", "to wash the cup"], 0),
+        (["the fridge", "a refrigerator"], 0),
+        (["the spoon", "the whisk"], 0),  # the first clip has a whisk in it
+        (["the left hand", "both hands"], 2),
+        (["yes", "no"], 2),
+        (["yes", "Yes."], 0),
+    ],
+)
+def test_which_answers_can_be_siblings(hosted, service, tmp_path, answers, items):
+    workspace, said = hosted(), {"take whisk": answers[0], "take lemon": answers[1]}
+    service.default = lambda call: always(said[re.search("action: (.*)", call.text)[1]])(call)
+    rows = [
+        {"video": "a", "start": 20 * n, "end": 20 * n + 1, "text": t} for n, t in enumerate(said, 1)
+    ]
+    add(workspace, [write_table(tmp_path / "notes.csv", rows)])
+    define(workspace, question="Which hand, or why?", options=2)
+    workspace.set("construct", "screen", value=False)
+    assert (colour_only(workspace).total, len(service.calls)) == (items, 2)
 
 
 def test_two_options_give_a_ceiling_of_a_half_and_no_dialogue(hosted, cli):
@@ -225,8 +249,9 @@ def test_raw_footage_is_captioned_and_then_asked_about(hosted, service, tmp_path
 
     workspace, service.default = hosted(concurrency=1), captioning
     add(workspace, [make_video(tmp_path / "a.mp4", 90, audio=False, fps=1)])
-    define(workspace)
+    define(workspace, verbs=["pick up"])
     workspace.set("construct", "screen", value=False)
+    assert preview(workspace, Questions(types=["colour"]), limit=4).items == 4
     assert colour_only(workspace, limit=4).made == {"colour": 4}
     item = workspace.items.all()[0]
     assert item.question == "What colour is the thing I handled?"
@@ -397,7 +422,7 @@ def test_the_manuals_examples_work(hosted, tmp_path):
     with (made.root / "firsthand.toml").open("a") as file:
         file.writelines(re.findall(r"(?s)```toml\n(.*?)```", page))
     prompts = dict(re.findall(r"\| `prompts/(\w+)\.jinja` \| (.*) \|", page))
-    prompts["tool"] = re.search(r"(?s)```jinja\n(.*?)```", page)[1]
+    prompts["why"] = re.search(r"(?s)```jinja\n(.*?)```", page)[1]
     for name, text in prompts.items():
         (made.prompts / f"{name}.jinja").write_text(text)
     with Workspace(made.root) as workspace:

@@ -105,11 +105,14 @@ def clip_before(timeline: Timeline, length: float, action: Action) -> Span | Non
 
 
 def clip_ending_with(timeline: Timeline, length: float, action: Action) -> Span | None:
-    """A clip that ends when the action does, and in which no other action begins after it."""
-    end = min(-on_step(-action.end), on_step(timeline.end))
-    later = (a for a in timeline.during(action.start, end) if a is not action)
-    is_last = all(other.start < action.start - TOGETHER for other in later)
-    return (end - length, end) if is_last and action.start < end else None
+    """A clip that ends when the action does, and in which no other action begins after it. It ends
+    up to half a second sooner if the next action has begun by then."""
+    end = -on_step(-action.end)
+    others = (other.start for other in timeline.during(action.start, end) if other is not action)
+    later = [start for start in others if start >= action.start - TOGETHER]
+    end = on_step(min(end, timeline.end, *later))
+    shown = end >= max(action.start + TOGETHER, min(action.end, timeline.end) - LEAD)
+    return (end - length, end) if shown else None
 
 
 def moment_at(

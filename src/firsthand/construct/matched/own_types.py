@@ -4,8 +4,9 @@ Our types read their answers off the narration. Here a model writes the answer f
 lists the others that would be right there too. From then on the moments are matched like ours.
 """
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from firsthand.construct.drafter import Drafter, together
@@ -15,6 +16,7 @@ from firsthand.construct.matched.matcher import QuestionType, Use, use_by, uses_
 from firsthand.construct.matched.moments import (
     Answer,
     Moment,
+    Span,
     clip_before,
     clip_ending_with,
     clip_holding,
@@ -40,7 +42,12 @@ from firsthand.schemas.synonyms import meaning_key
 from firsthand.text.words import words
 from firsthand.workspace import SETTINGS_FILE
 
-_CLIPS = {"contains": clip_holding, "ends-with": clip_ending_with, "ends-before": clip_before}
+_CLIPS: dict[str, Callable[[Timeline, float, Action], Span | None]] = {
+    "contains": clip_holding,
+    "ends-with": clip_ending_with,
+    "ends-before": clip_before,
+}
+_PURPOSE = re.compile(r"^to \w+ (?=(?:the|an?|my|some|it|them) )", re.IGNORECASE)
 _IN_A_ROW = 16  # siblings come from one recording, so each needs a number of answers
 _PATIENCE = 100  # moments that may be asked about without giving a set
 _IN_VAIN = "asked-since-last-set"
@@ -93,8 +100,7 @@ class OwnType:
         self._in_vain = int(drafter.workspace.db.notes(_IN_VAIN).get(self._version, 0))
 
     def _mistake(self, problem: str) -> FirsthandError:
-        place = self._drafter.workspace.root / SETTINGS_FILE
-        return FirsthandError(f"{place}: question_type.{self.name}{problem}.")
+        return FirsthandError(f"{SETTINGS_FILE}: question_type.{self.name}{problem}.")
 
     def _wanted_verbs(self) -> set[str]:
         wanted = set()
@@ -147,7 +153,8 @@ class OwnType:
 
     def _moment(self, timeline: Timeline, action: Action, said: Wording) -> Moment | None:
         forms = {said.verb.split()[0], verbs.usual(said.verb), said.usual}
-        if self._verbs and self._verbs.isdisjoint(forms):
+        made_up = self._drafter.dry and timeline.has_new_captions  # so its verbs say nothing
+        if self._verbs and self._verbs.isdisjoint(forms) and not made_up:
             return None
         clip = _CLIPS[self._settings.clip](timeline, self._seconds, action)
         if not clip or not timeline.covers(clip[0] - CONTEXT_SECONDS, clip[1] + CONTEXT_SECONDS):
@@ -172,15 +179,19 @@ class OwnType:
         """Another answer counts as false here only if it shares no name with this one, with those
         that are also right, or with the narration near the clip, and if its line is not near."""
         timeline, action = moment.timeline, moment.answers[0].action
-        own = self._names(written.answer) | {_line(timeline, action)}
+        text = written.answer
+        # "To wash the pan" is known by its thing, so that "to wash the cup" can be its sibling.
+        own = self._names(_PURPOSE.sub("", text)) or self._names(text)
+        own |= {meaning_key(text), _line(timeline, action)}
+        right = (self._names(said) | {meaning_key(said)} for said in (text, *written.also_right))
         near = (other.mentions | {_line(timeline, other)} for other in moment.near)
-        named = own.union(*map(self._names, written.also_right), *near)
-        answer = Answer(written.answer, meaning_key(written.answer), own, action)
+        named = own.union(*right, *near)
+        answer = Answer(text, meaning_key(text), own, action)
         return moment._replace(answers=(answer,), named=named, origin=written.origin)
 
     def _names(self, answer: str) -> frozenset[str]:
         """The question's words do not count, or "my left hand" would clash with "both hands"."""
-        return names_in(answer) - names_in(self._settings.question) | {meaning_key(answer)}
+        return names_in(answer) - names_in(self._settings.question)
 
     # Asking the model
 

@@ -28,8 +28,8 @@ from firsthand.verify import current_items
 
 GUESSED = "The footage has no captions yet, so the number of sets that it gives is a guess."
 _ALL_ANSWERED = (
-    "It counts on every moment of your own question types getting a different answer. Those that "
-    "are declined or alike take more calls, or give fewer items."
+    "The estimate assumes that each moment of your own question types gets a different answer. "
+    "Where answers are declined or alike, it takes more calls, or there are fewer items."
 )
 _UNFIT = "unfit-moments"
 _WINDOWS_A_SET = 2

@@ -40,7 +40,7 @@ class Timeline:
         self._store, self.source, self.recording = workspace.footage, source, recording
         self.name, self.raw = name, windows is not None
         self.key = recording.id if recording else name.casefold()
-        self.origin = Origin()
+        self.origin, self.has_new_captions = Origin(), False
         self._spans = self._store.captioned_spans(self.key) if self.raw else []
         self._captions = self._store.captions(self.key) if self.raw else []
         self.windows = deque(w for w in windows or () if not self.covers(w.start, w.end))
@@ -98,6 +98,7 @@ class Timeline:
     def add_captions(self, window: Footage, captions: Sequence[Caption]) -> None:
         self._spans = sorted([*self._spans, (window.start, window.end)])
         self._captions += captions
+        self.has_new_captions = True
         for cached in ("actions", "_index"):
             vars(self).pop(cached, None)
 
