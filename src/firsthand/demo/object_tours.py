@@ -7,7 +7,7 @@ import csv
 from pathlib import Path
 
 from firsthand.demo import painter
-from firsthand.demo.scenes import Event, Painter, draw, kitchen, workshop
+from firsthand.demo.scenes import DrawnEvent, Painter, draw, kitchen, workshop
 
 SECONDS_EACH = 3
 _THINGS: dict[str, Painter] = {
@@ -22,9 +22,9 @@ _THINGS: dict[str, Painter] = {
 }
 
 
-def _events(order: str) -> tuple[Event, ...]:
+def _events(order: str) -> tuple[DrawnEvent, ...]:
     return tuple(
-        Event(n * SECONDS_EACH, (n + 1) * SECONDS_EACH, f"hold up the {name}", _THINGS[name])
+        DrawnEvent(n * SECONDS_EACH, (n + 1) * SECONDS_EACH, f"hold up the {name}", _THINGS[name])
         for n, name in enumerate(order.split())
     )
 

@@ -25,7 +25,7 @@ _ENTRY_SECONDS = 0.45
 Painter = Callable[[Canvas], None]
 
 
-class Event(NamedTuple):
+class DrawnEvent(NamedTuple):
     """An action. `held` paints what the wearer lifts into view; without it, a friend waves."""
 
     start: float
@@ -58,9 +58,9 @@ class Tone(NamedTuple):
     pan: float
 
 
-class Scene(NamedTuple):
+class DrawnScene(NamedTuple):
     name: str
-    events: tuple[Event, ...]
+    events: tuple[DrawnEvent, ...]
     line: Line
     setting: Painter
     knocks: Knocks
@@ -145,44 +145,44 @@ def park(c: Canvas) -> None:
 
 
 SCENES = (
-    Scene(
+    DrawnScene(
         "kitchen.mp4",
         (
-            Event(0.0, 3.0, "The wearer holds up a red apple.", painter.apple),
-            Event(3.0, 6.0, "The wearer holds up a banana.", painter.banana),
+            DrawnEvent(0.0, 3.0, "The wearer holds up a red apple.", painter.apple),
+            DrawnEvent(3.0, 6.0, "The wearer holds up a banana.", painter.banana),
         ),
         Line(0.3, "I could do with a snack before we leave."),
         kitchen,
         Knocks((3.1, 3.5, 3.9), 260, -0.7, growth=0.6),
         Tone(4.6, 5.8, 2100, 0.7),
     ),
-    Scene(
+    DrawnScene(
         "study.mp4",
         (
-            Event(0.0, 3.0, "The wearer lifts a mug of coffee.", painter.mug),
-            Event(3.0, 6.0, "The wearer reads an open book.", painter.book),
+            DrawnEvent(0.0, 3.0, "The wearer lifts a mug of coffee.", painter.mug),
+            DrawnEvent(3.0, 6.0, "The wearer reads an open book.", painter.book),
         ),
         Line(0.3, "At last, a quiet hour to myself."),
         study,
         Knocks((3.1, 3.5), 1900, 0.7),
         Tone(4.0, 5.9, 220, 0.0),
     ),
-    Scene(
+    DrawnScene(
         "workshop.mp4",
         (
-            Event(0.0, 3.0, "The wearer picks up a hammer.", painter.hammer),
-            Event(3.0, 6.0, "The wearer picks up a pair of scissors.", painter.scissors),
+            DrawnEvent(0.0, 3.0, "The wearer picks up a hammer.", painter.hammer),
+            DrawnEvent(3.0, 6.0, "The wearer picks up a pair of scissors.", painter.scissors),
         ),
         Line(0.3, "This should only take a minute to fix."),
         workshop,
         Knocks((3.1, 3.4, 3.7, 4.0, 4.3), 230, 0.7, growth=1.3),
         Tone(4.9, 5.8, 300, -0.7),
     ),
-    Scene(
+    DrawnScene(
         "park.mp4",
         (
-            Event(0.0, 3.0, "A woman waves at the wearer.", None),
-            Event(3.0, 6.0, "The wearer holds a basketball in both hands.", painter.ball),
+            DrawnEvent(0.0, 3.0, "A woman waves at the wearer.", None),
+            DrawnEvent(3.0, 6.0, "The wearer holds a basketball in both hands.", painter.ball),
         ),
         Line(0.3, "There you are! Ready to start?", pan=-0.6),
         park,
@@ -201,7 +201,7 @@ def draw_scenes(folder: Path) -> list[Path]:
 
 
 def draw(
-    path: Path, setting: Painter, events: Sequence[Event], sound: Iterable[bytes] | None = None
+    path: Path, setting: Painter, events: Sequence[DrawnEvent], sound: Iterable[bytes] | None = None
 ) -> None:
     """Write the clip, unless it is there already."""
     if not path.exists():
@@ -226,7 +226,7 @@ class _Sprite:
         picture.paste(image, (round(x + self._corner[0]), round(y + self._corner[1])), image)
 
 
-def _pictures(paint_setting: Painter, events: Sequence[Event]) -> Iterator[bytes]:
+def _pictures(paint_setting: Painter, events: Sequence[DrawnEvent]) -> Iterator[bytes]:
     canvas = Canvas(-_SWAY, -_SWAY, _SIZE[0] + _SWAY, _SIZE[1] + _SWAY)
     paint_setting(canvas)
     setting = canvas.finish().convert("RGB")
@@ -251,7 +251,7 @@ def _pictures(paint_setting: Painter, events: Sequence[Event]) -> Iterator[bytes
             yield picture.tobytes()
 
 
-def _sound(scene: Scene) -> bytes:
+def _sound(scene: DrawnScene) -> bytes:
     """The spoken line, knocks as the second action begins, and a tone."""
     line, knocks, tone = scene.line, scene.knocks, scene.tone
     time = np.arange(SOUND_RATE // 4) / SOUND_RATE
@@ -271,7 +271,7 @@ def _sound(scene: Scene) -> bytes:
     return bytes((track.clip(-1, 1) * 32767).astype("<i2").data)
 
 
-def _voice(scene: Scene) -> NDArray[np.float64]:
+def _voice(scene: DrawnScene) -> NDArray[np.float64]:
     resampler = av.AudioResampler("dbl", "mono", SOUND_RATE)
     voice = files("firsthand.demo") / "voices" / scene.voice
     with voice.open("rb") as file, av.open(file, "r") as container:

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from firsthand import stats
 from firsthand.schemas import FirsthandError
@@ -19,8 +19,8 @@ from firsthand.sources.vote_rows import (
     is_number,
     number_of,
 )
+from firsthand.workspace import Method
 
-Method = Literal["majority", "model"]
 PAIRS_UP_TO = 30
 """With more annotators than this, the pairs are too many to read, and are given on request."""
 
