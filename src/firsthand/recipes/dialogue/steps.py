@@ -128,7 +128,7 @@ def cross(drafter: Drafter, question: Item, pattern: str) -> Step[Crossed, Cross
         values,
         accept,
         footage,
-        [question],
+        about=[question],
         stand_in=stand_in,
     )
 
