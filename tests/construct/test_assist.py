@@ -11,6 +11,7 @@ from support.service import Outcome, refused_with
 from support.videos import frame_numbers, make_video
 
 from firsthand.construct import construct, preview
+from firsthand.contracts import check_recipe
 from firsthand.media import shown_clip
 from firsthand.recipes.assist import Assist, EditedPlans, FurtherReferences, episode_clips
 from firsthand.recipes.assist.episode_plans import NO_QUESTION
@@ -161,6 +162,10 @@ def test_the_dry_run_counts_small_models_frames_and_things(bench, service, autho
     bench.set("calls", "concurrency", value=1)
     author.frames = [f"holding the {thing}" for thing in ("apple", "mug", "spoon", "kettle")]
     assert run_as_previewed(bench, service, "assist").calls == 4 + 4 + 1
+
+
+def test_it_keeps_the_contract_of_a_recipe(bench):
+    check_recipe("assist", bench)
 
 
 def test_limit_dry_run_and_budget(bench, service, author, cli, unrendered):

@@ -11,6 +11,7 @@ from support.records import TEAM, cast
 from support.service import Outcome
 
 from firsthand.construct import construct, preview
+from firsthand.contracts import check_recipe
 from firsthand.models import Footage
 from firsthand.models.small_models import SMALL
 from firsthand.recipes.decision import Decision
@@ -145,6 +146,13 @@ def test_a_dry_run_stores_no_seed_and_exports_no_script(bench, service, seeds):
     estimate = harmless_preview(bench, service, Decision(seeds, propose=2))
     assert estimate.notes == ["Videos to film or render from scripts: 6."]
     assert estimate.items == 27
+
+
+@pytest.mark.parametrize("matched", [False, True])
+def test_it_keeps_the_contract_of_a_recipe(bench, seeds, footage, matched):
+    add(bench, [footage])
+    check_recipe(Decision(matched=matched), bench, limit=6)
+    check_recipe(Decision(seeds, propose=2, matched=matched), bench, limit=6)
 
 
 def test_a_problem_that_the_watcher_sees_is_timed_from_its_window(bench, service, footage):

@@ -11,6 +11,7 @@ from support.sounds import LEFT, RIGHT, Track
 from support.videos import make_video
 
 from firsthand.construct import construct, preview
+from firsthand.contracts import check_recipe
 from firsthand.recipes.sound import Sound, audio_analysis, claims_in_text
 from firsthand.release import withdraw_recording
 from firsthand.schemas import SOUND_TASKS, FirsthandError, form_faults
@@ -208,6 +209,11 @@ def test_a_dry_run_neither_transcribes_nor_records_what_screening_rejects(
     monkeypatch.delattr(audio_analysis, "transcribe")
     notes = harmless_preview(workspace, service, "sound").notes
     assert "Spans of footage that screening leaves out: 1 noisy." in notes
+
+
+@pytest.mark.parametrize("matched", [False, True])
+def test_it_keeps_the_contract_of_a_recipe(bench, matched):
+    check_recipe(Sound(matched=matched), bench(names="ace"), limit=8)
 
 
 def test_a_withdrawn_recording_leaves_no_transcript(bench):
