@@ -13,6 +13,7 @@ from support.service import Outcome, refused_with
 from support.videos import make_video
 
 from firsthand.construct import construct, preview
+from firsthand.construct.matched.question_types import QUESTION_TYPES
 from firsthand.recipes.questions import Questions
 from firsthand.schemas import sets_of
 from firsthand.sources import add, withdraw
@@ -401,6 +402,10 @@ def test_a_mistake_is_named_before_anything_is_paid_for(
     result = cli(workspace, "construct", "questions", "--json")
     assert (result.code, service.calls, workspace.items.ids()) == (2, [], [])
     assert re.search(message, result.json["error"])
+
+
+def test_the_settings_know_each_of_our_types(workspace):
+    assert workspace.settings.all_question_types == tuple(QUESTION_TYPES)
 
 
 def test_a_type_that_does_not_exist_is_named(workspace, cli):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from firsthand.construct.matched.sentences import Parsed, parse
+from firsthand.construct.matched.narration_parser import Parsed, parse
 from firsthand.schemas import NarrationLine
 
 _AROUND_A_POINT = 1.0

@@ -1,4 +1,4 @@
-"""Moments into sets: each answer is true in its own clip, and false in those of its siblings."""
+"""Groups moments into sets, so that each answer is true in its own clip and false in the others."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -8,8 +8,8 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from firsthand.construct.matched.action_wording import Wording
 from firsthand.construct.matched.actions import Action
-from firsthand.construct.matched.phrases import Wording
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.schemas import Origin, digest
 
@@ -25,7 +25,7 @@ _AHEAD = 5.0  # what begins this soon after a clip's end might also be called ne
 Span = tuple[float, float]
 
 
-class Answer(NamedTuple):
+class RightAnswer(NamedTuple):
     """An option, and the action that makes it true. `names` stands for the things in it, and
     `gist` is equal for answers that can stand in for each other."""
 
@@ -49,7 +49,7 @@ class Moment(NamedTuple):
     timeline: Timeline
     start: float
     end: float
-    answers: tuple[Answer, ...]
+    answers: tuple[RightAnswer, ...]
     named: frozenset[str]
     near: Sequence[Action]
     origin: Origin | None = None
@@ -59,7 +59,7 @@ class Moment(NamedTuple):
         """The video and the time of its line, as `show --dropped` gives them."""
         return f"{self.timeline.name}@{self.answers[0].action.start:g}"
 
-    def rules_out(self, answer: Answer) -> bool:
+    def rules_out(self, answer: RightAnswer) -> bool:
         """Whether another moment's answer is false here, as far as the narration can tell."""
         if not self.named.isdisjoint(answer.names):
             return False
@@ -120,7 +120,7 @@ def moment_at(
     question: str,
     timeline: Timeline,
     clip: Span,
-    answers: Sequence[Answer],
+    answers: Sequence[RightAnswer],
     *,
     ahead: bool = False,
     cues: tuple[str, ...] = (),

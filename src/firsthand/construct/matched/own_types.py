@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.matched import verbs
+from firsthand.construct.matched.action_wording import Wording
 from firsthand.construct.matched.actions import Action
 from firsthand.construct.matched.matcher import QuestionType, Use, use_by, uses_of
 from firsthand.construct.matched.moments import (
-    Answer,
     Moment,
+    RightAnswer,
     Span,
     clip_before,
     clip_ending_with,
@@ -24,14 +25,13 @@ from firsthand.construct.matched.moments import (
     on_step,
     plain_actions,
 )
-from firsthand.construct.matched.phrases import Wording
+from firsthand.construct.matched.nouns import names_in
 from firsthand.construct.matched.steps import (
     CONTEXT_SECONDS,
     MomentAnswer,
     answer_step,
     narration_around,
 )
-from firsthand.construct.matched.things import names_in
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.recordings import in_turn
 from firsthand.models import Footage
@@ -108,16 +108,14 @@ class OwnType:
             head, *particle = words(verb) or [""]
             if not (head and len(particle) < 2 and (base := verbs.base_form(head))):
                 raise self._mistake(f'.verbs: {verb!r} is no verb. Write one such as "pick up"')
-            wanted |= {said := " ".join([base, *particle]), verbs.usual(said)}
+            said = " ".join([base, *particle])
+            wanted |= {said, verbs.usual(said)}
         return wanted
 
     def _checked_prompt(self) -> tuple[str, str]:
         """The prompt's hash, and a hash of all that shapes an answer, apart from its moment."""
-        file, settings, prompts = (
-            f"{self.name}.jinja",
-            self._drafter.settings,
-            self._drafter.prompts,
-        )
+        settings, prompts = self._drafter.settings, self._drafter.prompts
+        file = f"{self.name}.jinja"
         if (BUILT_IN / file).exists():
             raise self._mistake(": one of our prompts has that name, so choose another")
         if not (self._drafter.workspace.prompts / file).is_file():
@@ -159,7 +157,10 @@ class OwnType:
         clip = _CLIPS[self._settings.clip](timeline, self._seconds, action)
         if not clip or not timeline.covers(clip[0] - CONTEXT_SECONDS, clip[1] + CONTEXT_SECONDS):
             return None
-        blank, ahead = Answer("", "", frozenset(), action), self._settings.clip == "ends-before"
+        blank, ahead = (
+            RightAnswer("", "", frozenset(), action),
+            self._settings.clip == "ends-before",
+        )
         return moment_at(self.name, self._settings.question, timeline, clip, [blank], ahead=ahead)
 
     def _answer_of(self, candidate: Candidate) -> _Written | None:
@@ -171,7 +172,9 @@ class OwnType:
         return _Written(answer=item.text_of(item.answer), origin=item.origin)
 
     def _answered(self, timeline: Timeline, length: float) -> Iterator[Moment]:
-        for candidate in self._candidates(timeline) if length == self._seconds else ():
+        if length != self._seconds:  # a top-up, for a set from before the setting was changed
+            return
+        for candidate in self._candidates(timeline):
             if (written := self._answer_of(candidate)) and written.answer:
                 yield self._with_answer(candidate.moment, written)
 
@@ -186,7 +189,7 @@ class OwnType:
         right = (self._names(said) | {meaning_key(said)} for said in (text, *written.also_right))
         near = (other.mentions | {_line(timeline, other)} for other in moment.near)
         named = own.union(*right, *near)
-        answer = Answer(text, meaning_key(text), own, action)
+        answer = RightAnswer(text, meaning_key(text), own, action)
         return moment._replace(answers=(answer,), named=named, origin=written.origin)
 
     def _names(self, answer: str) -> frozenset[str]:
@@ -220,7 +223,7 @@ class OwnType:
         self._ran_out = not waiting
         return waiting[:count]
 
-    async def ask(self, candidates: Sequence[Candidate]) -> None:
+    async def ask(self, candidates: Sequence[Candidate], *, for_top_up: bool = False) -> None:
         """Have their answers written, and keep them. A call that fails is made again next run."""
         drafter = self._drafter
         self.tried.update(key for _, key in candidates)
@@ -237,7 +240,8 @@ class OwnType:
                 written = _Written(answer=reply.answer, also_right=reply.also_right, origin=origin)
                 drafter.workspace.db.note(self._topic, key, written.model_dump_json())
                 self._written[key] = written
-            self._count_in_vain(self._in_vain + len(drafts) - drafts.count(None))
+            if not for_top_up:
+                self._count_in_vain(self._in_vain + len(drafts) - drafts.count(None))
 
     async def _draft(self, moment: Moment) -> tuple[MomentAnswer, Origin] | None:
         footage = self._footage(moment) if self._watching else None

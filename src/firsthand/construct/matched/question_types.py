@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from firsthand.construct.matched import verbs
+from firsthand.construct.matched.action_wording import Wording
 from firsthand.construct.matched.actions import Action
 from firsthand.construct.matched.matcher import QuestionType
 from firsthand.construct.matched.moments import (
@@ -18,15 +19,14 @@ from firsthand.construct.matched.moments import (
     TOGETHER,
     WHICH_MOMENT,
     WHICH_THING,
-    Answer,
     Moment,
+    RightAnswer,
     clip_before,
     clip_holding,
     moment_at,
     on_step,
     plain_actions,
 )
-from firsthand.construct.matched.phrases import Wording
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.schemas.synonyms import meaning_key
 
@@ -67,7 +67,7 @@ def places(timeline: Timeline, length: float) -> Iterator[Moment | None]:
                 question = f"Where did I put {said.thing if name_it else 'something'}?"
                 place = said.where
                 names = action.places if name_it else action.places | action.things
-                answer = Answer(place, meaning_key(place), names, action)
+                answer = RightAnswer(place, meaning_key(place), names, action)
                 yield moment_at(PLACE, question, timeline, clip, [answer])
 
 
@@ -164,10 +164,10 @@ def _beside(
     return moment_at(task, question, timeline, clip, [_did(action, action.wording)])
 
 
-def _did(action: Action, said: Wording) -> Answer:
+def _did(action: Action, said: Wording) -> RightAnswer:
     gist = f"{said.usual or said.verb} {meaning_key(said.rest)}"
-    return Answer(f"{said.verb} {said.rest}", gist, action.things, action)
+    return RightAnswer(f"{said.verb} {said.rest}", gist, action.things, action)
 
 
-def _thing(action: Action, said: Wording) -> Answer:
-    return Answer(said.thing, meaning_key(said.thing), action.things, action)
+def _thing(action: Action, said: Wording) -> RightAnswer:
+    return RightAnswer(said.thing, meaning_key(said.thing), action.things, action)

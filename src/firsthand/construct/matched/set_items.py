@@ -1,4 +1,4 @@
-"""A match as items. Nothing in their ids or their order follows from their answers."""
+"""Turns a match into items, whose ids and order say nothing about their answers."""
 
 from collections.abc import Sequence
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from firsthand.construct.drafter import together
 from firsthand.construct.matched.matcher import Use, use_by, use_of, uses_of
 from firsthand.construct.matched.moments import Moment
+from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.set_items import clip_of, sibling_id
-from firsthand.construct.matched.supply import Supply
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.schemas import Item, question_id, sets_of, video_of
 
@@ -32,52 +32,56 @@ def main_sets(items: Iterable[Item]) -> list[list[Item]]:
     return [own for own in largest.values() if len(own) > 1]
 
 
-def lacking(members: Sequence[Item], supply: Supply) -> tuple[list[Item], list[str]]:
+def lacking(members: Sequence[Item], builder: SetBuilder) -> tuple[list[Item], list[str]]:
     """The siblings that stand, and the options that none of them has as its answer. A set that has
     lost them all lacks nothing: it is gone."""
-    live = [supply.live[item.id] for item in members if item.id in supply.live]
+    live = [builder.live[item.id] for item in members if item.id in builder.live]
     had = {own for item in live for own in (item.answer, item.lure)}
     return live, [option.id for option in members[0].options if live and option.id not in had]
 
 
 class TopUps:
-    """For the sets, among those that are `wanted`, that firsthand made from a timeline.
-    `short` counts the siblings for which the recordings have no other moment."""
+    """Finds new siblings for the sets that firsthand made from a timeline, if they are `wanted`.
 
-    def __init__(self, supply: Supply, wanted: Callable[[Item], bool]) -> None:
-        self._supply, self._wanted = supply, wanted
-        self._timelines = {timeline.key: timeline for timeline in supply.timelines.all}
+    `short` counts the siblings for which the recordings have no other moment.
+    """
+
+    def __init__(self, builder: SetBuilder, wanted: Callable[[Item], bool]) -> None:
+        self._builder, self._wanted = builder, wanted
+        self._timelines = {timeline.key: timeline for timeline in builder.timelines.all}
         self._search()
 
     def _search(self) -> None:
-        supply, self.short = self._supply, 0
+        builder, self.short = self._builder, 0
         self._searched_in_vain: set[tuple[str, str]] = set()
         self._moments: dict[tuple[str, str, float], dict[Use, list[Moment]]] = {}
-        own = [i for i in supply.stored.values() if i.task in supply.types and i.origin.recipe]
+        own = [i for i in builder.stored.values() if i.task in builder.types and i.origin.recipe]
         self._families: defaultdict[str, list[Item]] = defaultdict(list)
         for item in own:
             self._family(item).append(item)
         self._used = {use for item in own if (use := use_by(item))}
         # Voters found fault with these, or the watcher did.
-        fallen = (i for i in own if i.id not in supply.live or supply.live[i.id].answer != i.answer)
-        self._unfit = supply.unfit | {use for item in fallen if (use := use_by(item))}
-        self.found = [
+        fallen = (
+            i for i in own if i.id not in builder.live or builder.live[i.id].answer != i.answer
+        )
+        self._unfit = builder.unfit | {use for item in fallen if (use := use_by(item))}
+        self._found = [
             top_up
             for members in main_sets(item for item in own if self._wanted(item))
             for top_up in self._for(members)
         ]
 
     async def checked(self) -> list[Item]:
-        """Where a workspace's own type has no spare moment among those that have answers, the
-        rest of the set's recordings are asked about first."""
+        """The new siblings that pass their checks. Where a workspace's own type has no spare
+        moment among those with answers, the rest of that recording is asked about first."""
         used = self._used | self._unfit
         asked = await together(
-            self._supply.answer_throughout(task, self._timelines[video], used)
+            self._builder.answer_throughout(task, self._timelines[video], used)
             for task, video in sorted(self._searched_in_vain)
         )
         if any(asked):
             self._search()
-        items = await together(self._supply.checked(*top_up) for top_up in self.found)
+        items = await together(self._builder.checked(*top_up) for top_up in self._found)
         self.short += items.count(None)
         return [item for item in items if item]
 
@@ -88,7 +92,7 @@ class TopUps:
     def _for(self, members: Sequence[Item]) -> Iterator[TopUp]:
         # An adjudicator rewrites the dialogue of one sibling alone.
         ((said, _),) = Counter(item.dialogue for item in members).most_common(1)
-        live, missing = lacking([item for item in members if item.dialogue == said], self._supply)
+        live, missing = lacking([item for item in members if item.dialogue == said], self._builder)
         if not missing:
             return
         known = {option.id: self._moment_of(members[0], option.id) for option in members[0].options}
@@ -96,7 +100,7 @@ class TopUps:
             lost, others = known[option], [own for id_, own in known.items() if id_ != option]
             spare = self._spare(lost, members, others) if lost and all(others) else None
             item = spare and _sibling(live[0], option, spare)
-            if not (spare and item) or item.id in self._supply.stored:
+            if not (spare and item) or item.id in self._builder.stored:
                 self.short += 1
                 if lost and all(others):
                     self._searched_in_vain.add((lost.task, lost.timeline.key))
@@ -107,7 +111,7 @@ class TopUps:
     def _moment_of(self, member: Item, option: str) -> Moment | None:
         """The moment that an option was made from, by any item whose answer it is or was."""
         family = self._family(member)
-        store = self._supply.drafter.workspace.items
+        store = self._builder.drafter.workspace.items
         firsts = (store.revision(item.id, 1) for item in family if item.revision > 1)
         by_id = {item.id: item for item in family}
         for item in (*family, *firsts):
@@ -123,7 +127,7 @@ class TopUps:
     def _moments_in(self, timeline: Timeline, task: str, length: float) -> dict[Use, list[Moment]]:
         if (key := (timeline.key, task, length)) not in self._moments:
             self._moments[key] = defaultdict(list)
-            for moment in filter(None, self._supply.types[task].find(timeline, length)):
+            for moment in filter(None, self._builder.types[task].find(timeline, length)):
                 self._moments[key][uses_of(moment)[0]].append(moment)
         return self._moments[key]
 
@@ -135,17 +139,17 @@ class TopUps:
         A moment that another set asks about would show its answer to anyone who compared their
         options, so none is taken where answers are withheld.
         """
-        supply, home = self._supply, lost.timeline
+        builder, home = self._builder, lost.timeline
         own = dict.fromkeys(video_of(item).casefold() for item in members)
         near = (
             timeline
-            for timeline in supply.timelines.nearest(home)
+            for timeline in builder.timelines.nearest(home)
             if timeline.key not in own
             and (timeline.sources, bool(timeline.recording)) == (home.sources, bool(home.recording))
-            and supply.pools.costs_nothing(home.key, timeline.key)
+            and builder.pools.costs_nothing(home.key, timeline.key)
         )
         shown = {use_by(item) for item in self._family(members[0]) if item.set == members[0].set}
-        again = not supply.drafter.settings.release.withhold
+        again = not builder.drafter.settings.release.withhold
         for timelines in (
             filter(None, map(self._timelines.get, own)),
             islice(near, _OTHER_RECORDINGS),

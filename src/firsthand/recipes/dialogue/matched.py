@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from firsthand.construct.drafter import together
 from firsthand.construct.matched.matcher import OPTIONS, Match
-from firsthand.construct.matched.supply import Supply
+from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.matched.top_up import TopUps
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in, top_up_notes
@@ -41,35 +41,35 @@ class MatchedSets:
 
     def __init__(self, run: RecipeRun, singles: UnmatchedItems) -> None:
         self._run, self._units, self._context = run, singles.units, singles.context
-        self._supply = supply = Supply(run.drafter, Counter())
-        own = [i for i in supply.live.values() if i.scenario and i.origin.recipe == "dialogue"]
+        self._builder = builder = SetBuilder(run.drafter, Counter())
+        own = [i for i in builder.live.values() if i.scenario and i.origin.recipe == "dialogue"]
         self._have = Counter(item.scenario for item in own)
         run.total = singles.total + len(own)  # unlike `singles`, this leaves out rejected siblings
         self._footage_only = False
         timelines = self._usable_timelines(has_questions=bool(singles.questions))
-        self._question_matcher = supply.matcher(timelines)
-        self._multimodal_matcher = supply.matcher(timelines, multimodal=True)
-        self._source_sets = SourceSets(supply, self._units, self._usable)
+        self._question_matcher = builder.matcher(timelines)
+        self._multimodal_matcher = builder.matcher(timelines, multimodal=True)
+        self._source_sets = SourceSets(builder, self._units, self._usable)
         self._multimodal_sets: deque[list[Item]] = deque()
         self._wants_captions = self._found_no_multimodal = False
 
         self.match_clips = Phase(self._next_matches, self._finish, self._offer)
         self.write_dialogues = Phase(self._next_jobs, self._write, self._keep)
         self.read_recordings = (
-            supply.answering(self._question_matcher, self._sets_wanted),
-            supply.captioning(self._sets_wanted),
+            builder.answering(self._question_matcher, self._sets_wanted),
+            builder.captioning(self._sets_wanted),
         )
 
     @property
     def recordings(self) -> set[str]:
         """Those that some set shows."""
-        return {video_of(item) for item in self._supply.stored.values() if item.set}
+        return {video_of(item) for item in self._builder.stored.values() if item.set}
 
     async def top_up(self) -> None:
         """Replace lost siblings, and write again for the sets whose source has been edited."""
         scenarios = {None, *(name for unit in self._units for name in unit)}
-        top_ups = TopUps(self._supply, lambda item: item.scenario in scenarios)
-        to_write = list(rewrites(self._supply, self._units))
+        top_ups = TopUps(self._builder, lambda item: item.scenario in scenarios)
+        to_write = list(rewrites(self._builder, self._units))
         items = await top_ups.checked()
         self._question_matcher.count_as_used(items)
         items += items_in(await together(write(self._context) for write in to_write))
@@ -85,7 +85,7 @@ class MatchedSets:
             run.notes.append(_UNMATCHED.format(count=count))
         elif self._found_no_multimodal and run.made and not self._have[MULTIMODAL]:
             run.notes.append(_NO_MULTIMODAL)
-        run.estimate_notes += self._supply.estimate_notes
+        run.estimate_notes += self._builder.estimate_notes
 
     def _usable_timelines(self, has_questions: bool) -> list[Timeline]:
         """The recordings to draw on.
@@ -94,9 +94,9 @@ class MatchedSets:
         footage, the narration that has none waits. Narration that came with imported questions is
         not drawn on until the user asks.
         """
-        supply, barred = self._supply, self._run.drafter.barred
-        timelines = [t for t in supply.timelines.all if barred.isdisjoint(t.sources)]
-        if has_questions and not supply.live and not all(t.raw for t in timelines):
+        builder, barred = self._builder, self._run.drafter.barred
+        timelines = [t for t in builder.timelines.all if barred.isdisjoint(t.sources)]
+        if has_questions and not builder.live and not all(t.raw for t in timelines):
             self._run.advise(_NARRATION_UNUSED)
             return [t for t in timelines if t.raw]
         self._footage_only = any(t.recording and not t.raw for t in timelines)
@@ -115,7 +115,7 @@ class MatchedSets:
 
     def _next_matches(self, _count: int) -> list[Match]:
         """The sets that the next wave of dialogues lacks, multimodal ones first."""
-        timelines, limit = self._supply.timelines, self._run.limit
+        timelines, limit = self._builder.timelines, self._run.limit
         may_caption = timelines.pending and timelines.captioned < (limit or 0)
         at_hand, self._wants_captions = len(self._multimodal_sets), False
 
@@ -149,11 +149,11 @@ class MatchedSets:
 
     async def _finish(self, match: Match) -> list[Item]:
         matcher = self._multimodal_matcher if match[0].cues else self._question_matcher
-        return await self._supply.finish(matcher, match)
+        return await self._builder.finish(matcher, match)
 
     def _offer(self, _matches: Sequence[Match], sets: list[list[Item]]) -> None:
         """Store the sets of source questions. A multimodal set is stored once it has dialogues."""
-        sets = [items for items in sets if items and items[0].id not in self._supply.stored]
+        sets = [items for items in sets if items and items[0].id not in self._builder.stored]
         self._store([item for item in items_in(sets) if not item.scenario])
         for items in sets:
             if items[0].scenario:
@@ -192,11 +192,11 @@ class MatchedSets:
         One that was revised does not count toward the limit again."""
         stored = self._run.store(items, replace=replace)
         own = [item for item in stored if item.scenario]
-        new = [item for item in own if item.id not in self._supply.live]
+        new = [item for item in own if item.id not in self._builder.live]
         self._have.update(item.scenario for item in new)
         self._run.made += own
         self._run.total += len(new)
-        self._supply.add(stored)
+        self._builder.add(stored)
         return stored
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from firsthand.construct.matched.matcher import OPTIONS
-from firsthand.construct.matched.supply import Supply
+from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.top_up import lacking, main_sets
 from firsthand.recipes.dialogue import intent_sets, set_dialogues
 from firsthand.recipes.dialogue.scenario_items import TWINNED, DialogueContext, Unit
@@ -47,18 +47,18 @@ class SourceSets:
     has been edited since they were written."""
 
     def __init__(
-        self, supply: Supply, units: Sequence[Unit], usable: Callable[[Item], bool]
+        self, builder: SetBuilder, units: Sequence[Unit], usable: Callable[[Item], bool]
     ) -> None:
-        self._supply, self.stale = supply, list[SetJob]()
+        self._builder, self.stale = builder, list[SetJob]()
         self._open: dict[Unit, deque[list[Item]]] = {u: deque() for u in units if u != TWINNED}
         self._built: defaultdict[str, set[Unit]] = defaultdict(set)
-        self._names = {item.set for item in supply.stored.values()}
+        self._names = {item.set for item in builder.stored.values()}
         # Otherwise a lure would be the withheld answer of the clip that its set leaves out.
-        self._lures_apart = bool(supply.drafter.settings.release.withhold)
+        self._lures_apart = bool(builder.drafter.settings.release.withhold)
         self.unused: deque[list[Item]] = deque()
-        sources = (item for item in supply.stored.values() if item.is_source_question)
+        sources = (item for item in builder.stored.values() if item.is_source_question)
         for members in sets_of(sources).values():
-            live, missing = lacking(members, supply)
+            live, missing = lacking(members, builder)
             if live and not missing and len(live[0].options) == OPTIONS and all(map(usable, live)):
                 self.offer(list({item.answer: item for item in reversed(live)}.values()), members)
 
@@ -67,7 +67,7 @@ class SourceSets:
         built = self._built[siblings[0].id]
         for unit in (_LURED, _DISTRACTED, _TEXT):
             ids = (variant_name(item.id, unit[0]) for item in members or siblings)
-            made = [self._supply.stored[id_] for id_ in ids if id_ in self._supply.stored]
+            made = [self._builder.stored[id_] for id_ in ids if id_ in self._builder.stored]
             if made or (unit == _TEXT and intent_sets.set_name(siblings[0]) in self._names):
                 built.add(unit)
                 if unit in self._open and unit != _TEXT and self._outdated(siblings, unit):
@@ -79,7 +79,7 @@ class SourceSets:
 
     def _outdated(self, siblings: Sequence[Item], unit: Unit) -> bool:
         """What a person has edited is left as it is."""
-        stored = self._supply.stored
+        stored = self._builder.stored
         pairs = [
             (q, stored[id_])
             for q in siblings
@@ -111,17 +111,17 @@ def _asked(item: Item) -> object:
     return item.clip, item.question, item.options, item.answer
 
 
-def rewrites(supply: Supply, units: Sequence[Unit]) -> Iterator[Write]:
+def rewrites(builder: SetBuilder, units: Sequence[Unit]) -> Iterator[Write]:
     """The top-ups that take a new dialogue.
 
     A text-grounded set gets one for the intent that it lost. In a multimodal set the need is said
     anew over both clips, as a dialogue that stood over one alone could be guessed.
     """
-    own = (i for i in supply.stored.values() if i.origin.recipe and (i.scenario,) in units)
+    own = (i for i in builder.stored.values() if i.origin.recipe and (i.scenario,) in units)
     for members in main_sets(i for i in own if (i.scenario,) in (TWINNED, _TEXT)):
-        live, missing = lacking(members, supply)
+        live, missing = lacking(members, builder)
         drafts = Counter(item.answer for item in members)
-        if any(supply.drafter.barred & {item.source} for item in members):
+        if any(builder.drafter.barred & {item.source} for item in members):
             continue
         if members[0].scenario == TEXT_GROUNDED:
             for option in (option for option in missing if drafts[option] <= _MOST_TOP_UPS):
@@ -129,17 +129,17 @@ def rewrites(supply: Supply, units: Sequence[Unit]) -> Iterator[Write]:
                     intent_sets.top_up, like=live[0], option=option, attempt=drafts[option]
                 )
         elif live and all("constraint" in item.extra for item in members):
-            yield from _said_anew(supply, members)
+            yield from _said_anew(builder, members)
 
 
-def _said_anew(supply: Supply, members: Sequence[Item]) -> Iterator[Write]:
+def _said_anew(builder: SetBuilder, members: Sequence[Item]) -> Iterator[Write]:
     rows = set_dialogues.rows_of(members)
     # Where all the items over a clip are gone, the clip itself may be the reason.
-    in_use = {item.clip for item in members if item.id in supply.live}
+    in_use = {item.clip for item in members if item.id in builder.live}
     if len(rows) != 2 or any(item.clip not in in_use for item in members):
         return
     for row, other in (rows, rows[::-1]):
-        standing = {supply.live[i.id].answer for i in row if i.id in supply.live}
+        standing = {builder.live[i.id].answer for i in row if i.id in builder.live}
         if len(row) == 2 and standing != {item.answer for item in row}:
             yield partial(_say_again, row, need_of(other[0]))
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from firsthand.construct.matched.supply import Supply
-from firsthand.construct.recordings import SKIPPED, nothing_to_build
+from firsthand.construct.matched.set_builder import SetBuilder
+from firsthand.construct.recordings import nothing_to_build
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.recipes.questions.steps import count_items
 from firsthand.schemas import FirsthandError
@@ -30,18 +30,17 @@ def wanted_types(settings: Settings, chosen: Sequence[str], matched: bool) -> li
     return list(dict.fromkeys(chosen or settings.wanted_question_types))
 
 
-def require_timelines(supply: Supply, skipped: Counter[str]) -> None:
-    if not supply.timelines.all:
-        causes = (SKIPPED[reason] for reason in skipped)
-        raise nothing_to_build(causes, "timed narration, or footage")
+def require_timelines(builder: SetBuilder, skipped: Counter[str]) -> None:
+    if not builder.timelines.all:
+        raise nothing_to_build(skipped, "timed narration, or footage")
 
 
-def explain(run: RecipeRun, supply: Supply, types: Sequence[str], ran_out: bool) -> None:
+def explain(run: RecipeRun, builder: SetBuilder, types: Sequence[str], ran_out: bool) -> None:
     """Add the run's notes."""
-    run.estimate_notes += supply.estimate_notes
-    own_types = [own for name, own in supply.own_types.items() if name in types]
+    run.estimate_notes += builder.estimate_notes
+    own_types = [own for name, own in builder.own_types.items() if name in types]
     for own in own_types:
-        if note := own.why_no_set(supply.timelines.all, bool(count_items(supply, [own.name]))):
+        if note := own.why_no_set(builder.timelines.all, bool(count_items(builder, [own.name]))):
             run.advise(note)
         if own.tried and not own.model.can.take_trials:
             run.advise(

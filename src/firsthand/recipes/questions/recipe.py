@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
+from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.set_items import RECIPE
-from firsthand.construct.matched.supply import Supply
 from firsthand.construct.matched.top_up import TopUps
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.scheduler import RecipeRun, top_up_notes
@@ -35,22 +35,22 @@ class Questions(Recipe):
         if not self.matched:
             await single_questions(run)
             return
-        supply = Supply(run.drafter, run.skipped)
-        checks.require_timelines(supply, run.skipped)
+        builder = SetBuilder(run.drafter, run.skipped)
+        checks.require_timelines(builder, run.skipped)
         counted = types if self.types else None
-        run.total = steps.count_items(supply, counted)
+        run.total = steps.count_items(builder, counted)
 
         # Sets that have lost a sibling come first, whatever the limit.
-        topped_up = counted or supply.types
-        top_ups = TopUps(supply, lambda item: item.is_source_question and item.task in topped_up)
+        topped_up = counted or builder.types
+        top_ups = TopUps(builder, lambda item: item.is_source_question and item.task in topped_up)
         run.keep(new_siblings := await top_ups.checked())
         run.notes += top_up_notes(len(new_siblings), top_ups.short)
 
         # A workspace's own types get their shares of a limit next, or ours would fill it.
-        draft_sets = partial(steps.draft_sets, run, supply, new_siblings)
-        for own in supply.own_types:
+        draft_sets = partial(steps.draft_sets, run, builder, new_siblings)
+        for own in builder.own_types:
             if run.limit and own in types:
                 await draft_sets([own], most=math.ceil(run.limit / len(types)))
 
         ran_out = await draft_sets(types)
-        checks.explain(run, supply, types, ran_out)
+        checks.explain(run, builder, types, ran_out)

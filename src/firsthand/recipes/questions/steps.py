@@ -5,21 +5,21 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 from firsthand.construct.matched.matcher import OPTIONS
+from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.set_items import RECIPE
-from firsthand.construct.matched.supply import Supply
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in
 from firsthand.schemas import Item
 
 
-def count_items(supply: Supply, types: Collection[str] | None) -> int:
+def count_items(builder: SetBuilder, types: Collection[str] | None) -> int:
     """The recipe's items that stand: all of them, or those of these types."""
-    own = (item for item in supply.live.values() if item.origin.recipe == RECIPE)
+    own = (item for item in builder.live.values() if item.origin.recipe == RECIPE)
     return sum(types is None or item.task in types for item in own)
 
 
 async def draft_sets(
     run: RecipeRun,
-    supply: Supply,
+    builder: SetBuilder,
     new_siblings: Sequence[Item],
     types: Sequence[str],
     most: int | None = None,
@@ -30,16 +30,16 @@ async def draft_sets(
     It stops at the run's limit, or once the types have `most` items. Returns True if it was not
     the run's limit or a stop that ended it.
     """
-    matcher = supply.matcher(supply.timelines.all, types)
+    matcher = builder.matcher(builder.timelines.all, types)
     matcher.count_as_used(new_siblings)
 
     def sets() -> int:
-        room = run.room if most is None else min(run.room, most - count_items(supply, types))
+        room = run.room if most is None else min(run.room, most - count_items(builder, types))
         return math.ceil(min(run.wave, max(0, room) / OPTIONS))
 
     matching = Phase(
         lambda _: matcher.take(sets()),
-        partial(supply.finish, matcher),
-        then=lambda _, finished: supply.add(run.keep(items_in(finished))),
+        partial(builder.finish, matcher),
+        then=lambda _, finished: builder.add(run.keep(items_in(finished))),
     )
-    return await run.in_waves(matching, supply.answering(matcher, sets), supply.captioning(sets))
+    return await run.in_waves(matching, builder.answering(matcher, sets), builder.captioning(sets))

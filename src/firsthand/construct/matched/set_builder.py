@@ -1,4 +1,4 @@
-"""What a run that makes matched sets has to work with: those it has, and those it can make."""
+"""The builder of matched sets, which the questions and dialogue recipes share."""
 
 import json
 import math
@@ -26,7 +26,7 @@ from firsthand.models import Footage
 from firsthand.schemas import Item, digest, video_of
 from firsthand.verify import current_items
 
-GUESSED = "The footage has no captions yet, so the number of sets that it gives is a guess."
+_GUESSED = "The footage has no captions yet, so the number of sets that it gives is a guess."
 _ALL_ANSWERED = (
     "The estimate assumes that each moment of your own question types gets a different answer. "
     "Where answers are declined or alike, it takes more calls, or there are fewer items."
@@ -36,9 +36,18 @@ _WINDOWS_A_SET = 2
 _ANSWERS_A_SET = 8
 
 
-class Supply:
-    """`stored` has every choice item, and `live` those that are not rejected or withdrawn, with
-    their verified answers. `types` is the table of question types, ours and the `own_types`."""
+class SetBuilder:
+    """Makes matchers, gets them more captions and answers, and turns their matches into items.
+
+    Attributes:
+        stored: Every choice item in the workspace, by id.
+        live: Those in sets that are not rejected or withdrawn, with their verified answers.
+        timelines: The actions of each recording.
+        pools: Says which recordings may share a set.
+        unfit: The lines that a check or an edit has found unfit to ask about.
+        own_types: The workspace's own types of question, by name.
+        types: The table of all the types of question, ours and the workspace's.
+    """
 
     def __init__(self, drafter: Drafter, skipped: Counter[str]) -> None:
         self.drafter, workspace = drafter, drafter.workspace
@@ -86,7 +95,7 @@ class Supply:
     @property
     def estimate_notes(self) -> list[str]:
         """What a dry run has had to guess."""
-        notes = [GUESSED] if self.timelines.captioned else []
+        notes = [_GUESSED] if self.timelines.captioned else []
         return [*notes, _ALL_ANSWERED] if any(o.tried for o in self.own_types.values()) else notes
 
     def answering(self, matcher: Matcher, sets: Callable[[], float]) -> Phase[Any, None]:
@@ -111,7 +120,7 @@ class Supply:
         own = self.own_types.get(name)
         if not (own and (candidates := own.unasked(timeline, used))):
             return False
-        await own.ask(candidates)
+        await own.ask(candidates, for_top_up=True)
         self._look_again([timeline])
         return True
 
@@ -129,7 +138,7 @@ class Supply:
         )
 
     def _look_again(self, timelines: Sequence[Timeline]) -> None:
-        for matcher in self._matchers if timelines else ():
+        for matcher in self._matchers:
             matcher.look_again(timelines)
 
     async def finish(self, matcher: Matcher, match: Match) -> list[Item]:
@@ -150,8 +159,9 @@ class Supply:
                 own.gave_a_set()
             return sorted(filter(None, checked), key=lambda item: item.id)
         # After a failed call nothing is known, and the next run makes the same set.
-        if sound := [moment for moment in match if self.unfit.isdisjoint(uses_of(moment))]:
-            matcher.give_back(sound if len(sound) < len(match) else ())
+        fit = [moment for moment in match if self.unfit.isdisjoint(uses_of(moment))]
+        if 0 < len(fit) < len(match):
+            matcher.give_back(fit)
         return []
 
     async def checked(self, item: Item, moment: Moment) -> Item | None:

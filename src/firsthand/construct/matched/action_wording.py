@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lemminflect import getAllLemmas
 
 from firsthand.construct.matched import verbs
-from firsthand.construct.matched.things import is_vague, names_in
+from firsthand.construct.matched.nouns import is_vague, names_in
 from firsthand.schemas.text import words
 
 PLACING = {"in": "in", "into": "in", "inside": "in", "on": "on", "onto": "on", "under": "under"}

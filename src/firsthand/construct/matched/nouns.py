@@ -1,4 +1,4 @@
-"""What stands for the things that a text names, so that two names for one thing meet."""
+"""The nouns in a text, with their synonyms, for telling whether two texts name the same thing."""
 
 from functools import lru_cache
 

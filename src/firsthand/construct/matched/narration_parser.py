@@ -10,8 +10,8 @@ from functools import lru_cache
 from lemminflect import getAllLemmas
 
 from firsthand.construct.matched import verbs
-from firsthand.construct.matched.phrases import PLACING, PUTTING, Clause, Wording, wording_of
-from firsthand.construct.matched.things import DETERMINERS, LINKS, PARTICLES, is_vague, names_in
+from firsthand.construct.matched.action_wording import PLACING, PUTTING, Clause, Wording, wording_of
+from firsthand.construct.matched.nouns import DETERMINERS, LINKS, PARTICLES, is_vague, names_in
 from firsthand.schemas.text import STOP_WORDS, words
 
 _WEARER = re.compile(
