@@ -18,9 +18,9 @@ def ranking():
 
 
 SAMPLES = {
-    "choice": [item(), item(scenario="contradictory", lure=1, lines=["It is a jug."])],
+    "choice": [item(), item("i2", scenario="contradictory", lure=1, lines=["It is a jug."])],
     "open": [open_item(alternatives=("3",))],
-    "decision": [decision_item(), decision_item(need="none")],
+    "decision": [decision_item(), decision_item("d2", need="none")],
     "episode": [episode_item(proposed=("Pour.",))],
     "ranking": [ranking()],
 }
@@ -32,8 +32,8 @@ def check(kind):
 
 
 @pytest.mark.parametrize("kind", SAMPLES)
-def test_each_kind_keeps_them(kind, example_plugins):
-    check(kind)
+def test_each_kind_keeps_its_whole_contract(kind, example_plugins):
+    check_kind(kind, SAMPLES[kind])
 
 
 def first_option_must_be_right(self, item):
@@ -79,3 +79,5 @@ def test_a_kind_that_is_not_installed_or_has_no_items_fails():
         check_kind("ranking", SAMPLES["ranking"])
     with pytest.raises(AssertionError, match="one or more items"):
         check_kind("choice", SAMPLES["open"])
+    with pytest.raises(AssertionError, match="an id of its own"):
+        check_kind("open", SAMPLES["open"] * 2)

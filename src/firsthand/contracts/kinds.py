@@ -35,6 +35,8 @@ def check_kind(name: str, items: Iterable[Item]) -> None:
         raise AssertionError(f"{name!r} goes into file names. Use a-z, 0-9, _ and - only.")
     if not items or any(item.kind != name for item in items):
         raise AssertionError(f"Give one or more items, all of the kind {name!r}.")
+    if len({item.id for item in items}) < len(items):
+        raise AssertionError("Give each item an id of its own.")
     try:
         for check_part in _PART_CHECKS:
             check_part(name, items)
