@@ -269,6 +269,7 @@ MODULES = {
     "release.withholding": "release.withheld_answers",
     "release.writing": "release.writer",
     "schemas.changes": "schemas.release_changes",
+    "schemas.text": "text.words",
     "sources.adding": "sources.add_files",
     "sources.adding_footage": "sources.add_footage",
     "sources.adding_items": "sources.add_items",

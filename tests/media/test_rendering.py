@@ -12,11 +12,11 @@ from support.videos import BEEP, FPS, frame_number, frame_numbers, make_turned, 
 from firsthand.media import CLIP_FPS, edited_clips, probe, read_wav, shown_name, text_to_speech
 from firsthand.media.edited_clips import render
 from firsthand.media.text_images import lettered, unwritable
-from firsthand.media.timeline import Timeline, kept
+from firsthand.media.timeline import ClipLayout, kept
 from firsthand.media.voice_activity import voiced_passages
 from firsthand.media.whisper import by_whisper, weights
 from firsthand.schemas import Clip, Edit, FirsthandError, Inset, quiet
-from firsthand.schemas.text import words
+from firsthand.text.words import words
 
 AWKWARD = """It's 100%: "crème brûlée", %{pts} \\n Łódź; [a],b='c'"""
 
@@ -185,6 +185,6 @@ def test_a_clip_shows_all_that_is_not_cut_and_nothing_else(tenths):
     cuts = [(start / 10, end / 10) for start, end in tenths]
     stretches = kept(1, 10, cuts)
     expected = [n for n in range(30, 300) if not any(3 * a <= n < 3 * b for a, b in tenths)]
-    times = list(Timeline(0, stretches, 0).times()) if stretches else []
+    times = list(ClipLayout(0, stretches, 0).times()) if stretches else []
     assert [round(time * CLIP_FPS) for time in times] == expected
     assert all(a.end < b.start for a, b in pairwise(stretches))

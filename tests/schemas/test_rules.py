@@ -14,7 +14,7 @@ from firsthand.schemas.scenarios import (
     ON_TOPIC,
     TEXT_GROUNDED,
 )
-from firsthand.schemas.text import asserts, mentions, within
+from firsthand.text.words import asserts, mentions, within
 
 CHAT = ["Why the hurry?", "Guests arrive at noon.", "That soon?", "Better get moving."]
 

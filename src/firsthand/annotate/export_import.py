@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from firsthand.annotate.form import TaskForm
-from firsthand.annotate.form_values import Json
+from firsthand.annotate.form_values import JsonObject
 from firsthand.annotate.vote_recorder import Problem, Pulled, VoteRecorder
 from firsthand.schemas import FirsthandError
 from firsthand.sources.table import Row, read_table
@@ -46,13 +46,13 @@ def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
         return recorder.finish()
 
 
-def _form(task: Json, recorder: VoteRecorder) -> TaskForm | None:
+def _form(task: JsonObject, recorder: VoteRecorder) -> TaskForm | None:
     """The form of one of our tasks, if its kind is installed."""
     a = recorder.assignment(task)
     return recorder.form(a) if a and a.item not in recorder.on_hold else None
 
 
-def _tasks(path: Path, recorder: VoteRecorder) -> list[Json]:
+def _tasks(path: Path, recorder: VoteRecorder) -> list[JsonObject]:
     try:
         table = read_table(path, _FLAT.__le__)
     except FirsthandError as error:
@@ -76,7 +76,7 @@ def _user(value: Any) -> Any:
     return value.lower() if isinstance(value, str) and "@" in value else value and int(float(value))
 
 
-def _full(row: Row) -> Json:
+def _full(row: Row) -> JsonObject:
     notes = [
         note
         | {name: _user(note.get(name)) for name in ("completed_by", "updated_by")}
@@ -87,10 +87,10 @@ def _full(row: Row) -> Json:
     return {"data": dict(row.fields["data"]), "annotations": notes}
 
 
-def _flat(row: Row, recorder: VoteRecorder) -> Json:
+def _flat(row: Row, recorder: VoteRecorder) -> JsonObject:
     """JSON-MIN and CSV have a row an annotation, and leave out skips and who edited what."""
     fields = row.fields
-    task: Json = {"data": {"key": fields.get("key")}, "annotations": []}
+    task: JsonObject = {"data": {"key": fields.get("key")}, "annotations": []}
     if "annotation_id" in fields and (form := _form(task, recorder)):
         values = [
             (name, value)

@@ -13,7 +13,7 @@ from random import Random
 from typing import ClassVar, NamedTuple
 from xml.etree import ElementTree
 
-from firsthand.annotate.form_values import FormValues, Json, form_result
+from firsthand.annotate.form_values import FormValues, JsonObject, form_result
 from firsthand.annotate.task_html import REJECT, REWRITE, option, paragraphs, rulings, voters
 from firsthand.media import CLIP_FPS
 from firsthand.plugins import PluginError, kind_part
@@ -49,7 +49,7 @@ class FormTask(NamedTuple):
 class Submission(NamedTuple):
     """The fields of a `Vote` or a `Ruling`, and the new revision if the ruling is a rewrite."""
 
-    fields: Json
+    fields: JsonObject
     rewritten: Item | None = None
 
 
@@ -81,7 +81,7 @@ class TaskForm(ABC):
         self.name, self.title = name, title
 
     @abstractmethod
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         """The values of the layout's `$names`, besides `$key`, `$video` and `$fps`.
 
         Every member of a Label Studio can read them. So they must not reveal whether the task is
@@ -92,7 +92,7 @@ class TaskForm(ABC):
     def read(self, values: FormValues, task: FormTask) -> Submission:
         """What was submitted. Raises ValueError for anything that the form cannot have made."""
 
-    def data(self, task: FormTask) -> Json:
+    def data(self, task: FormTask) -> JsonObject:
         """All that Label Studio is sent for one task."""
         common = {"key": task.assignment.key, "video": task.videos[0], "fps": CLIP_FPS}
         return common | self.show(task)
@@ -137,7 +137,7 @@ class ReviewForm(TaskForm):
     file = "review"
 
     @abstractmethod
-    def read_answer(self, values: FormValues, task: FormTask) -> Json:
+    def read_answer(self, values: FormValues, task: FormTask) -> JsonObject:
         """The vote's `answer`, and any more of a `Vote`'s fields, such as `typed` or `time`.
 
         Raises:
@@ -149,7 +149,7 @@ class ReviewForm(TaskForm):
         answer = self.read_answer(values, task)
         return Submission({"fits": values.yes("fits"), "comment": values.text("comment")} | answer)
 
-    def fill(self, item: Item, answer: str, rng: Random) -> list[Json]:
+    def fill(self, item: Item, answer: str, rng: Random) -> list[JsonObject]:
         """The result that Label Studio stores when a person gives `answer`, without `fits`.
 
         Simulated annotators and the contract test use it. Draw any other detail from `rng`.
@@ -166,7 +166,7 @@ class DisputeForm(TaskForm):
 
     file = "dispute"
 
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item, rules = task.item, verdict_rules(task.item.kind)
         picks = [
             option(key, rules.answer_in_words(item, answer if rules.blind else item.answer))
@@ -209,7 +209,7 @@ class BaselineForm(TaskForm):
 
     file = "baseline"
 
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         return question_data(task)
 
     def read(self, values: FormValues, task: FormTask) -> Submission:
@@ -218,7 +218,7 @@ class BaselineForm(TaskForm):
         return Submission({"answer": NONE_OF_THESE, "fits": True, "typed": typed})
 
 
-def question_data(task: FormTask) -> Json:
+def question_data(task: FormTask) -> JsonObject:
     """The values for `$question` and for the part `sound.xml`: clip, waveform and dialogue."""
     return {
         # The waveform is repeated for each of these: on a clip with no sound it would not load.

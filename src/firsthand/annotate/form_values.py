@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-Json = dict[str, Any]
+JsonObject = dict[str, Any]
 
 SIMULATED_CORRECTION = "A simulated correction."
 
 
-def form_result(control: str, tag: str, to: str = "video", **value: Any) -> Json:
+def form_result(control: str, tag: str, to: str = "video", **value: Any) -> JsonObject:
     """One control's entry in an annotation, as Label Studio stores it.
 
     Args:
@@ -75,6 +75,6 @@ class FormValues:
         lines = [flat(line) for line in self.text(control).splitlines() if line.strip()]
         return tuple(before if lines in ([], as_lines(before).splitlines()) else lines)
 
-    def raw(self, control: str) -> list[Json]:
+    def raw(self, control: str) -> list[JsonObject]:
         """For any other control, each value that it holds, unchecked, in the order of making."""
         return [value for name, value in self._parts if name == control]

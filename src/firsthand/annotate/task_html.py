@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from firsthand.annotate.form_values import Json
+from firsthand.annotate.form_values import JsonObject
 from firsthand.schemas import Item, Vote
 from firsthand.verify.vote_text import vote_in_words
 
@@ -20,17 +20,17 @@ def references(answers: Sequence[str]) -> list[tuple[str, str]]:
     return [("Also accepted" if n else "Answer", answer) for n, answer in enumerate(answers)]
 
 
-def option(value: str, text: str) -> Json:
+def option(value: str, text: str) -> JsonObject:
     """One entry of a `Choices`. Its text is sent as HTML, as a plain $ would be expanded."""
     return {"value": value, "html": escape(text)}
 
 
-def numbered(options: Sequence[Json]) -> list[Json]:
+def numbered(options: Sequence[JsonObject]) -> list[JsonObject]:
     """The options, with the keys 1 to 9 for the first nine."""
     return [o | {"hotkey": str(n)} if n < 10 else o for n, o in enumerate(options, 1)]
 
 
-def rulings(picks: Sequence[Json], *, rewrite: bool = True) -> list[Json]:
+def rulings(picks: Sequence[JsonObject], *, rewrite: bool = True) -> list[JsonObject]:
     """What an adjudicator can choose from: these options, a rewrite, and rejection."""
     offered = numbered(picks)
     if rewrite:

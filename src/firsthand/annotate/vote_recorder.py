@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any, Literal
 
 from firsthand.annotate.form import FormTask, TaskForm, form_for, items_on_hold
-from firsthand.annotate.form_values import FormValues, Json
+from firsthand.annotate.form_values import FormValues, JsonObject
 from firsthand.schemas import BUILDER, Annotator, Assignment, Item, Ruling, Vote, digest
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import duty
@@ -58,13 +58,13 @@ class VoteRecorder:
         self.on_hold = items_on_hold(workspace)
         self.result = Pulled()
 
-    def assignment(self, task: Json) -> Assignment | None:
+    def assignment(self, task: JsonObject) -> Assignment | None:
         return self._assignments.get(str(task["data"].get("key")))
 
     def form(self, a: Assignment) -> TaskForm:
         return form_for(self._revision(a.item, a.revision).kind, a.purpose)
 
-    def record(self, tasks: Iterable[Json]) -> None:
+    def record(self, tasks: Iterable[JsonObject]) -> None:
         """Store what is new in these tasks, all of it or none."""
         done = [(note, task["data"]["key"]) for task in tasks for note in task["annotations"]]
         with self._workspace.db.transaction():
@@ -81,7 +81,7 @@ class VoteRecorder:
         question = self._revision(act.item, act.revision).question_id
         self._met[act.annotator, question].append((act.cast_at, act.task))
 
-    def _log(self, kind: str, detail: str, note: Json, a: Assignment) -> bool:
+    def _log(self, kind: str, detail: str, note: JsonObject, a: Assignment) -> bool:
         """Keep the annotation itself in an event. False if that was done before."""
         once = digest(kind, a.key, note["id"], _values(note["result"]))
         details = {"annotator": a.annotator, "detail": detail, "annotation": note}
@@ -93,12 +93,12 @@ class VoteRecorder:
             self._assignments[a.key] = a.model_copy(update={"closed": why})
             self._ballots.assign([self._assignments[a.key]])
 
-    def _report(self, code: str, detail: str, note: Json, a: Assignment) -> None:
+    def _report(self, code: str, detail: str, note: JsonObject, a: Assignment) -> None:
         self._close(a, "spoiled")
         if self._log(code, detail, note, a):
             self.result.problems.append(Problem(a.annotator, a.item, code, detail))
 
-    def _take(self, note: Json, a: Assignment) -> None:
+    def _take(self, note: JsonObject, a: Assignment) -> None:
         person, item = self._people[a.annotator], self._revision(a.item, a.revision)
         own = person.user_id, person.email
         if note["completed_by"] not in own:
@@ -118,10 +118,12 @@ class VoteRecorder:
             else:
                 self._store(act, rewritten, note, a)
 
-    def _read(self, note: Json, a: Assignment, item: Item) -> tuple[Vote | Ruling, Item | None]:
+    def _read(
+        self, note: JsonObject, a: Assignment, item: Item
+    ) -> tuple[Vote | Ruling, Item | None]:
         seconds, at = note.get("lead_time"), str(note["created_at"])
         timed = isinstance(seconds, int | float) and math.isfinite(seconds) and seconds >= 0
-        common: Json = {
+        common: JsonObject = {
             "item": a.item,
             "revision": a.revision,
             "annotator": a.annotator,
@@ -142,7 +144,9 @@ class VoteRecorder:
         fields = form.read(values, FormTask(item, a)).fields
         return Vote(**common, **fields, seen_before=met, round=a.round), None
 
-    def _store(self, act: Vote | Ruling, rewritten: Item | None, note: Json, a: Assignment) -> None:
+    def _store(
+        self, act: Vote | Ruling, rewritten: Item | None, note: JsonObject, a: Assignment
+    ) -> None:
         before = self._latest.get(act.annotation)
         said = {"answer", "fits", "typed", "time", "tags", "turns", "action", "comment"}
         if before and before.model_dump(include=said) == act.model_dump(include=said):
@@ -169,7 +173,7 @@ class VoteRecorder:
         else:
             self.result.votes += 1
 
-    def _rewrite(self, rewritten: Item, note: Json, a: Assignment) -> None:
+    def _rewrite(self, rewritten: Item, note: JsonObject, a: Assignment) -> None:
         if self._workspace.items.find(a.item).revision != a.revision:
             self._report("stale-rewrite", "the item has changed since; it is not applied", note, a)
             return

@@ -9,7 +9,7 @@ from firsthand.audit.findings import INFLATION
 from firsthand.schemas import Estimate, Item, digest, video_of
 from firsthand.schemas.sets import set_keys
 from firsthand.stats import clustered_mean
-from firsthand.stats.choices import Floats, Ints, Mask
+from firsthand.stats.codes import Floats, Ints, Mask
 
 FOLDS = 5
 

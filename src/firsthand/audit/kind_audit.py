@@ -19,7 +19,7 @@ from firsthand.audit.probes import (
     task_or_opening,
 )
 from firsthand.schemas import Estimate, Fault, Item, Progress
-from firsthand.stats.choices import Floats, Mask
+from firsthand.stats.codes import Floats, Mask
 
 Proposer = Callable[[Sequence[Item]], list[list[str]]]
 """Gives, for each item, texts that could stand as its wrong options."""

@@ -13,7 +13,7 @@ from firsthand.audit.findings import Giveaway
 from firsthand.audit.folds import FOLDS, Learner, clusters_of, deal, held_out
 from firsthand.schemas import Clip, Estimate, Item, scenarios
 from firsthand.schemas.kinds import rules_of
-from firsthand.stats.choices import Floats, Ints, Mask
+from firsthand.stats.codes import Floats, Ints, Mask
 from firsthand.text.words import words
 
 _T = TypeVar("_T")

@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 Limit = Annotated[
     int | None, typer.Option(metavar="N", help="Stop at N good items. Matched sets are made whole.")
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show a prompt and estimate the cost.")]
-Budget = Annotated[
+DryRunFlag = Annotated[bool, typer.Option("--dry-run", help="Show a prompt and estimate the cost.")]
+BudgetFlag = Annotated[
     float | None, typer.Option(metavar="USD", help="The most that this run may spend.")
 ]
 Batch = Annotated[
@@ -47,8 +47,8 @@ Batch = Annotated[
 # Every recipe's command has these flags. A recipe that names one among its options is told it.
 _SHARED = {
     "limit": (Limit, None),
-    "dry_run": (DryRun, False),
-    "budget": (Budget, None),
+    "dry_run": (DryRunFlag, False),
+    "budget": (BudgetFlag, None),
     "batch": (Batch, False),
 }
 

@@ -28,13 +28,13 @@ Resolution = Annotated[
 PerScenario = Annotated[
     int | None, typer.Option(metavar="N", help="A balanced sample: N items of each.")
 ]
-Seed = Annotated[
+SeedFlag = Annotated[
     int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Of all that is drawn at random.")
 ]
-Split = Annotated[
+SplitFlag = Annotated[
     str | None, typer.Option(metavar="NAME", help="Or all. Default: a release's test.")
 ]
-Format = Annotated[str | None, typer.Option(metavar="NAME", help="If not recognised.")]
+FormatFlag = Annotated[str | None, typer.Option(metavar="NAME", help="If not recognised.")]
 
 
 @app.command()
@@ -45,9 +45,9 @@ def probes(
     frames: Frames = None,
     resolution: Resolution = None,
     per_scenario: PerScenario = 200,
-    seed: Seed = 0,
-    split: Split = None,
-    format: Format = None,
+    seed: SeedFlag = 0,
+    split: SplitFlag = None,
+    format: FormatFlag = None,
     json: Json = False,
 ) -> None:
     """Find the layer at which the model makes its choice."""
@@ -96,9 +96,9 @@ def attention(
     frames: Frames = None,
     resolution: Resolution = None,
     per_scenario: PerScenario = None,
-    seed: Seed = 0,
-    split: Split = None,
-    format: Format = None,
+    seed: SeedFlag = 0,
+    split: SplitFlag = None,
+    format: FormatFlag = None,
     json: Json = False,
 ) -> None:
     """Score it with more attention on the video, and with less."""
@@ -152,9 +152,9 @@ def align(
     frames: Frames = None,
     resolution: Resolution = None,
     per_scenario: PerScenario = None,
-    seed: Seed = 0,
-    split: Split = None,
-    format: Format = None,
+    seed: SeedFlag = 0,
+    split: SplitFlag = None,
+    format: FormatFlag = None,
     json: Json = False,
 ) -> None:
     """Train an adapter against modality bias (NaPO). Scores the model before and after."""

@@ -7,7 +7,7 @@ from itertools import combinations
 from pydantic import BaseModel, Field
 
 from firsthand.schemas import Fault, Item, Turn, form_faults, scenario_faults
-from firsthand.schemas.text import overlap, plain, stems, words
+from firsthand.text.words import overlap, plain, stems, words
 
 # The same in every scenario, so that the names do not say which one an item is.
 SPEAKERS = ("Camera wearer", "Companion")

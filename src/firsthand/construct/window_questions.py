@@ -32,7 +32,7 @@ from firsthand.schemas import (
     question_id,
     seeded,
 )
-from firsthand.schemas.text import mentions, overlap
+from firsthand.text.words import mentions, overlap
 
 CONTEXT, NEXT_ACTION = "context_understanding", "next_action"
 _LEAD = 0.5  # the clip ends this long before the action, since captions are timed loosely
@@ -41,7 +41,7 @@ QUESTIONS_A_WINDOW = 2
 _ALIKE = 0.6
 
 
-class Choices(BaseModel):
+class WrittenOptions(BaseModel):
     answer: str
     wrong: list[str] = Field(min_length=3, max_length=3)
 
@@ -163,7 +163,7 @@ def _step(
     def stand_in(text: str) -> Item:
         return item_of(text, [made_up(text, n, words=3) for n in range(4)])
 
-    def accept(reply: Question | Choices) -> Item | Fault:
+    def accept(reply: Question | WrittenOptions) -> Item | Fault:
         question = reply.question.strip() if isinstance(reply, Question) else "What happens next?"
         texts = alike_in_form([reply.answer, *reply.wrong])
         item = item_of(question, texts)
@@ -190,7 +190,7 @@ def _step(
         footage=None if blind else window,
         about=[window.recording],
         stand_in=stand_in,
-        small_schema=Choices if task == NEXT_ACTION else None,
+        small_schema=WrittenOptions if task == NEXT_ACTION else None,
     )
 
 

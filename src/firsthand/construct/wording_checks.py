@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import permutations
 
 from firsthand.schemas import Fault, Item
-from firsthand.schemas.text import mentions, stems, within
+from firsthand.text.words import mentions, stems, within
 
 _BACKSTAGE = re.compile(
     r"\b(captions?|(all|none) of the (above|options)|this (image|picture|photo)|the image)\b",

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from firsthand.annotate.assignments import assignment
 from firsthand.annotate.form import FormTask, KindForms, TaskForm, forms_of, installed_forms
-from firsthand.annotate.form_values import FormValues, Json, form_result
+from firsthand.annotate.form_values import FormValues, JsonObject, form_result
 from firsthand.contracts.kind_data import expect
 from firsthand.schemas import VOTES_PER_ITEM, Item, Ruling, Vote, form_faults
 from firsthand.verify.verdicts import (
@@ -30,7 +30,7 @@ def _task(item: Item, votes: Sequence[Vote] = (), **fields: str) -> FormTask:
     return FormTask(item, assignment(item, "ann", **fields), votes, ["clip.mp4"] * len(item.clips))
 
 
-def _filled(item: Item, answer: str, seed: int = 0) -> list[Json]:
+def _filled(item: Item, answer: str, seed: int = 0) -> list[JsonObject]:
     fits = form_result("fits", "choices", choices=["yes"])
     return [fits, *forms_of(item.kind).review.fill(item, answer, Random(seed))]
 
@@ -136,7 +136,7 @@ def _check_controls(item: Item) -> None:
             _refuses(review, spoiled, _task(item))
 
 
-def _refuses(form: TaskForm, result: list[Json], task: FormTask) -> bool:
+def _refuses(form: TaskForm, result: list[JsonObject], task: FormTask) -> bool:
     """Whether reading raises ValueError. Any other error breaks the contract."""
     try:
         form.read(FormValues(result), task)

@@ -34,7 +34,7 @@ class DrawnEvent(NamedTuple):
     held: Painter | None
 
 
-class Line(NamedTuple):
+class SpokenLine(NamedTuple):
     """What is said, and when it begins."""
 
     time: float
@@ -61,7 +61,7 @@ class Tone(NamedTuple):
 class DrawnScene(NamedTuple):
     name: str
     events: tuple[DrawnEvent, ...]
-    line: Line
+    line: SpokenLine
     setting: Painter
     knocks: Knocks
     tone: Tone
@@ -151,7 +151,7 @@ SCENES = (
             DrawnEvent(0.0, 3.0, "The wearer holds up a red apple.", painter.apple),
             DrawnEvent(3.0, 6.0, "The wearer holds up a banana.", painter.banana),
         ),
-        Line(0.3, "I could do with a snack before we leave."),
+        SpokenLine(0.3, "I could do with a snack before we leave."),
         kitchen,
         Knocks((3.1, 3.5, 3.9), 260, -0.7, growth=0.6),
         Tone(4.6, 5.8, 2100, 0.7),
@@ -162,7 +162,7 @@ SCENES = (
             DrawnEvent(0.0, 3.0, "The wearer lifts a mug of coffee.", painter.mug),
             DrawnEvent(3.0, 6.0, "The wearer reads an open book.", painter.book),
         ),
-        Line(0.3, "At last, a quiet hour to myself."),
+        SpokenLine(0.3, "At last, a quiet hour to myself."),
         study,
         Knocks((3.1, 3.5), 1900, 0.7),
         Tone(4.0, 5.9, 220, 0.0),
@@ -173,7 +173,7 @@ SCENES = (
             DrawnEvent(0.0, 3.0, "The wearer picks up a hammer.", painter.hammer),
             DrawnEvent(3.0, 6.0, "The wearer picks up a pair of scissors.", painter.scissors),
         ),
-        Line(0.3, "This should only take a minute to fix."),
+        SpokenLine(0.3, "This should only take a minute to fix."),
         workshop,
         Knocks((3.1, 3.4, 3.7, 4.0, 4.3), 230, 0.7, growth=1.3),
         Tone(4.9, 5.8, 300, -0.7),
@@ -184,7 +184,7 @@ SCENES = (
             DrawnEvent(0.0, 3.0, "A woman waves at the wearer.", None),
             DrawnEvent(3.0, 6.0, "The wearer holds a basketball in both hands.", painter.ball),
         ),
-        Line(0.3, "There you are! Ready to start?", pan=-0.6),
+        SpokenLine(0.3, "There you are! Ready to start?", pan=-0.6),
         park,
         Knocks((3.1, 3.8, 4.5, 5.2), 170, 0.0),
         Tone(2.3, 2.9, 2600, 0.7),

@@ -6,7 +6,7 @@ from firsthand.annotate import Login
 from firsthand.annotate.accounts import signed_in
 from firsthand.annotate.api_client import connect
 from firsthand.annotate.form import DisputeForm, forms_of, installed_forms
-from firsthand.annotate.form_values import Json, form_result
+from firsthand.annotate.form_values import JsonObject, form_result
 from firsthand.schemas import Item, quiet, seeded
 from firsthand.verify.verdicts import draft_stance, verdict_rules
 from firsthand.workspace import Workspace
@@ -14,7 +14,7 @@ from firsthand.workspace import Workspace
 _WRONG_ANSWER, _WRONG_FIT, _NO_IDEA = 0.08, 0.04, 0.2
 
 
-def simulated_result(item: Item, name: str, seed: int, errs: bool = True) -> list[Json]:
+def simulated_result(item: Item, name: str, seed: int, errs: bool = True) -> list[JsonObject]:
     """The form as one simulated annotator fills it in: the draft answer, with seeded errors."""
     rng, answer = seeded(seed, "simulated", name, item.id), draft_stance(item)
     wrong = sorted(set(verdict_rules(item.kind).answers(item)) - {answer})
@@ -25,7 +25,7 @@ def simulated_result(item: Item, name: str, seed: int, errs: bool = True) -> lis
     return [form_result("fits", "choices", choices=[fits]), *filled]
 
 
-def simulated_answer(item: Item, name: str, seed: int) -> list[Json]:
+def simulated_answer(item: Item, name: str, seed: int) -> list[JsonObject]:
     """A baseline answer, which is not blind at all: the reference, or now and then no idea."""
     lost = seeded(seed, "simulated answer", name, item.id).random() < _NO_IDEA
     return [form_result("typed", "textarea", text=["I could not tell." if lost else item.answer])]

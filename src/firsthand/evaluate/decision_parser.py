@@ -79,8 +79,14 @@ class Decided(NamedTuple):
 
 
 def parse_decision(reply: str, *, truncated: bool = False) -> Decided | None:
-    r"""Labelled fields come first, in lines or JSON, then an opening yes or no, then plain
+    r"""Whether a reply chooses to speak and when, or None if it cannot be told.
+
+    Labelled fields come first, in lines or JSON, then an opening yes or no, then plain
     statements. A reply that says both, or only wonders, is not read. Nor is prose that was cut off.
+
+    Args:
+        reply: What the model wrote.
+        truncated: Whether it was cut off at the token limit.
 
     >>> parse_decision("Decision: speak\nTime: 0:03.5")
     Decided(speak=True, time=3.5)

@@ -18,7 +18,7 @@ from firsthand.models import Model
 from firsthand.schemas import Estimate, FirsthandError, Item
 from firsthand.schemas.sets import set_keys
 from firsthand.schemas.short_answers import short_answer
-from firsthand.schemas.text import unpunctuated
+from firsthand.text.words import unpunctuated
 from firsthand.workspace import Spending, Workspace
 
 _WITHHELD = Estimate(reason="the answers are withheld")

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from firsthand.evaluate.judge import Judgement
 from firsthand.evaluate.marks import TOP_SCORE
 from firsthand.schemas import RIGHT
-from firsthand.schemas.text import plain, stems, words
 from firsthand.schemas.vote import WRONG
+from firsthand.text.words import plain, stems, words
 
 _TIMES = {"once": "one", "twice": "two", "thrice": "three"}
 _HOW_OFTEN = re.compile(rf"\b({'|'.join(_TIMES)})\b")

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from firsthand.media.clip_cache import CLIPS
+from firsthand.media.clips import Locate
 from firsthand.media.encoder import sweep
-from firsthand.media.item_clips import Locate, shown_name, write_clip
+from firsthand.media.item_clips import shown_name, write_clip
 from firsthand.media.workers import Workers, never, run_jobs
 from firsthand.schemas import Clip, FirsthandError, Progress, quiet
 

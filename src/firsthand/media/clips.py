@@ -1,7 +1,7 @@
 """Clips for annotators and for models that take video."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,9 @@ CLIP_FPS = 30
 LONGEST_SIDE = 1280
 # Keeps the last sample clear of a frame at `end` whose timestamp was rounded down.
 _MARGIN_SECONDS = 0.002
+
+Locate = Callable[[str], Path]
+"""Gives the file of a recording, by its id."""
 
 
 def cut_clip(

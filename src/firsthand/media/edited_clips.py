@@ -11,16 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from firsthand.media.clips import CLIP_FPS, LONGEST_SIDE, frame_count, pictures_at
+from firsthand.media.clips import CLIP_FPS, LONGEST_SIDE, Locate, frame_count, pictures_at
 from firsthand.media.encoder import write_video
 from firsthand.media.geometry import Geometry
-from firsthand.media.item_clips import Locate
 from firsthand.media.overlay import Overlay, Size, blank, pasted
 from firsthand.media.playback import Player, open_player
 from firsthand.media.sound_mixer import SAMPLES_A_FRAME, mixed
 from firsthand.media.text_images import lettered
 from firsthand.media.text_to_speech import speak
-from firsthand.media.timeline import Timeline, kept, reading_frames
+from firsthand.media.timeline import ClipLayout, kept, reading_frames
 from firsthand.schemas import Clip, Edit, FirsthandError, Inset, Progress, quiet
 
 # Smaller footage is enlarged, or text on it could not be read.
@@ -35,7 +34,7 @@ class _Prompt(NamedTuple):
     voice: NDArray[np.int16] | None = None
 
 
-def render(clip: Clip, locate: Locate, out: Path, progress: Progress = quiet) -> Timeline:
+def render(clip: Clip, locate: Locate, out: Path, progress: Progress = quiet) -> ClipLayout:
     """Writes the clip as `cut_clip` would, with its edit, and says where each part came to lie."""
     edit = clip.edit or Edit()
     with ExitStack() as stack:
@@ -60,7 +59,7 @@ def render(clip: Clip, locate: Locate, out: Path, progress: Progress = quiet) ->
             prompt = _inset(*opened(edit.inset), size)
         else:
             prompt = _worded(edit, size, progress)
-        timeline = Timeline(reading_frames(edit.card), stretches, prompt.frames)
+        timeline = ClipLayout(reading_frames(edit.card), stretches, prompt.frames)
 
         footage = pictures_at(player, timeline.times(), size)
         before = islice(footage, timeline.frames - timeline.card - timeline.prompt)

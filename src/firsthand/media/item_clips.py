@@ -1,14 +1,10 @@
 """An item's clip as people and models get it: cut from its recording, or rendered from its edit."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from firsthand.media.clip_cache import CLIPS, clip_name
-from firsthand.media.clips import cut_clip
+from firsthand.media.clips import Locate, cut_clip
 from firsthand.schemas import Clip, Progress, digest, quiet
-
-Locate = Callable[[str], Path]
-"""Gives the file of a recording, by its id."""
 
 
 def shown_name(clip: Clip) -> str:

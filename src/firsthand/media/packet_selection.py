@@ -9,7 +9,7 @@ from av import Packet, VideoStream
 _MOST_HELD = 1500
 
 
-class Step(NamedTuple):
+class PacketToDecode(NamedTuple):
     """A packet to decode. A `spare` one is shown at none of the times, though others may be built
     on it. With no packet, the decoder is to be drained, and then starts afresh."""
 
@@ -19,7 +19,7 @@ class Step(NamedTuple):
 
 def needed(
     packets: Iterable["Packet[VideoStream]"], limits: Iterable[float], margin: float
-) -> Iterator[Step]:
+) -> Iterator[PacketToDecode]:
     """What leads to the last picture at or before each of the ascending `limits`.
 
     Packets come in decoding order, so a limit's picture is known once their decoding times have
@@ -33,13 +33,13 @@ def needed(
             break
         held.append(packet)
         if len(held) > _MOST_HELD:
-            yield Step(held.pop(0))
+            yield PacketToDecode(held.pop(0))
     for limit in waiting:
         yield from _up_to(held, limit)
-    yield Step(None)
+    yield PacketToDecode(None)
 
 
-def _up_to(held: list["Packet[VideoStream]"], limit: float) -> Iterator[Step]:
+def _up_to(held: list["Packet[VideoStream]"], limit: float) -> Iterator[PacketToDecode]:
     """Takes from `held` all up to the limit's picture, and gives those from its keyframe on."""
     begun = [(p.pts, n) for n, p in enumerate(held) if p.pts is not None and p.pts <= limit]
     if not (shown := [(pts, n) for pts, n in begun if not held[n].is_discard]):
@@ -47,7 +47,7 @@ def _up_to(held: list["Packet[VideoStream]"], limit: float) -> Iterator[Step]:
     time, last = max(shown)
     first = max((n for pts, n in begun if n <= last and held[n].is_keyframe), default=0)
     if first:
-        yield Step(None)
+        yield PacketToDecode(None)
     for packet in held[first : last + 1]:
-        yield Step(packet, spare=packet.pts is not None and packet.pts < time)
+        yield PacketToDecode(packet, spare=packet.pts is not None and packet.pts < time)
     del held[: last + 1]

@@ -13,7 +13,7 @@ from av.stream import Disposition
 
 from firsthand.media.container import open_container
 from firsthand.media.geometry import Geometry
-from firsthand.media.packet_selection import Step, needed
+from firsthand.media.packet_selection import PacketToDecode, needed
 from firsthand.schemas import FirsthandError
 
 MAX_HOURS = 48
@@ -118,7 +118,7 @@ class Player:
     def _decode(self, limits: Sequence[float] = ()) -> Iterator[tuple[float, VideoFrame]]:
         """Frames from the next keyframe on, with their times on the file's own clock. Given
         `limits` on that clock, it may leave out those that are on screen at none of them."""
-        steps: Iterator[Step] = map(Step, self._packets())
+        steps: Iterator[PacketToDecode] = map(PacketToDecode, self._packets())
         if limits and self._stamped:
             steps = needed(self._packets(), (at / self._tick for at in limits), 1 / self._tick)
         decoder = self.video.codec_context

@@ -9,7 +9,7 @@ from firsthand.media.clips import CLIP_FPS
 from firsthand.media.encoder import SOUND_RATE
 from firsthand.media.playback import Player
 from firsthand.media.sound import read_pcm
-from firsthand.media.timeline import Timeline
+from firsthand.media.timeline import ClipLayout
 
 SAMPLES_A_FRAME = SOUND_RATE // CLIP_FPS
 # Without a fade, a cut clicks.
@@ -19,7 +19,7 @@ _UNDER, _VOICE = 0.3, 0.7
 _DUCKING = SOUND_RATE // 10
 
 
-def mixed(player: Player, timeline: Timeline, voice: NDArray[np.int16] | None) -> Iterator[bytes]:
+def mixed(player: Player, timeline: ClipLayout, voice: NDArray[np.int16] | None) -> Iterator[bytes]:
     """16-bit stereo for the whole clip, with `voice` from the prompt's first frame."""
     begins = (timeline.frames - timeline.prompt) * SAMPLES_A_FRAME
     position = 0
@@ -34,7 +34,7 @@ def mixed(player: Player, timeline: Timeline, voice: NDArray[np.int16] | None) -
         yield np.rint(piece).astype("<i2").tobytes()
 
 
-def _footage(player: Player, timeline: Timeline) -> Iterator[NDArray[np.float64]]:
+def _footage(player: Player, timeline: ClipLayout) -> Iterator[NDArray[np.float64]]:
     yield from _silence(timeline.card * SAMPLES_A_FRAME)
     for start, end, frames in timeline.stretches:
         end = min(end, start + frames / CLIP_FPS)

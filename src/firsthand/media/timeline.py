@@ -11,7 +11,7 @@ _WORDS_A_SECOND = 3.0
 _SHORTEST_READ = 1.5
 
 
-class Stretch(NamedTuple):
+class KeptFootage(NamedTuple):
     """Footage that is kept: its span in the recording, and its number of frames."""
 
     start: float
@@ -20,12 +20,12 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Timeline:
+class ClipLayout:
     """The card, then the stretches. The prompt ends with the clip and lies over the footage; where
     it needs longer, the last picture is held, so that nothing later is ever shown."""
 
     card: int
-    stretches: tuple[Stretch, ...]
+    stretches: tuple[KeptFootage, ...]
     prompt: int
 
     @property
@@ -72,8 +72,8 @@ def remainder(
     return [span for span in [*spans, (start, end)] if span[0] < span[1]]
 
 
-def kept(start: float, end: float, cuts: Iterable[tuple[float, float]]) -> tuple[Stretch, ...]:
-    stretches = (Stretch(*span, frame_count(*span)) for span in remainder(start, end, cuts))
+def kept(start: float, end: float, cuts: Iterable[tuple[float, float]]) -> tuple[KeptFootage, ...]:
+    stretches = (KeptFootage(*span, frame_count(*span)) for span in remainder(start, end, cuts))
     return tuple(stretch for stretch in stretches if stretch.frames > 0)
 
 

@@ -84,7 +84,8 @@ class RunState:
             return
         if stop and stop.reason == "set-up":
             raise FirsthandError(str(stop))
-        for cause, _ in self.failures.most_common(1):
+        if self.failures:
+            cause, _ = self.failures.most_common(1)[0]
             raise FirsthandError(f"Every model call failed. {cause}")
 
     async def with_retries(self, name: str, call: Callable[[], Awaitable[T]]) -> T:

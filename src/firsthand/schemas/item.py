@@ -10,7 +10,7 @@ from pydantic import Field, JsonValue, StringConstraints
 from firsthand.plugins import PluginError, kind_part
 from firsthand.schemas.base import Record, absent, digest
 from firsthand.schemas.footage import Clip
-from firsthand.schemas.text import plain
+from firsthand.text.words import plain
 
 LETTERS = string.ascii_uppercase
 MAX_TEXT = 10_000

@@ -7,7 +7,7 @@ from firsthand.plugins import PluginError
 from firsthand.schemas import scenarios
 from firsthand.schemas.item import Item
 from firsthand.schemas.kinds import Fault, rules_of
-from firsthand.schemas.text import mentions, stems, unpunctuated
+from firsthand.text.words import mentions, stems, unpunctuated
 
 MISSING_PLUGIN = "missing-plugin"
 """The code of the fault that an item has when its kind is not installed."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from firsthand.schemas.text import plain
+from firsthand.text.words import plain
 
 MULTIMODAL = "multimodal_grounded"
 CONTRADICTORY = "contradictory"

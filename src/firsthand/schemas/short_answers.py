@@ -3,7 +3,7 @@
 import re
 
 from firsthand.schemas.item import Item
-from firsthand.schemas.text import unpunctuated, words
+from firsthand.text.words import unpunctuated, words
 
 _NAMES = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _NUMBERS = {name: name for name in _NAMES} | {str(n): name for n, name in enumerate(_NAMES)}

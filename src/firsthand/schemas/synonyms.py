@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from firsthand.schemas.text import unpunctuated
+from firsthand.text.words import unpunctuated
 
 SAME_THING = """
     trash, garbage, litter, rubbish, waste

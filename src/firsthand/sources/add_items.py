@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from firsthand.schemas import Item, digest, scenario_faults
-from firsthand.schemas.text import plain
 from firsthand.sources.add_footage import FootageAdder
 from firsthand.sources.add_result import Intake, some
 from firsthand.sources.cells import BadRow
@@ -13,6 +12,7 @@ from firsthand.sources.formats import Format
 from firsthand.sources.item_file import Malformed, items_of
 from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.table import Table
+from firsthand.text.words import plain
 from firsthand.workspace import MalformedRow, Workspace
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from firsthand.schemas import LETTERS, SILENCE, Clip, EpisodeTurn, Option, Turn, options_of
 from firsthand.schemas.footage import Edit, Inset
-from firsthand.schemas.text import plain
 from firsthand.sources.table import column_name, named_cells, too_deep
+from firsthand.text.words import plain
 
 Fields = dict[str, Any]
 """Values by name: the cells of a row, the fields of an `Item`, or the flags given to `edit`."""

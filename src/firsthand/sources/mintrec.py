@@ -5,8 +5,8 @@ from typing import Any
 
 from firsthand.schemas import INTENTS, Utterance, digest
 from firsthand.schemas.item import MAX_TEXT
-from firsthand.schemas.text import plain
 from firsthand.sources import cells
+from firsthand.text.words import plain
 
 REQUIRED = ("text", "label")
 

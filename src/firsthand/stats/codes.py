@@ -11,6 +11,7 @@ from firsthand.schemas import FirsthandError
 Column: TypeAlias = Sequence[Hashable] | NDArray[Any]
 Ints: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
 
 
 def encode(column: Column) -> tuple[list[Any], Ints]:

@@ -109,6 +109,10 @@ _CLAUSE_BEGINS = _pattern(r"[,;:]|\b(?:but|so)\b")
 def parse_answer(reply: str, options: Sequence[str]) -> int | None:
     """The index of the option that a reply chooses, or None where a reader would have to guess.
 
+    Args:
+        reply: What the model wrote.
+        options: The options' texts, in the order in which they were shown.
+
     >>> parse_answer("A kettle is on the left, so B", ["Left", "Right"])
     1
     >>> parse_answer("A or B", ["Left", "Right"]) is None

@@ -8,7 +8,7 @@ from lemminflect import getAllLemmas
 
 from firsthand.construct.matched import verbs
 from firsthand.construct.matched.nouns import is_vague, names_in
-from firsthand.schemas.text import words
+from firsthand.text.words import words
 
 PLACING = {"in": "in", "into": "in", "inside": "in", "on": "on", "onto": "on", "under": "under"}
 PUTTING = frozenset(words("put place set lay return insert drop throw"))

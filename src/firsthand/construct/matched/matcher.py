@@ -4,10 +4,11 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from firsthand.construct.matched.moments import ACTION, OBJECT, Moment, Span
+from firsthand.construct.matched.moments import ACTION, OBJECT, Moment
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.recordings import in_turn
 from firsthand.construct.split_pools import SplitPools
+from firsthand.media.spans import Span
 from firsthand.schemas import Item, sets_of, video_of
 
 OPTIONS = 4

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from firsthand.construct.matched.action_wording import Wording
 from firsthand.construct.matched.actions import Action
 from firsthand.construct.matched.timelines import Timeline
+from firsthand.media.spans import Span
 from firsthand.schemas import Origin, digest
 
 NEXT_ACTION, OBJECT, PLACE, BEFORE, AFTER = "next-action", "object", "place", "before", "after"
@@ -21,8 +22,6 @@ LEAD = 0.5  # a next-action clip ends this long before the action
 TOGETHER = 0.3  # lines that start this close have no order
 _MARGIN = 1.0  # narrators' times are loose
 _AHEAD = 5.0  # what begins this soon after a clip's end might also be called next
-
-Span = tuple[float, float]
 
 
 class RightAnswer(NamedTuple):

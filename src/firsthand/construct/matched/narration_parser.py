@@ -12,7 +12,7 @@ from lemminflect import getAllLemmas
 from firsthand.construct.matched import verbs
 from firsthand.construct.matched.action_wording import PLACING, PUTTING, Clause, Wording, wording_of
 from firsthand.construct.matched.nouns import DETERMINERS, LINKS, PARTICLES, is_vague, names_in
-from firsthand.schemas.text import STOP_WORDS, words
+from firsthand.text.words import STOP_WORDS, words
 
 _WEARER = re.compile(
     r"(?:(?:the )?(?:camera[ -])?(?:wearer|person|user)|i'm|i)(?: (?:is|am|then))? (?=\w)"

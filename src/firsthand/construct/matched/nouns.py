@@ -5,7 +5,7 @@ from functools import lru_cache
 from lemminflect import getAllLemmas
 
 from firsthand.schemas.synonyms import MAYBE_THE_SAME, meaning_key
-from firsthand.schemas.text import STOP_WORDS, words
+from firsthand.text.words import STOP_WORDS, words
 
 DETERMINERS = frozenset(
     words(

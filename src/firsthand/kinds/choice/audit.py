@@ -19,7 +19,7 @@ from firsthand.schemas import Estimate, Fault, Item, balance_positions, scenario
 from firsthand.schemas.ceiling import matched_classes
 from firsthand.schemas.rules import names_option
 from firsthand.schemas.sets import own_type, set_keys
-from firsthand.stats.choices import Floats, Mask
+from firsthand.stats.codes import Floats, Mask
 from firsthand.text.words import mentions, plain, stems
 
 _ONE_OF_TWO = 0.5

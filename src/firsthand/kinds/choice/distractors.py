@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from firsthand.audit.probes import opening_words
 from firsthand.schemas import Item, Option, form_faults, scenario_faults, video_of
 from firsthand.schemas.synonyms import MAYBE_THE_SAME, meaning_key
-from firsthand.schemas.text import plain, stems, within, words
+from firsthand.text.words import plain, stems, within, words
 
 Meaning = frozenset[str]
 

@@ -1,7 +1,7 @@
 """Choice items are answered blind: no task depends on which option is the draft answer."""
 
 from firsthand.annotate.form import DisputeForm, FormTask, KindForms, ReviewForm, Submission
-from firsthand.annotate.form_values import FormValues, Json, as_lines
+from firsthand.annotate.form_values import FormValues, JsonObject, as_lines
 from firsthand.annotate.task_html import (
     REJECT,
     REWRITE,
@@ -23,7 +23,7 @@ def _shuffled(task: FormTask) -> list[Option]:
 
 
 class ChoiceReview(ReviewForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item, none = task.item, {"value": NONE_OF_THESE, "html": "<i>None of these</i>"}
         own = f"{item.scenario}. {_WELL_POSED}" if item.scenario else _WELL_POSED
         return {
@@ -33,7 +33,7 @@ class ChoiceReview(ReviewForm):
             "scenario": SCENARIOS.get(item.group, own),
         }
 
-    def read_answer(self, values: FormValues, task: FormTask) -> Json:
+    def read_answer(self, values: FormValues, task: FormTask) -> JsonObject:
         shown = [option.id for option in _shuffled(task)]
         answer = values.choice("answer", [*shown, NONE_OF_THESE])
         return {
@@ -44,7 +44,7 @@ class ChoiceReview(ReviewForm):
 
 
 class ChoiceDispute(DisputeForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item, shown = task.item, _shuffled(task)
         return FORMS.review.show(task) | {
             "votes": voters(item, task.votes),
@@ -60,7 +60,7 @@ class ChoiceDispute(DisputeForm):
         return self.ruled(values, choice)
 
 
-def _changes(values: FormValues, task: FormTask) -> Json:
+def _changes(values: FormValues, task: FormTask) -> JsonObject:
     """A box left empty keeps what the item had. With no *, the answer stays the draft's."""
     item, shown = task.item, _shuffled(task)
     lines = values.lines("new_options", ())

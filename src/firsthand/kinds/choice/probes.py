@@ -12,7 +12,7 @@ from firsthand.audit.folds import FOLDS
 from firsthand.audit.probes import Probe, ProbeInput, ProbeResult
 from firsthand.kinds.choice.option_features import OptionFeatures
 from firsthand.schemas import LETTERS
-from firsthand.stats.choices import Floats, Ints, Mask
+from firsthand.stats.codes import Floats, Ints, Mask
 from firsthand.text.words import words
 
 # Hundreds of words are tried, so a feature must stand this many standard errors from its norm.

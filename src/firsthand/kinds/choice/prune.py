@@ -11,7 +11,7 @@ from firsthand.audit.folds import clusters_of, deal
 from firsthand.kinds.choice.option_features import OptionFeatures
 from firsthand.kinds.choice.probes import scores_held_out, simple_rules
 from firsthand.schemas import Item, Progress
-from firsthand.stats.choices import Floats, Mask
+from firsthand.stats.codes import Floats, Mask
 
 
 def target(band: Band) -> float:

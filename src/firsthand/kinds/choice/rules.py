@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from firsthand.schemas import Fault, Item, scenarios
 from firsthand.schemas.kinds import Evidence, KindRules
 from firsthand.schemas.rules import names_option, option_and_context
-from firsthand.schemas.text import asserts, stems
+from firsthand.text.words import asserts, stems
 
 
 class ChoiceRules(KindRules):

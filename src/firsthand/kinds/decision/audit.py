@@ -20,7 +20,7 @@ from firsthand.kinds.decision.baselines import baseline_calls, dialogue_only
 from firsthand.kinds.decision.probes import needing_video
 from firsthand.schemas import SPEAK, Estimate, Fault, Item, scenarios, video_of
 from firsthand.stats import balanced_accuracy, f1
-from firsthand.stats.choices import Floats
+from firsthand.stats.codes import Floats
 from firsthand.text.words import stems
 
 # No score is too low: where one dialogue goes with both answers, a probe learns the wrong one.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from firsthand.schemas import SPEAK, Item, digest, video_of
-from firsthand.schemas.text import words
+from firsthand.text.words import words
 
 DIALOGUE_ONLY = "dialogue-only"
 _FOLDS = 5

@@ -3,7 +3,7 @@
 from random import Random
 
 from firsthand.annotate.form import DisputeForm, FormTask, KindForms, ReviewForm, Submission
-from firsthand.annotate.form_values import FormValues, Json, as_lines, form_result
+from firsthand.annotate.form_values import FormValues, JsonObject, as_lines, form_result
 from firsthand.annotate.task_html import REJECT, REWRITE, option, paragraphs, rulings, voters
 from firsthand.kinds.decision.rules import oracle_in_words
 from firsthand.media import CLIP_FPS
@@ -39,7 +39,7 @@ def _marked_time(values: FormValues, answer: str, item: Item) -> float | None:
 
 
 class DecisionReview(ReviewForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item = task.item
         planned = [("Planned scene", str(item.extra.get("seed") or ""))]
         own = f"{item.scenario}. {_WELL_POSED}" if item.scenario else _WELL_POSED
@@ -54,7 +54,7 @@ class DecisionReview(ReviewForm):
             "faults": [option(tag, text.capitalize()) for tag, text in VIDEO_FAULTS.items()],
         }
 
-    def read_answer(self, values: FormValues, task: FormTask) -> Json:
+    def read_answer(self, values: FormValues, task: FormTask) -> JsonObject:
         answer, tags = values.choice("answer", [SPEAK, QUIET]), values.choices("tags", VIDEO_FAULTS)
         return {
             "answer": answer,
@@ -63,7 +63,7 @@ class DecisionReview(ReviewForm):
             "tags": tags,
         }
 
-    def fill(self, item: Item, answer: str, rng: Random) -> list[Json]:
+    def fill(self, item: Item, answer: str, rng: Random) -> list[JsonObject]:
         """A mark lies near the draft's time, or near the middle of a clip that has none."""
         result = super().fill(item, answer, rng)
         if answer == SPEAK:
@@ -79,7 +79,7 @@ class DecisionReview(ReviewForm):
 
 
 class DecisionDispute(DisputeForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item, oracle = task.item, _oracle(task.item)
         keep = "speak up, at the moment that I mark" if item.answer == SPEAK else "stay quiet"
         return FORMS.review.show(task) | {

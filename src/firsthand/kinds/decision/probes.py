@@ -9,7 +9,7 @@ from firsthand.audit.folds import clusters_of, deal, estimate, held_out
 from firsthand.audit.probes import Probe, ProbeInput, ProbeResult
 from firsthand.kinds.decision.baselines import dialogue_only
 from firsthand.schemas import SPEAK, Item, scenarios
-from firsthand.stats.choices import Floats, Mask
+from firsthand.stats.codes import Floats, Mask
 from firsthand.workspace.settings import TIME_TOLERANCE
 
 _TELLING_TIME = 0.8

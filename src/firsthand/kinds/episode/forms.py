@@ -7,7 +7,7 @@ from firsthand.annotate.form import DisputeForm, FormTask, KindForms, ReviewForm
 from firsthand.annotate.form_values import (
     SIMULATED_CORRECTION,
     FormValues,
-    Json,
+    JsonObject,
     as_lines,
     form_result,
 )
@@ -40,7 +40,7 @@ def _proposed(turn: EpisodeTurn) -> dict[str, str]:
     return {digest(reply): reply for reply in turn.proposed}
 
 
-def _row(task: FormTask, n: int) -> Json:
+def _row(task: FormTask, n: int) -> JsonObject:
     turn, preload = task.item.turns[n], "metadata" if n < _PRELOADED else "none"
     answers = ["(the assistant stays quiet)" if a == SILENCE else a for a in turn.answers]
     points = [("Key point", point) for point in turn.key_points if point != SILENCE]
@@ -67,7 +67,7 @@ def _read_turn(values: FormValues, turn: EpisodeTurn, n: int) -> TurnVote:
 
 
 class EpisodeReview(ReviewForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item, subtask = task.item, ASSIST_SUBTASKS.get(task.item.task or "")
         asks = f"The user asks {subtask.asks}. " if subtask else ""
         return {
@@ -76,11 +76,11 @@ class EpisodeReview(ReviewForm):
             "description": asks + _WELL_POSED,
         }
 
-    def read_answer(self, values: FormValues, task: FormTask) -> Json:
+    def read_answer(self, values: FormValues, task: FormTask) -> JsonObject:
         turns = [_read_turn(values, turn, n) for n, turn in enumerate(task.item.turns)]
         return {"answer": RIGHT if all(turn.right for turn in turns) else WRONG, "turns": turns}
 
-    def fill(self, item: Item, answer: str, rng: Random) -> list[Json]:
+    def fill(self, item: Item, answer: str, rng: Random) -> list[JsonObject]:
         """Every proposed reply is approved. If the answer is `WRONG`, one turn is."""
         wrong, result = rng.randrange(len(item.turns)) if answer == WRONG else None, []
         for n, turn in enumerate(item.turns):
@@ -95,7 +95,7 @@ class EpisodeReview(ReviewForm):
 
 
 class EpisodeDispute(DisputeForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         data = FORMS.review.show(task)
         for n, (row, turn) in enumerate(zip(data["turns"], task.item.turns, strict=True)):
             row |= {

@@ -14,7 +14,7 @@ from firsthand.annotate.form import (
 from firsthand.annotate.form_values import (
     SIMULATED_CORRECTION,
     FormValues,
-    Json,
+    JsonObject,
     as_lines,
     form_result,
 )
@@ -34,7 +34,7 @@ _WELL_POSED = "The question is clear, and the clip settles it."
 
 
 class OpenReview(ReviewForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item = task.item
         asks = SOUND_TASKS.get(item.task or "")
         return question_data(task) | {
@@ -42,11 +42,11 @@ class OpenReview(ReviewForm):
             "description": f"{_WELL_POSED} It asks {asks}." if asks else _WELL_POSED,
         }
 
-    def read_answer(self, values: FormValues, task: FormTask) -> Json:
+    def read_answer(self, values: FormValues, task: FormTask) -> JsonObject:
         answer = values.choice("answer", [RIGHT, WRONG])
         return {"answer": answer, "typed": values.text("typed") if answer == WRONG else ""}
 
-    def fill(self, item: Item, answer: str, rng: Random) -> list[Json]:
+    def fill(self, item: Item, answer: str, rng: Random) -> list[JsonObject]:
         result = super().fill(item, answer, rng)
         if answer == WRONG:
             result.append(form_result("typed", "textarea", text=[SIMULATED_CORRECTION]))
@@ -58,7 +58,7 @@ def _corrections(task: FormTask) -> dict[str, str]:
 
 
 class OpenDispute(DisputeForm):
-    def show(self, task: FormTask) -> Json:
+    def show(self, task: FormTask) -> JsonObject:
         item, typed = task.item, _corrections(task)
         corrections = [option(key, f"Change it to: {text}") for key, text in typed.items()]
         return FORMS.review.show(task) | {

@@ -7,7 +7,7 @@ from firsthand.media.edited_clips import check_text
 from firsthand.media.timeline import kept
 from firsthand.recipes.assist.episode_plans import EpisodePlan, PlannedTurn
 from firsthand.schemas import ASSIST_SUBTASKS, Fault, FirsthandError, VideoInfo
-from firsthand.schemas.text import overlap, stems
+from firsthand.text.words import overlap, stems
 
 _ALERTS = {"single_event_triggered": 1, "multi_events_triggered": 2}
 _BACKSTAGE = re.compile(r"\b(captions?|timestamps?|the (log|footage|clip|wearer))\b", re.IGNORECASE)

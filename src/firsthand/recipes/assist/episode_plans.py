@@ -59,7 +59,7 @@ def subtask_named(name: str) -> str:
 
 
 Seconds = Annotated[float, Field(ge=0, strict=True)]
-Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=480)]
+PlanText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=480)]
 Note = Annotated[str, StringConstraints(strip_whitespace=True, max_length=480)]
 _Several = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
@@ -67,7 +67,7 @@ _Several = BeforeValidator(lambda given: [given] if isinstance(given, str) else 
 class RouteStep(Record):
     start: Seconds
     end: Seconds
-    text: Line
+    text: PlanText
 
 
 class PlannedTurn(Record):
@@ -76,14 +76,14 @@ class PlannedTurn(Record):
 
     time: Seconds
     question: Note = ""
-    answers: Annotated[tuple[Annotated[Line, AfterValidator(as_reference)], ...], _Several] = Field(
-        min_length=1, max_length=20
+    answers: Annotated[tuple[Annotated[PlanText, AfterValidator(as_reference)], ...], _Several] = (
+        Field(min_length=1, max_length=20)
     )
-    key_points: Annotated[tuple[Line, ...], _Several] = Field(min_length=1, max_length=3)
+    key_points: Annotated[tuple[PlanText, ...], _Several] = Field(min_length=1, max_length=3)
     seen_at: Seconds | None = None
     next_step: int | None = Field(default=None, ge=1, strict=True)
     mode: Mode | None = None
-    gesture: Line | None = None
+    gesture: PlanText | None = None
 
     @property
     def quiet(self) -> bool:
@@ -95,10 +95,10 @@ class EpisodePlan(Record):
     the route. `video` and a turn's `gesture` name footage that was added."""
 
     id: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$", max_length=100)]
-    video: Line
+    video: PlanText
     recording: str | None = None
     subtask: Annotated[str, AfterValidator(_subtask)]
-    goal: Line
+    goal: PlanText
     prior: Note = ""
     start: Seconds = 0.0
     dull: tuple[tuple[Seconds, Seconds], ...] = Field(default=(), max_length=1000)

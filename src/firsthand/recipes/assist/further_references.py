@@ -15,8 +15,8 @@ from firsthand.recipes.assist.episode_plans import RECIPE, as_reference
 from firsthand.recipes.assist.steps import validity_step
 from firsthand.schemas import EpisodeTurn, FirsthandError, Item
 from firsthand.schemas.item import SILENCE
-from firsthand.schemas.text import asserts, overlap
 from firsthand.sources.predictions import Prediction, read_predictions
+from firsthand.text.words import asserts, overlap
 from firsthand.workspace import Role
 
 _ALIKE = 0.6

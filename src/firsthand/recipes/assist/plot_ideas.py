@@ -13,7 +13,7 @@ from firsthand.construct.scheduler import Phase, RecipeRun
 from firsthand.recipes.assist.episode_plans import subtask_named
 from firsthand.recipes.assist.steps import Plot, plot_step
 from firsthand.schemas import ASSIST_SUBTASKS, Origin, Progress, quiet, seeded
-from firsthand.schemas.text import overlap
+from firsthand.text.words import overlap
 from firsthand.workspace import Role, Workspace, write_whole
 
 PLOTS = "plots"

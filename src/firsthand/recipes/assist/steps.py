@@ -30,7 +30,7 @@ from firsthand.schemas import (
 )
 from firsthand.schemas.item import SILENCE
 from firsthand.schemas.tasks import REAL_CASE
-from firsthand.schemas.text import stems
+from firsthand.text.words import stems
 from firsthand.workspace import Role
 
 _LEAD = 0.5  # a clip ends this long before the step that it asks about, since times are loose

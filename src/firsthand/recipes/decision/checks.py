@@ -4,7 +4,7 @@ import re
 
 from firsthand.recipes.decision.described_videos import DescribedVideo, ItemSpec
 from firsthand.schemas import Fault
-from firsthand.schemas.text import mentions, stems
+from firsthand.text.words import mentions, stems
 
 _ALARM = re.compile(
     r"\b(careful|(watch|look) out|danger\w*|unsafe|hazard\w*|risky?|warn\w*|forg[eo]t\w*|"

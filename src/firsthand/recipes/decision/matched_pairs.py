@@ -23,7 +23,7 @@ from firsthand.recipes.decision.described_videos import (
 from firsthand.recipes.decision.steps.dialogues import write_item
 from firsthand.recipes.decision.steps.key_lines import KeyLine, forbidden, key_line_of, mistaken
 from firsthand.schemas import SPEAK, Item, digest, sets_of
-from firsthand.schemas.text import stems
+from firsthand.text.words import stems
 from firsthand.verify import current_items
 
 _SHORTEST = 2.0  # seconds, for two lines of talk

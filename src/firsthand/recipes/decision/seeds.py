@@ -11,8 +11,8 @@ from pydantic import Field, StringConstraints, ValidationError
 
 from firsthand.construct.recordings import in_turn
 from firsthand.schemas import FirsthandError, Need, Origin, Record, digest, explain
-from firsthand.schemas.text import plain
 from firsthand.sources.table import WORKBOOK_SUFFIXES, Row, read_table
+from firsthand.text.words import plain
 from firsthand.workspace import Workspace
 from firsthand.workspace.decision_settings import Scene
 

@@ -34,7 +34,7 @@ from firsthand.schemas import (
     seeded,
 )
 from firsthand.schemas.rules import names_any_option, names_option
-from firsthand.schemas.text import stems
+from firsthand.text.words import stems
 
 INTENT_QUESTION = "What is the intent of the last line of the dialogue?"
 DRAFTED = "drafted"
@@ -60,11 +60,11 @@ class Crossed(BaseModel):
     second_note: int
 
 
-class Need(BaseModel):
+class WrittenNeed(BaseModel):
     need: str
 
 
-class Line(BaseModel):
+class WrittenLine(BaseModel):
     line: str
 
 
@@ -138,10 +138,10 @@ def _source(drafter: Drafter, question: Item) -> dict[str, object]:
     return {"question": question.question, "answer": answer, "notes": notes}
 
 
-def lone_need(drafter: Drafter, question: Item) -> Step[Need, Item]:
+def lone_need(drafter: Drafter, question: Item) -> Step[WrittenNeed, Item]:
     """For a writer that cannot cross two needs: one that points to the source's answer."""
 
-    def accept(reply: Need) -> Item | Fault:
+    def accept(reply: WrittenNeed) -> Item | Fault:
         extra = question.extra | {"constraint": reply.need.strip()}
         fault = checks.lone_need_fault(question, reply.need)
         return fault or variant(question, scenarios.MULTIMODAL, extra=extra)
@@ -152,7 +152,7 @@ def lone_need(drafter: Drafter, question: Item) -> Step[Need, Item]:
         "wrong": [option.text for option in question.options if option.id != question.answer],
         "seen": notes_nearby(drafter, question),
     }
-    return Step("constraint", "writer", question.id, Need, values, accept, about=[question])
+    return Step("constraint", "writer", question.id, WrittenNeed, values, accept, about=[question])
 
 
 def multimodal(subject: str, planned: Item) -> Step[Any, Item]:
@@ -214,10 +214,10 @@ def _without_options(text: str, question: Item) -> str:
     return " ".join("something" if stems(word) & named else word for word in text.split())
 
 
-def utterance(question: Item, intent: str, seed: int) -> Step[Line, Utterance]:
+def utterance(question: Item, intent: str, seed: int) -> Step[WrittenLine, Utterance]:
     """A line with this intent, on a topic drawn by lot, for when no imported one is left."""
 
-    def accept(reply: Line) -> Utterance | Fault:
+    def accept(reply: WrittenLine) -> Utterance | Fault:
         text = reply.line.strip()
         return checks.utterance_fault(question, text) or Utterance(
             id="u-" + digest(question.id, text), text=text, intent=intent, source=DRAFTED
@@ -225,7 +225,7 @@ def utterance(question: Item, intent: str, seed: int) -> Step[Line, Utterance]:
 
     topic = " ".join(seeded(seed, question.id).choice(_TOPICS.split(",")).split())
     values = {"intent": intent, "aim": INTENTS[intent], "topic": topic}
-    return Step("utterance", "writer", question.id, Line, values, accept, about=[question])
+    return Step("utterance", "writer", question.id, WrittenLine, values, accept, about=[question])
 
 
 def history(drafter: Drafter, question: Item, last: Utterance, scenario: str) -> Step[Any, Item]:

@@ -11,7 +11,7 @@ from firsthand.recipes.sound.clip_facts import LEFT, MIDDLE, ClipFacts
 from firsthand.recipes.sound.question_templates import SPATIAL, TemplateQuestion
 from firsthand.schemas import Fault, Item
 from firsthand.schemas.short_answers import answer_gist
-from firsthand.schemas.text import stems, words
+from firsthand.text.words import stems, words
 
 _SLACK = 0.3
 

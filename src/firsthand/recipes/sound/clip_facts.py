@@ -14,7 +14,7 @@ from firsthand.media.onsets import Onset
 from firsthand.media.spans import Span, shared
 from firsthand.recipes.sound.transcript import Transcript, Word
 from firsthand.recipes.sound.usable_spans import intelligible, words_in
-from firsthand.schemas.text import stems, words
+from firsthand.text.words import stems, words
 from firsthand.workspace.sound_settings import SoundSettings
 
 T = TypeVar("T", Onset, Word)

@@ -20,7 +20,7 @@ from firsthand.recipes.sound.clip_facts import (
 from firsthand.recipes.sound.clips import CaptionedClip, SoundCaption
 from firsthand.recipes.sound.transcript import Word
 from firsthand.schemas import SOUND_TASKS, Item, digest, question_id
-from firsthand.schemas.text import overlap, words
+from firsthand.text.words import overlap, words
 
 RECIPE = "sound"
 CHARACTER, COUNTING, TEMPORAL, SPATIAL, SOURCE, CAUSE, CROSS_MODAL = SOUND_TASKS

@@ -26,7 +26,7 @@ from firsthand.recipes.sound.question_templates import (
     template_item,
 )
 from firsthand.schemas import SOUND_TASKS, Caption, Fault, Item, Origin, digest
-from firsthand.schemas.text import overlap
+from firsthand.text.words import overlap
 from firsthand.workspace import Role
 
 _ROUNDING = 1.0  # models round their times

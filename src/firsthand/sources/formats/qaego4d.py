@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from firsthand.schemas import LETTERS, digest, seeded
-from firsthand.schemas.text import plain
 from firsthand.sources import cells
 from firsthand.sources.cells import BadRow, Fields
 from firsthand.sources.formats.format import Format
 from firsthand.sources.table import Row
+from firsthand.text.words import plain
 
 
 def _by_text(answer: object, options: list[str]) -> str:

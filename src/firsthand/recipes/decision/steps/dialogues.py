@@ -13,7 +13,7 @@ from firsthand.recipes.decision.checks import giveaway
 from firsthand.recipes.decision.described_videos import ItemSpec
 from firsthand.recipes.decision.steps.key_lines import KeyLine
 from firsthand.schemas import Fault, Item, Oracle, Turn, seeded
-from firsthand.schemas.text import stems, words
+from firsthand.text.words import stems, words
 
 _ELSEWHERE = (
     "a film",

@@ -12,7 +12,7 @@ from firsthand.recipes.decision.checks import warning_word
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo, ItemSpec
 from firsthand.recipes.decision.seeds import Sentence
 from firsthand.schemas import Fault, Need, Oracle, seeded
-from firsthand.schemas.text import mentions, overlap, stems
+from firsthand.text.words import mentions, overlap, stems
 
 # What goes wrong out of sight. Each video draws one, as a model left to itself repeats a few.
 _TROUBLES: dict[str, Need] = {

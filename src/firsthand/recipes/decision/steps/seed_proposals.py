@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.recipes.decision.seeds import Seed, Sentence, by_scene, store_seeds
 from firsthand.schemas import Fault, Need
-from firsthand.schemas.text import overlap, plain, words
+from firsthand.text.words import overlap, plain, words
 
 _RECALLED = 20  # earlier events that the writer is shown, so that it writes a new one
 
