@@ -109,7 +109,7 @@ def with_stored_trials(workspace: Workspace, items: list[Item]) -> AuditInput:
     # A model that has settings of its own goes by those, and any other by its name.
     names = [*(name for name, _ in credits), *settings.model]
     models = {(model := Model.named(settings, name)).public_name: model for name in names}
-    small = {name for name, model in models.items() if model.small}
+    small = {name for name, model in models.items() if not model.can.take_trials}
     return AuditInput(items, credits=credits, in_workspace=True, small_models=small)
 
 

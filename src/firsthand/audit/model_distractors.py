@@ -61,7 +61,7 @@ class DistractorWriter:
     def _request(self, item: Item) -> Request:
         prompt = self._prompts.render(
             "distractors",
-            small=self.model.small,
+            **self.model.can.prompt_values,
             question=item.question,
             dialogue=item.dialogue,
             answer=item.text_of(item.answer),

@@ -103,7 +103,7 @@ def try_model(
         replies[answer.item, answer.view].append(answer)
     chosen = Model.named(workspace.settings, model)
     name, unfinished = chosen.public_name, 0
-    if chosen.small:
+    if not chosen.can.take_trials:
         benchmark.small_models.add(name)
     with workspace.db.transaction():
         for (item_id, view), answers in replies.items():

@@ -59,7 +59,7 @@ def init(
         key = load_provider(writer.provider).key_variable
         where = base_url or (f"{provider}, with the key in {key}" if key else provider)
         say(f"Footage will be sent to {where}. `add --local-only` keeps a source from it.")
-    elif writer.small and not model:
+    elif not (writer.can.write_questions or model):
         say(DEMO_GRADE, style="yellow")
     finish({"workspace": workspace.root, "models": models}, command("add FOOTAGE", folder))
 

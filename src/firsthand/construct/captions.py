@@ -111,15 +111,20 @@ def _whole(window: Footage, *, hears: bool) -> Step[Interactions, list[Caption]]
 
 
 def _made_up_captions(window: Footage, seed: str) -> list[Caption]:
-    """For a dry run: an action every few seconds and at least two, each on another thing."""
-    every = min(_STAND_IN_SECONDS, window.seconds / 2)
-    captions = []
-    for number in range(math.ceil(window.seconds / every - 0.5)):
-        start, verb = window.start + every * (number + 0.25), ("washes", "opens")[number % 2]
-        text = f"The wearer {verb} the thing{made_up(seed, number, words=1)}."
-        end = start + every / 4
-        captions.append(Caption(start=start, end=end, kind="human-object", text=text))
-    return captions
+    """For a dry run: an action every few seconds, each on another thing.
+
+    A very short window has one, after a pause. So it can have a next action, but is not expected
+    to give a matched set.
+    """
+    starts = [n + 1.5 for n in range(0, math.floor(window.seconds - 1.5), _STAND_IN_SECONDS)]
+    texts = {0.0: "The wearer waits."} if len(starts) < 2 else {}
+    for number, start in enumerate(starts):
+        verb = ("washes", "opens")[number % 2]
+        texts[start] = f"The wearer {verb} the thing{made_up(seed, number, words=1)}."
+    return [
+        Caption(start=window.start + at, end=window.start + at + 1, kind="human-object", text=text)
+        for at, text in texts.items()
+    ]
 
 
 def _single(part: Footage) -> Step[FrameCaption, list[Caption]]:

@@ -109,7 +109,7 @@ def dry_run(
     evaluator.run()
     requests, asked = list(caller.requests.values()), evaluator.benchmarks[condition]
     sizes = [
-        (input_tokens(r), min(r.limit, _REPLY if r.model.small else _REPLY_WITH_THINKING))
+        (input_tokens(r), min(r.limit, _REPLY_WITH_THINKING if r.model.can.think else _REPLY))
         for r in requests
     ]
     costs = [price(r.model, *size, batch=batch) for r, size in zip(requests, sizes, strict=True)]

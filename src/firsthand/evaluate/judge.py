@@ -149,8 +149,8 @@ class JudgePanel:
             name: quoted(value) if isinstance(value, str) else list(map(quoted, value))
             for name, value in {**case.fields, "reply": reply}.items()
         }
-        prompt = self._prompts.render(case.prompt, small=model.small, **fields)
-        form = (case.small_form or case.form) if model.small else _with_reason(case.form)
+        prompt = self._prompts.render(case.prompt, **model.can.prompt_values, **fields)
+        form = _with_reason(case.form) if model.can.judge else case.small_form or case.form
         limit, about = settings.calls.max_output_tokens, [self._items[case.key[0]]]
         request = Request(model, prompt, form, None, settings.seed, limit, about)
         try:

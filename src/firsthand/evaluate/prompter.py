@@ -176,7 +176,7 @@ class ItemPrompter:
         Pass only the values that the view allows, so that an override cannot show more.
         """
         shown = view_named(view).footage
-        return self._prompts.render(name, small=self.model.small, shown=shown, **values)
+        return self._prompts.render(name, **self.model.can.prompt_values, shown=shown, **values)
 
     def asking(
         self, prompt: Prompt, footage: Footage | None, schema: type[BaseModel] | None = None

@@ -199,7 +199,7 @@ def _bias_warnings(items: Sequence[Item], model: str, panel: JudgePanel) -> Iter
         if _bare_name(name) == _bare_name(model):
             yield f"{name} judged its own replies, which may favour it."
         yield from _authorship(items, name, "and as judge it may favour its own wording")
-        if judge.small:
+        if not judge.can.judge:
             yield f"The judge {name} is too small to be trusted."
 
 

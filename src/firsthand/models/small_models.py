@@ -22,6 +22,8 @@ class Abilities:
     write_at_length: bool
     """Otherwise a step's `small_schema` asks for fewer lines or fields, and a local model's reply
     is cut off early, since by then it is repeating itself."""
+    follow_format: bool
+    """Otherwise its decision to speak is held to a schema, where its provider can do that."""
     revise: bool
     """Otherwise it would copy its mistake, so it is not told of it and starts afresh."""
     think: bool

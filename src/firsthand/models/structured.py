@@ -56,7 +56,7 @@ async def ask(caller: Caller, request: Request, schema: type[S]) -> tuple[S | No
         unusable.append(Unusable(request.key, reply.text, parsed))
         if parsed.code == "refused":
             break
-        if request.model.small:  # it would copy its mistake, so it gets a fresh start
+        if not request.model.can.revise:  # it would copy its mistake, so it gets a fresh start
             request = replace(request, seed=-1 - request.seed)
         elif parsed.code == "truncated":  # thinking counts toward the limit, so give it room
             request = replace(request, seed=-1 - request.seed, limit=2 * request.limit)

@@ -102,7 +102,7 @@ class DecisionScorer(Scorer):
         self, prompter: ItemPrompter, item: Item, view: str, options: RunOptions
     ) -> AsyncIterator[Prediction]:
         footage, model = prompter.shown(item, view), prompter.model
-        held = model.small and model.capabilities.constrained_decoding
+        held = not model.can.follow_format and model.capabilities.constrained_decoding
         prompt = prompter.prompt(
             "pose_decision",
             view,

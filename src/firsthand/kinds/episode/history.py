@@ -23,7 +23,7 @@ class TurnRequest(NamedTuple):
 
 def usual_context(model: Model) -> int:
     """In tokens. No service says what a model holds, so this is a guess."""
-    return 8_192 if model.small else model.capabilities.context_tokens
+    return model.capabilities.context_tokens if model.can.follow_long_prompts else 8_192
 
 
 def turn_request(

@@ -33,9 +33,9 @@ class _Row:
             grammar = llguidance.LLMatcher.grammar_from_json_schema(schema, overrides=_LAYOUT)
         self.matcher = llguidance.LLMatcher(vocabulary, grammar, log_level=0)
         self.random = torch.Generator().manual_seed(int(request.key[:15], 16))
-        self.limit = (
-            min(request.limit, _SMALL_MODEL_LIMIT) if request.model.small else request.limit
-        )
+        self.limit = request.limit
+        if not request.model.can.write_at_length:
+            self.limit = min(request.limit, _SMALL_MODEL_LIMIT)
         self.tokens: list[int] = []
         self._end = vocabulary.eos_token
         wanted = request.model.settings.temperature

@@ -217,15 +217,26 @@ def _without_options(text: str, question: Item) -> str:
 def utterance(question: Item, intent: str, seed: int) -> Step[WrittenLine, Utterance]:
     """A line with this intent, on a topic drawn by lot, for when no imported one is left."""
 
-    def accept(reply: WrittenLine) -> Utterance | Fault:
-        text = reply.line.strip()
-        return checks.utterance_fault(question, text) or Utterance(
+    def said(text: str) -> Utterance:
+        return Utterance(
             id="u-" + digest(question.id, text), text=text, intent=intent, source=DRAFTED
         )
 
+    def accept(reply: WrittenLine) -> Utterance | Fault:
+        return checks.utterance_fault(question, reply.line.strip()) or said(reply.line.strip())
+
     topic = " ".join(seeded(seed, question.id).choice(_TOPICS.split(",")).split())
     values = {"intent": intent, "aim": INTENTS[intent], "topic": topic}
-    return Step("utterance", "writer", question.id, WrittenLine, values, accept, about=[question])
+    return Step(
+        "utterance",
+        "writer",
+        question.id,
+        WrittenLine,
+        values,
+        accept,
+        about=[question],
+        stand_in=said,
+    )
 
 
 def history(drafter: Drafter, question: Item, last: Utterance, scenario: str) -> Step[Any, Item]:
@@ -236,10 +247,9 @@ def history(drafter: Drafter, question: Item, last: Utterance, scenario: str) ->
         item = variant(question, scenario, extra=question.extra | {"utterance_source": last.source})
 
     def accept(reply: Exchange) -> Item | Fault:
-        fault = checks.scene_fault(notes, last.text, reply.lines)
+        fault = checks.scene_fault(notes_nearby(drafter, question), last.text, reply.lines)
         return fault or with_dialogue(item, [*reply.lines, last.text])
 
-    notes = notes_nearby(drafter, question)
     values = {"line": last.text, "aim": INTENTS[last.intent]}
     step = _dialogue("history", question.id, item, values, accept)
     return replace(step, about=[question, last.source])
