@@ -10,7 +10,7 @@ from firsthand.media import CLIP_FPS, probe
 from firsthand.media.clip_jobs import Cut, cut_each, shown_clips
 from firsthand.media.container import open_container
 from firsthand.media.item_clips import shown_name, write_clip
-from firsthand.media.timeline import Timeline, kept, reading_frames
+from firsthand.media.timeline import ClipLayout, kept, reading_frames
 from firsthand.release.integrity_check import ReleaseFault, check
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, file_digest, quiet
 from firsthand.schemas.manifest import OWN_CLIPS
@@ -173,7 +173,7 @@ def _test(path: Path, clip: Clip) -> None:
     with open_container(path) as container:
         frames = sum(1 for _ in container.decode(video=0))
     edit = clip.edit or Edit()
-    planned = Timeline(reading_frames(edit.card), kept(clip.start, clip.end or 0, edit.cuts), 0)
+    planned = ClipLayout(reading_frames(edit.card), kept(clip.start, clip.end or 0, edit.cuts), 0)
     # A prompt that outlasts the footage makes the clip longer.
     if frames < planned.frames - 1 or (
         frames > planned.frames + 1 and not (edit.prompt or edit.inset)

@@ -17,7 +17,6 @@ from firsthand.construct.matched.matcher import QuestionType, Use, use_by, uses_
 from firsthand.construct.matched.moments import (
     Moment,
     RightAnswer,
-    Span,
     clip_before,
     clip_ending_with,
     clip_holding,
@@ -34,6 +33,7 @@ from firsthand.construct.matched.steps import (
 )
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.recordings import in_turn
+from firsthand.media.spans import Span
 from firsthand.models import Footage
 from firsthand.prompts import BUILT_IN
 from firsthand.schemas import Fault, FirsthandError, Item, Origin, Record, digest
