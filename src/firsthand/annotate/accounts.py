@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from firsthand.annotate.api_client import connect, http_client
 from firsthand.annotate.credentials import ADMIN, load_keyring, new_password, save_keyring
 from firsthand.annotate.form import form_for
+from firsthand.annotate.roster import write_roster
 from firsthand.schemas import (
     DEFAULT_KIND,
     Annotator,
@@ -115,4 +116,5 @@ def invite(
             workspace.ballots.put_annotator(person)
             link = studio.link(studio.ensure_project(person.name, first))
             logins.append(Login(person.name, email, keys.passwords.get(email), link))
+        write_roster(workspace)
     return logins

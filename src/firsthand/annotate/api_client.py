@@ -12,9 +12,10 @@ from urllib.parse import quote, urlsplit
 
 from firsthand.annotate.credentials import server_folder
 from firsthand.annotate.form import Layout
+from firsthand.annotate.roster import project_tag, write_roster
 from firsthand.annotate.server import reach
 from firsthand.media import CLIPS
-from firsthand.schemas import FirsthandError, Progress, digest
+from firsthand.schemas import FirsthandError, Progress
 from firsthand.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ def connect(workspace: Workspace, progress: Progress) -> Iterator["Studio"]:
         else:
             server = stack.enter_context(reach(workspace, progress))
             url, token = server.url, server.token
+            write_roster(workspace)  # a kind may have been installed since the server started
         try:
             yield Studio(workspace, url, token, stack.enter_context(http_client(url)))
         except ApiError as error:
@@ -127,7 +129,7 @@ class Studio:
         return f"/user/signup/?token={self._request('GET', '/api/invite')['token']}"
 
     def _tag(self, owner: str, form: str) -> str:
-        return f"({digest(self._workspace.db.identity(), owner, form, length=8)})"
+        return project_tag(self._workspace.db.identity(), owner, form)
 
     def project(self, owner: str, form: str) -> int | None:
         """Found by a tag in its title or description. Its id would not do: a crash can come

@@ -39,6 +39,8 @@ if __name__ == "__main__":
     # Its pages make the server fetch tips from GitHub, and no setting turns that off.
     requests: Any = importlib.import_module("requests")
     requests.get = _offline
+    sys.path.insert(0, str(Path(__file__).with_name("studio_site")))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "firsthand_studio.settings"
     server: Any = importlib.import_module("label_studio.server")
     listen = server._app_run  # called once Django is set up; the version is pinned
 

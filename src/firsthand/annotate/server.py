@@ -14,6 +14,7 @@ from urllib.parse import unquote, urlsplit
 
 from firsthand.annotate.credentials import ADMIN, load_keyring, save_keyring, server_folder
 from firsthand.annotate.environment import DATABASE, install, launch
+from firsthand.annotate.roster import write_roster
 from firsthand.media import CLIPS
 from firsthand.media.environments import cache_folder, last_words
 from firsthand.schemas import FirsthandError, Progress, quiet
@@ -75,6 +76,7 @@ def serve(
         # Given a busy port, Label Studio would silently take the next one.
         keys.port = port or _claim(keys.port, claims) or _claim(0, claims) or 0
         save_keyring(workspace, keys)
+        write_roster(workspace)
         (workspace.media / CLIPS).mkdir(parents=True, exist_ok=True)
         settings = {
             "USERNAME": ADMIN,

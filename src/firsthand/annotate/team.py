@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from firsthand.annotate.roster import write_roster
 from firsthand.schemas import (
     Annotator,
     FirsthandError,
@@ -31,6 +32,7 @@ def set_state(workspace: Workspace, names: Sequence[str], state: AnnotatorState)
         for person in people:
             workspace.ballots.put_annotator(person)
             workspace.db.log("annotator-state", annotator=person.name, detail=state)
+    write_roster(workspace)
     return people
 
 

@@ -1,0 +1,49 @@
+"""Tell our own server who is who, and whose each project is, in `label-studio/roster.json`."""
+
+import hmac
+import json
+
+from firsthand.annotate.credentials import ADMIN, Keyring, load_keyring, server_folder
+from firsthand.annotate.form import installed_forms
+from firsthand.schemas import BUILDER, digest
+from firsthand.workspace import Workspace, write_whole
+
+
+def project_tag(identity: str, owner: str, form: str) -> str:
+    """What marks a person's project for a form, in the workspace that has this identity."""
+    return f"({digest(identity, owner, form, length=8)})"
+
+
+def link_token(keys: Keyring, email: str) -> str:
+    """The secret in a person's link."""
+    return hmac.new(keys.token.encode(), email.encode(), "sha256").hexdigest()[:32]
+
+
+def write_roster(workspace: Workspace) -> None:
+    """Call it after any change to the team. A running server follows it from the next request.
+
+    It names projects by tag, so it can be written before the server starts or they are made.
+    """
+    from filelock import FileLock
+
+    if workspace.settings.annotate.url:
+        return
+    folder, forms, identity = server_folder(workspace), installed_forms(), workspace.db.identity()
+    with FileLock(folder / "roster.lock"):  # so that an older view of the team is never the last
+        keys = load_keyring(workspace)
+        team = [(p.name, p.email, p.state) for p in workspace.ballots.annotators().values()]
+        people = [
+            {
+                "name": name,
+                "email": email,
+                "state": state,
+                "may_log_in": state not in ("left", "excluded"),
+                "token": link_token(keys, email),
+                "forms": [
+                    {"name": f.name, "title": f.title, "tag": project_tag(identity, name, f.name)}
+                    for f in forms
+                ],
+            }
+            for name, email, state in [*team, (BUILDER, ADMIN, "active")]
+        ]
+        write_whole(folder / "roster.json", json.dumps({"people": people}), mode=0o600)
