@@ -220,6 +220,19 @@ def test_the_check_drops_what_the_writer_did_not_see_was_also_right(hosted, serv
     assert_one_right_answer(workspace.items.all(), lines)
 
 
+def test_a_check_that_fails_every_draft_is_named_as_the_cause(hosted, service):
+    def no_letter(call):
+        reply = json.loads(model(call).text)
+        return Outcome(json.dumps(reply | {"best": "red"} if "best" in reply else reply))
+
+    workspace, service.default = hosted(), no_letter
+    narrate(workspace, count=30)
+    define(workspace)
+    notes = " ".join(colour_only(workspace).notes)
+    assert "drafts failed the check" in notes and "run again" not in notes
+    assert any("not an option's letter" in drop.detail for drop in workspace.items.drops())
+
+
 @pytest.mark.parametrize("sees", ["frames", "both"])
 def test_the_watcher_is_shown_the_clip_and_checks_on_it(hosted, service, sees):
     workspace = hosted()

@@ -26,6 +26,7 @@ from firsthand.construct.matched.moments import (
 )
 from firsthand.construct.matched.nouns import names_in
 from firsthand.construct.matched.steps import (
+    CHECK_FAULTS,
     CONTEXT_SECONDS,
     MomentAnswer,
     answer_step,
@@ -302,12 +303,19 @@ class OwnType:
             return f"{start} was not asked, as no action fits its verbs, clip and clip_seconds."
         if not answers:
             return f"{start} got no answer: its calls failed, or its footage has moved."
+        checks = ""
+        if failed := sum(reason in CHECK_FAULTS for reason in self._drafter.drops.values()):
+            checks = (
+                f"In this run {failed:,} drafts failed the check in which a model must find the "
+                "answer without being told it: `show --dropped` has what it said. "
+            )
         different = len({meaning_key(answer) for answer in answers if answer})
+        more = ", or run again to try more" if len(answers) < len(candidates) else ""
         return (
             f"{start} gave no set from its last {self._in_vain or len(answers):,} moments. "
-            f"Declined so far: {answers.count(''):,}. Different answers: {different:,}. A set "
-            f"needs {self._settings.options} in one recording, each false in the others' clips. "
-            f"Change prompts/{self.name}.jinja, or its verbs or options, or run again to try more."
+            f"{checks}Declined so far: {answers.count(''):,}. Different answers: {different:,}. "
+            f"A set needs {self._settings.options} in one recording, each false in the others' "
+            f"clips. Change prompts/{self.name}.jinja, or its verbs or options{more}."
         )
 
 

@@ -19,6 +19,7 @@ from firsthand.workspace import Role
 
 CONTEXT_SECONDS, _CONTEXT_LINES = 30.0, 10
 _MOST_WORDS = 12
+CHECK_FAULTS = ("not-seen-in-clip", "not-in-narration", "second-answer")
 _DECLINING = ("none", "null", "n/a", "unknown", "decline", "declined")
 
 
@@ -171,6 +172,10 @@ def check_fault(item: Item, check: ClipCheck, role: Role) -> Fault | None:
     answer, offered = item.letter(item.answer), set(LETTERS[: len(item.options)])
     if letter(check.best) != answer:
         code = "not-seen-in-clip" if role == "watcher" else "not-in-narration"
+        if letter(check.best) not in {*offered, "NONE"}:
+            return Fault(
+                code, f"the {role}'s `best` is {check.best[:40]!r}, not an option's letter"
+            )
         return Fault(code, f"the {role} answers otherwise: {check.seen}")
     if offered.intersection(map(letter, check.also_right)) - {answer}:
         return Fault("second-answer", f"the {role} finds another option right: {check.seen}")
