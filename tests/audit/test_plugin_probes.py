@@ -39,6 +39,7 @@ class Own(KindAudit):
         return {}
     def faults(self, item):
         return [Fault("too-long", "it has many words")] if " " in item.answer else []
+    {}
 
 AUDIT = Own()
 """
@@ -56,9 +57,9 @@ def probe(plugin):
 def colours(plugin):
     """Installs the kind `colour` with this band, and gives items that are mostly red."""
 
-    def install(band):
+    def install(band, more=""):
         rules = "from firsthand.extend import KindRules\nRULES = KindRules()"
-        sources = {"__init__": "", "rules": rules, "audit": AUDIT.format(band)}
+        sources = {"__init__": "", "rules": rules, "audit": AUDIT.format(band, more)}
         plugin(
             "kinds", "colour", "lab_colour", **{f"lab_colour/{n}": s for n, s in sources.items()}
         )
@@ -189,6 +190,32 @@ def test_a_kinds_broken_audit_is_named_and_leaves_it_unchecked(colours, caplog):
     assurances = {name: group.assurance for name, group in found.groups.items()}
     assert assurances == {"all": "probed", "all (colour)": "unchecked"}
     assert "the kind 'colour' of the package lab-tools: ZeroDivisionError" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "method", ["band", "answer_text", "wording", "question_type", "repaired", "independent_score"]
+)
+def test_no_broken_method_of_a_kinds_audit_stops_the_other_kinds(colours, caplog, method):
+    made = colours("Band(0, 0.25)", f"def {method}(self, *given): return 1 / 0")
+    own = [item.model_copy(update={"set": "s"}) for item in made]
+    benchmark = AuditInput([*own, *drawn(40)])
+    assert audit(benchmark).groups["all"] == audit(AuditInput(drawn(40))).groups["all"]
+    assert remnants(benchmark.items, 0) == []
+    assert repair_and_prune(benchmark, prune=True).items[: len(own)] == own
+    assert caplog.text.count("the kind 'colour' of the package lab-tools: ZeroDivisionError") == 1
+
+
+def test_what_a_model_scored_is_shown_for_a_kind_with_no_band(colours):
+    items = colours("None")
+    credits = {("big", "dialogue-only"): {item.content(): (1.0, 0.0) for item in items}}
+    group = audit(AuditInput(items, credits=credits)).groups["all"]
+    assert group.assurance == "unchecked"
+    assert [(t.items, t.accuracy.value, t.result) for t in group.trials] == [(40, 1, None)]
+
+
+def test_the_contract_catches_a_broken_method(colours):
+    with pytest.raises(AssertionError, match="AUDIT fails: ZeroDivisionError"):
+        check_audit("colour", colours("None", "def wording(self, item): return 1 / 0"))
 
 
 def test_the_contract_catches_an_impossible_band(colours):

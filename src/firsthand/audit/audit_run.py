@@ -78,7 +78,11 @@ def grouped(items: Sequence[Item]) -> dict[str, list[Item]]:
         groups[f"{name} ({item.kind})" if mixed else name].append(item)
     found = {name: groups[name] for name in in_order(groups)}
 
-    typed = [(i, type_) for i in items if (type_ := audits[i.kind].question_type(i)) is not None]
+    typed = []
+    for item in items:
+        with skipped_if_broken("kinds", item.kind):
+            if (type_ := audits[item.kind].question_type(item)) is not None:
+                typed.append((item, type_))
     later_kinds = in_kind_order(item.kind for item, _ in typed)[1:]
     types: defaultdict[str, list[Item]] = defaultdict(list)
     for item, name in typed:
@@ -94,12 +98,12 @@ def examine(benchmark: AuditInput, items: Sequence[Item], seed: int) -> Group:
     """Probe one group, and add what models scored on it, its ceilings and its assurance."""
     kind_audit = audit_of(kind := items[0].kind)
     group = ProbeInput(kind, items, seed, kind_audit.answer_key)
+    found, trials = _unchecked(group), []
     with skipped_if_broken("kinds", kind):
+        trials = trials_of(benchmark, items, group.clusters)
         if kind_audit.band(items):
-            trials = trials_of(benchmark, items, group.clusters)
             found = kind_audit.examine(benchmark, group)
-            return assured(found.model_copy(update={"trials": trials}), items)
-    return assured(_unchecked(group), items)
+    return assured(found.model_copy(update={"trials": trials}), items)
 
 
 def _unchecked(group: ProbeInput) -> Group:

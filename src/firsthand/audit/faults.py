@@ -86,9 +86,8 @@ def _near_duplicates(
     """Items of one scenario and answer that share most of their words, and either footage or a
     long dialogue. Min-hashes find the pairs, so the time is linear."""
     first: dict[object, tuple[Item, set[str]]] = {}
-    for item in benchmark.items:
+    for item, texts, answer in _wordings(benchmark.items, audits):
         talk = [word for turn in item.dialogue for word in words(turn.text)]
-        texts, answer = audits[item.kind].wording(item), audits[item.kind].answer_text(item)
         own = {*talk, *(word for text in texts for word in words(text))}
         lowest = sorted(zlib.crc32(word.encode()) for word in own)[:6] or [0]
         where = None if len(talk) >= _LONG_DIALOGUE else video_of(item)
@@ -106,6 +105,18 @@ def _near_duplicates(
                 first.setdefault((kind, key), (item, own))
         if like:
             yield item, Fault("near-duplicate", f"it is almost the same as {benchmark.name(like)}")
+
+
+def _wordings(
+    items: Sequence[Item], audits: Mapping[str, KindAudit]
+) -> list[tuple[Item, list[str], str]]:
+    """Each item with its kind's `wording` and `answer_text`."""
+    found = []
+    for item in items:
+        with skipped_if_broken("kinds", item.kind):
+            own = audits[item.kind]
+            found.append((item, own.wording(item), own.answer_text(item)))
+    return found
 
 
 def _split_leaks(benchmark: AuditInput) -> Iterator[tuple[Item, Fault]]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from firsthand.audit.assurance import is_proven
 from firsthand.audit.audit_run import grouped
 from firsthand.audit.kind_audit import audit_of
+from firsthand.audit.probes import skipped_if_broken
 from firsthand.schemas import Item, digest, sets_of
 from firsthand.schemas.ceiling import blind_readers, right_guesses
 
@@ -38,10 +39,11 @@ def remnants(items: Sequence[Item], seed: int) -> list[Item]:
     left_out: dict[str, Item] = {}
     for group in grouped(items).values() if any(item.set for item in items) else ():
         own = [item for item in group if item.id not in left_out]
-        if not (any(item.set for item in own) and audit_of(own[0].kind).band(own)):
+        if not any(item.set for item in own):
             continue
-        if blind_readers(own[0]) and not is_proven(own):
-            left_out |= {item.id: item for item in _Trim(own, seed).fewest()}
+        with skipped_if_broken("kinds", kind := own[0].kind):
+            if audit_of(kind).band(own) and blind_readers(own[0]) and not is_proven(own):
+                left_out |= {item.id: item for item in _Trim(own, seed).fewest()}
     return list(left_out.values())
 
 

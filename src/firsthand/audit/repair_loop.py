@@ -14,6 +14,7 @@ from firsthand.audit.findings import Assurance, Band, Group, Result, overall
 from firsthand.audit.inputs import AuditInput
 from firsthand.audit.kind_audit import RepairJob, audit_of
 from firsthand.audit.model_distractors import DistractorWriter
+from firsthand.audit.probes import skipped_if_broken
 from firsthand.deprecated import accepts_old_arguments
 from firsthand.schemas import Estimate, Item, Origin, Progress, quiet
 from firsthand.schemas.kinds import in_kind_order
@@ -97,7 +98,9 @@ def repair_and_prune(
         progress("Probing with balanced positions")
         for kind in in_kind_order(item.kind for item in benchmark.items):
             own = [item for item in benchmark.items if item.kind == kind]
-            kept |= {item.id: item for item in audit_of(kind).repaired(own, job)}
+            with skipped_if_broken("kinds", kind):
+                own = list(audit_of(kind).repaired(own, job))
+            kept |= {item.id: item for item in own}
         items = {item.id: kept[item.id] for item in benchmark.items if item.id in kept}
         changes = {}
         for old in benchmark.items:
@@ -141,7 +144,9 @@ def _as_revision(item: Item, model: DistractorWriter | None) -> Item:
 
 def _outcome(benchmark: AuditInput, items: Sequence[Item], seed: int) -> RepairedGroup:
     group = examine(benchmark, items, seed + 1)
-    confirmed = audit_of(group.kind).independent_score(items, seed)
+    confirmed = Estimate(reason=f"the audit of the kind {group.kind} is broken")
+    with skipped_if_broken("kinds", group.kind):
+        confirmed = audit_of(group.kind).independent_score(items, seed)
     results = {group.result, Band(group.chance, group.expected).grade(confirmed, len(items))[0]}
     settled = confirmed.value is None or group.assurance == "proven"
     result = group.result if settled else overall(results)

@@ -103,6 +103,8 @@ def check_audit(name: str, items: Sequence[Item]) -> None:
     try:
         for item in items:
             dict(audit.faults(item))
+            for method in (audit.answer_text, audit.wording, audit.question_type):
+                method(item)
         if band:
             audit.examine(AuditInput(list(items)), ProbeInput(name, items, 0, audit.answer_key))
     except Exception as error:
