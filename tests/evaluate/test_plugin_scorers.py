@@ -103,6 +103,11 @@ def test_a_plug_in_can_have_its_replies_judged(named, hosted, service, graded):
     run = score_predictions(benchmark, "said.jsonl", workspace=hosted(), judges=[MODEL]).run
     assert ([mark.right for mark in run.marks], run.judges[0].due) == ([True, False], 2)
 
+    unjudged = score_predictions(benchmark, "said.jsonl").run
+    assert [(fault.code, fault.detail) for fault in unjudged.faults] == 2 * [
+        ("unjudged", "words: only a model can judge it: give --judge NAME")
+    ]
+
 
 def test_a_run_outlives_its_plug_in(named, on_path, graded, cli, workspace):
     items = named("metrics_type = Lengths", METRICS)

@@ -38,6 +38,9 @@ class Judgement(NamedTuple):
 
 
 UNJUDGED = Judgement(reason="the run stopped first", outcome="missing")
+_NEEDS_A_MODEL = Judgement(
+    reason="only a model can judge it: give --judge NAME", outcome="unparsed"
+)
 
 
 class JudgeForm(BaseModel):
@@ -130,8 +133,8 @@ class JudgePanel:
             )
 
     def judge_by_words(self, case: JudgeCase, judged: Judgements) -> None:
-        if WORDS in judged and case.by_words:
-            judged[WORDS][case.key] = case.by_words()
+        if WORDS in judged:
+            judged[WORDS][case.key] = case.by_words() if case.by_words else _NEEDS_A_MODEL
 
     async def judge(self, caller: Caller, case: JudgeCase, judged: Judgements) -> None:
         """Adds to `judged`. Raises `Stopped` if it needs a call and the run makes no more."""
