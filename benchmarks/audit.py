@@ -57,7 +57,7 @@ def peer(items):
     return (scores.reshape(5, -1, 4).argmax(2) == right.reshape(-1, 4).argmax(1)).mean()
 
 
-def mended(path, **how):
+def before_and_after(path, **how):
     benchmark = from_files([path])
     groups = audit(benchmark).groups
     for name, items in grouped(benchmark.items).items():
@@ -99,6 +99,6 @@ if __name__ == "__main__":
     subprocess.run([sys.executable, "-m", "firsthand", "audit", egoargus], capture_output=True)
     print(f"firsthand audit {egoargus.name}: {time.perf_counter() - start:.1f} s")
     with threadpool_limits(1):
-        mended(egoargus, prune=True)
-        mended(qaego4d, repair=True)
+        before_and_after(egoargus, prune=True)
+        before_and_after(qaego4d, repair=True)
         at_random(grouped(from_files([egoargus]).items)["multimodal_grounded"])
