@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import sparse
 
-from firsthand.stats.choices import Choices
+from firsthand.stats.conditional_logit import Choices
 
 
 def test_a_fit_in_fewer_directions_is_the_optimum_over_all_features():

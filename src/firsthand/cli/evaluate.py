@@ -96,7 +96,7 @@ def evaluate(
 ) -> None:
     """Score a model, or replies that were made elsewhere."""
     from firsthand import evaluate as evaluating
-    from firsthand.cli.scores import show_run
+    from firsthand.cli.evaluate_result import show_run
     from firsthand.evaluate.reply_cache import usual_judge
     from firsthand.evaluate.scorer import scorer_of
     from firsthand.evaluate.views import VIDEO_ONLY_RENAMED

@@ -18,8 +18,8 @@ from firsthand.evaluate.footage_locator import FootageLocator
 from firsthand.evaluate.job_runner import JobRunner
 from firsthand.evaluate.run_options import RunOptions
 from firsthand.evaluate.runs import check_outside_releases, run_file
+from firsthand.evaluate.scored_runs import panel_for
 from firsthand.evaluate.scorer import is_multiple_choice
-from firsthand.evaluate.scores import panel_for
 from firsthand.models import CallFailed, Model, Request
 from firsthand.models.checkpoints import local_extra
 from firsthand.schemas import SCENARIOS, FirsthandError, Item, Progress, digest

@@ -13,7 +13,7 @@ from firsthand.evaluate.reply_cache import reply_store
 from firsthand.evaluate.run_options import Sampling
 from firsthand.evaluate.runs import Run, load_run
 from firsthand.evaluate.saved_replies import score_humans, score_predictions
-from firsthand.evaluate.scores import Evaluated
+from firsthand.evaluate.scored_runs import Evaluated
 from firsthand.evaluate.views import CONDITIONS, VIEWS
 from firsthand.text.answer_parser import parse_answer
 

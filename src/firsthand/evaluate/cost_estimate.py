@@ -11,8 +11,8 @@ from firsthand.evaluate.footage_locator import FootageLocator
 from firsthand.evaluate.job_runner import JobRunner
 from firsthand.evaluate.judge import JudgeForm
 from firsthand.evaluate.run_options import RunOptions, Sampling
+from firsthand.evaluate.scored_runs import panel_for
 from firsthand.evaluate.scorer import Scorer, scorer_of
-from firsthand.evaluate.scores import panel_for
 from firsthand.evaluate.views import condition_named
 from firsthand.models import Caller, CallFailed, Model, Request, input_tokens, price
 from firsthand.schemas import Progress, quiet

@@ -15,8 +15,8 @@ from firsthand.evaluate.footage_locator import FootageLocator
 from firsthand.evaluate.job_runner import BatchJobRunner, JobRunner
 from firsthand.evaluate.run_options import RunOptions, Sampling
 from firsthand.evaluate.runs import check_target, run_file, save_run
+from firsthand.evaluate.scored_runs import Evaluated, panel_for, scored_run
 from firsthand.evaluate.scorer import scorer_of
-from firsthand.evaluate.scores import Evaluated, panel_for, scored_run
 from firsthand.evaluate.views import condition_named
 from firsthand.models import Model, check_batchable
 from firsthand.schemas import FirsthandError, Progress, digest, quiet

@@ -14,6 +14,7 @@ from firsthand.evaluate.benchmark import Benchmark
 from firsthand.evaluate.job_runner import JobRunner
 from firsthand.evaluate.run_options import RunOptions
 from firsthand.evaluate.runs import ReplyFault, check_target, run_file, save_run
+from firsthand.evaluate.scored_runs import Evaluated, judge_cases, panel_for, scored_run
 from firsthand.evaluate.scorer import (
     JudgedReplies,
     Replies,
@@ -21,7 +22,6 @@ from firsthand.evaluate.scorer import (
     kinds_where,
     scorer_of,
 )
-from firsthand.evaluate.scores import Evaluated, judge_cases, panel_for, scored_run
 from firsthand.schemas import FirsthandError, Item, Progress, digest, quiet
 from firsthand.schemas.manifest import HUMAN_ANSWERS
 from firsthand.sources.predictions import PredictionFile, read_predictions

@@ -12,8 +12,8 @@ from typing import Literal
 import numpy as np
 
 from firsthand.stats.codes import Floats
-from firsthand.stats.patterns import Patterns
-from firsthand.stats.ratio import ratio_between, ratio_within
+from firsthand.stats.ratio_distance import ratio_between, ratio_within
+from firsthand.stats.vote_patterns import Patterns
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from firsthand.schemas import Estimate
-from firsthand.stats.clustered import cluster_spread, clustered_mean
+from firsthand.stats.clustered_means import cluster_spread, clustered_mean
 from firsthand.stats.codes import Floats
 
 _NO_POSITIVES = Estimate(reason="no case is positive, and none was called so")

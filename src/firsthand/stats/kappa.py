@@ -7,7 +7,7 @@ agreement averages over the items with two votes or more, and a label's share ov
 import numpy as np
 
 from firsthand.stats.codes import Floats
-from firsthand.stats.patterns import Patterns
+from firsthand.stats.vote_patterns import Patterns
 
 
 def raw_agreement(patterns: Patterns, weights: Floats) -> Floats:

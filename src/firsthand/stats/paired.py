@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from firsthand.schemas import Estimate
-from firsthand.stats.clustered import cluster_spread
+from firsthand.stats.clustered_means import cluster_spread
 
 
 def paired_difference(

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from firsthand.audit.probes import blind_lines, opening_words
 from firsthand.schemas import Item
-from firsthand.stats.choices import Choices
 from firsthand.stats.codes import Floats
+from firsthand.stats.conditional_logit import Choices
 from firsthand.text.words import stems, words
 
 _WORD_WEIGHT = 1.5  # against the measures of form, under one penalty

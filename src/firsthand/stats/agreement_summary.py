@@ -9,7 +9,7 @@ from firsthand.stats.alpha import Level, alpha
 from firsthand.stats.bootstrap import estimate, weightings
 from firsthand.stats.codes import Column, Floats, encode, same_length
 from firsthand.stats.kappa import chance_agreement, fleiss_kappa, gwet_ac1, raw_agreement
-from firsthand.stats.patterns import Patterns
+from firsthand.stats.vote_patterns import Patterns
 
 FEW_ITEMS = 100
 DOMINANT = 0.9

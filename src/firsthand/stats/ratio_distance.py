@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from firsthand.stats.codes import Floats
-from firsthand.stats.patterns import Patterns
+from firsthand.stats.vote_patterns import Patterns
 
 _STEP = 0.25
 _FADED = 100.0  # exp(-100) adds nothing to a sum

@@ -1,8 +1,8 @@
 """Labels from votes, weighted by how good each annotator proves to be."""
 
 from firsthand.stats.codes import Column
-from firsthand.stats.confusion import confusion
 from firsthand.stats.consensus import Ballots, Consensus
+from firsthand.stats.dawid_skene import confusion
 from firsthand.stats.one_coin import one_coin
 
 MAX_CONFUSION_CLASSES = 30
