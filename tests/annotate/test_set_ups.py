@@ -146,6 +146,6 @@ def test_postgresql_behind_serve_and_a_public_address(workspace, footage, postgr
     workspace.set("annotate", "public_url", value="https://studio.lab.example")
     with serve(workspace) as server:
         login = one_vote_comes_back(workspace, server, footage, ["ann", "ben", "cy"])
-        assert login.link.startswith("https://studio.lab.example/projects/")
+        assert login.link.startswith("https://studio.lab.example/firsthand/#")
     assert run("psql", "-Atc", "SELECT count(*) FROM task_completion", database) == "1\n"
     assert not list(workspace.root.glob("label-studio/*.sqlite3"))

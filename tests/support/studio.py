@@ -6,13 +6,18 @@ from contextlib import contextmanager
 from functools import cache
 
 import httpx
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 from firsthand.annotate.accounts import signed_in
 
 
+def project_link(login):
+    """Of a `Login` or a `Queue`."""
+    return getattr(login, "project_link", None) or login.link
+
+
 def project_of(login):
-    return int(login.link.split("/projects/")[1].split("/")[0])
+    return int(project_link(login).split("/projects/")[1].split("/")[0])
 
 
 def api(server):
@@ -84,7 +89,7 @@ def labelling(server, login, by_form=False):
             page.context.add_cookies(
                 [{"name": c.name, "value": c.value, "url": server.url} for c in jar]
             )
-        page.goto(login.link)
+        page.goto(project_link(login))
         if by_form:
             page.fill("#email", login.email)
             page.fill("#password", login.password)
@@ -101,7 +106,10 @@ def _dismiss_instructions(page):
 
 def visit(page, queue):
     """Go on to another of the annotator's projects."""
-    page.goto(queue.link)
+    try:
+        page.goto(queue.link)
+    except Error:  # the page was itself moving on, after its project's last task
+        page.goto(queue.link)
     _dismiss_instructions(page)
 
 

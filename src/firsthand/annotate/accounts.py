@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from firsthand.annotate.api_client import connect, http_client
+from firsthand.annotate.api_client import Studio, connect, http_client
 from firsthand.annotate.credentials import ADMIN, load_keyring, new_password, save_keyring
-from firsthand.annotate.form import form_for
-from firsthand.annotate.roster import write_roster
+from firsthand.annotate.form import Layout, form_for, installed_forms, items_on_hold
+from firsthand.annotate.roster import personal_link
 from firsthand.schemas import (
     DEFAULT_KIND,
     Annotator,
@@ -33,13 +33,17 @@ _NAME = re.compile(r"\w[\w .'-]*")
 
 @dataclass(frozen=True)
 class Login:
-    """`password` is None for someone who already had an account on an existing server. `link`
-    leads to their project for the commonest kind of item."""
+    """`password` is None for someone who already had an account on an existing server.
+
+    `link` signs them in and leads to all their tasks. On an existing server it is `project_link`,
+    which leads to one of their projects, and asks for the password.
+    """
 
     name: str
     email: str
     password: str | None
     link: str
+    project_link: str | None = None
 
 
 def _email(name: str) -> str:
@@ -114,7 +118,22 @@ def invite(
             fresh = Annotator(name=name, email=email, user_id=0, cast_by=cast_by, state=state)
             person = known.get(email, fresh).model_copy(update={"user_id": users[email]})
             workspace.ballots.put_annotator(person)
-            link = studio.link(studio.ensure_project(person.name, first))
-            logins.append(Login(person.name, email, keys.passwords.get(email), link))
-        write_roster(workspace)
+            project = studio.link(_main_project(workspace, studio, person.name, first))
+            link = personal_link(workspace, studio.url, person.name) or project
+            logins.append(Login(person.name, email, keys.passwords.get(email), link, project))
     return logins
+
+
+def _main_project(workspace: Workspace, studio: Studio, name: str, first: Layout) -> int:
+    """The project with most of a person's open tasks, or else any of theirs, or else a new one
+    with the form `first`."""
+    kinds, on_hold = workspace.items.kinds(), items_on_hold(workspace)
+    waiting = Counter(
+        form_for(kinds[a.item], a.purpose).name
+        for a in workspace.ballots.open_assignments()
+        if a.annotator == name and a.item not in on_hold
+    )
+    names = [*(form for form, _ in waiting.most_common()), first.name]
+    names += [form.name for form in installed_forms()]
+    found = filter(None, (studio.project(name, form) for form in names))
+    return next(found, None) or studio.ensure_project(name, first)

@@ -76,6 +76,7 @@ def connect(workspace: Workspace, progress: Progress) -> Iterator["Studio"]:
             write_roster(workspace)  # a kind may have been installed since the server started
         try:
             yield Studio(workspace, url, token, stack.enter_context(http_client(url)))
+            write_roster(workspace)  # it says whether more tasks may come
         except ApiError as error:
             raise _refusal(
                 url, error.status_code, str(error.body).replace(token, "[token]")
@@ -140,18 +141,25 @@ class Studio:
         tag = self._tag(owner, form)
         return min((id_ for id_, text in self._projects.items() if tag in text), default=None)
 
+    def _described(self, owner: str, form: Layout) -> dict[str, object]:
+        """The fields of a project that say whose it is, and hold its form."""
+        tag = self._tag(owner, form.name)
+        rest = f"{form.title and ': '}{form.title} {tag}"
+        return {
+            "title": owner[: _TITLE - len(rest)] + rest,
+            "description": f"For {owner} only. Please do not open or delete it otherwise. {tag}",
+            "label_config": form.config,
+            "expert_instruction": form.instructions,
+            # A form that is one box counts as empty while its text is being typed.
+            "enable_empty_annotation": "<Choices" not in form.config,
+        }
+
     def ensure_project(self, owner: str, form: Layout) -> int:
         project, tag = self.project(owner, form.name), self._tag(owner, form.name)
         if project is None:
-            rest = f"{form.title and ': '}{form.title} {tag}"
             created = self._api.projects.create(
-                title=owner[: _TITLE - len(rest)] + rest,
-                description=f"For {owner} only. Please do not open or delete it otherwise. {tag}",
-                label_config=form.config,
-                expert_instruction=form.instructions,
+                **self._described(owner, form),
                 show_instruction=True,
-                # A form that is one box counts as empty while its text is being typed.
-                enable_empty_annotation="<Choices" not in form.config,
                 show_collab_predictions=False,
                 sampling="Uniform sampling",  # so that checks sent later do not come last
             )
@@ -164,6 +172,11 @@ class Studio:
             if all(s.path != clips for s in self._api.import_storage.local.list(project=project)):
                 self._api.import_storage.local.create(project=project, path=clips, title="clips")
         return project
+
+    def change_form(self, project: int, owner: str, form: Layout) -> None:
+        """Make a project that has never had a task into the owner's project for another form."""
+        self._request("PATCH", f"/api/projects/{project}/", json=self._described(owner, form))
+        self._projects = None
 
     def keep_order(self, project: int) -> None:
         """Have the project show its tasks in the order in which they were added."""

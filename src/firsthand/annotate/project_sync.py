@@ -10,6 +10,7 @@ from firsthand.annotate.assignments import RoundPlan
 from firsthand.annotate.clips import clips_of
 from firsthand.annotate.form import FormTask, TaskForm, form_for
 from firsthand.annotate.pull_votes import QueuedTask
+from firsthand.annotate.roster import personal_link
 from firsthand.annotate.task_order import apart, in_a_row
 from firsthand.schemas import BUILDER, Assignment, Progress, set_key
 from firsthand.verify import Judged
@@ -21,7 +22,11 @@ _ON_SCREEN_SOON = 20
 @dataclass(frozen=True)
 class Queue:
     """One project: its open tasks, and how many of them were just added.
-    `siblings_in_a_row` counts those that had to come straight after a sibling."""
+    `siblings_in_a_row` counts those that had to come straight after a sibling.
+
+    `link` leads to this project. `personal_link` is the person's one link for all their projects,
+    which an existing server does not have.
+    """
 
     annotator: str
     form: str
@@ -30,6 +35,7 @@ class Queue:
     added: int
     link: str
     siblings_in_a_row: int = 0
+    personal_link: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,12 +60,33 @@ class ProjectSync:
             due = defaultdict(list)
             for a in plan.open[name].values():
                 due[form_for(self.judged[a.item].item.kind, a.purpose)].append(a)
+            given_up = self._use_first_project(name, [f for f in forms if due[f]], due, queued)
             for form in forms:
-                if due[form] or (name, form.name) in queued:
+                if due[form] or ((name, form.name) in queued and form.name != given_up):
                     self.progress(f"Sending tasks to {name}")
                     there = queued.get((name, form.name), [])
                     queues.append(self._bring_up_to_date(name, form, due[form], there))
         return queues
+
+    def _use_first_project(
+        self,
+        name: str,
+        wanted: Sequence[TaskForm],
+        due: Mapping[TaskForm, Sequence[Assignment]],
+        queued: Mapping[tuple[str, str], Sequence[QueuedTask]],
+    ) -> str | None:
+        """On an existing server, the link from `invite` leads to one project, made before anyone
+        knew what the person would be asked. If their first tasks are of another form, such as the
+        baseline, that project takes it. Gives the name of the form that it had."""
+        own = [form for owner, form in queued if owner == name]
+        if not (self.workspace.settings.annotate.url and wanted and len(own) == 1):
+            return None
+        project = self.studio.project(name, own[0])
+        needed = any(form.name == own[0] and tasks for form, tasks in due.items())
+        if project is None or needed or queued[name, own[0]] or self.studio.answered(project):
+            return None
+        self.studio.change_form(project, name, wanted[0].layout)
+        return own[0]
 
     def _bring_up_to_date(
         self, name: str, form: TaskForm, due: Sequence[Assignment], there: Sequence[QueuedTask]
@@ -92,7 +119,8 @@ class ProjectSync:
             tasks.append(form.data(FormTask(item, a, votes, videos, audible)))
         self.studio.add_tasks(project, tasks)
         link = self.studio.link(project)
-        return Queue(name, form.name, form.title, len(due), added, link, crowded)
+        personal = personal_link(self.workspace, self.studio.url, name)
+        return Queue(name, form.name, form.title, len(due), added, link, crowded, personal)
 
     def _in_order(
         self,

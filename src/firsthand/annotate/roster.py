@@ -6,7 +6,8 @@ import json
 from firsthand.annotate.credentials import ADMIN, Keyring, load_keyring, server_folder
 from firsthand.annotate.form import installed_forms
 from firsthand.schemas import BUILDER, digest
-from firsthand.workspace import Workspace, write_whole
+from firsthand.verify import status
+from firsthand.workspace import Workspace, counts, write_whole
 
 
 def project_tag(identity: str, owner: str, form: str) -> str:
@@ -17,6 +18,23 @@ def project_tag(identity: str, owner: str, form: str) -> str:
 def link_token(keys: Keyring, email: str) -> str:
     """The secret in a person's link."""
     return hmac.new(keys.token.encode(), email.encode(), "sha256").hexdigest()[:32]
+
+
+def personal_link(workspace: Workspace, server_url: str, name: str) -> str | None:
+    """The link that signs a person in and leads to all their tasks. An existing server has none."""
+    settings = workspace.settings.annotate
+    if settings.url:
+        return None
+    email = ADMIN if name == BUILDER else workspace.ballots.annotators()[name].email
+    token = link_token(load_keyring(workspace), email)
+    return f"{settings.public_url or server_url}/firsthand/#{token}"
+
+
+def _settled(workspace: Workspace) -> bool:
+    """Whether no task is open, and no push would make one for the items as they stand."""
+    return not (
+        counts.open_tasks(workspace.db, workspace.items.withdrawn()) or status(workspace).unassigned
+    )
 
 
 def write_roster(workspace: Workspace) -> None:
@@ -46,4 +64,5 @@ def write_roster(workspace: Workspace) -> None:
             }
             for name, email, state in [*team, (BUILDER, ADMIN, "active")]
         ]
-        write_whole(folder / "roster.json", json.dumps({"people": people}), mode=0o600)
+        roster = {"people": people, "settled": _settled(workspace)}
+        write_whole(folder / "roster.json", json.dumps(roster), mode=0o600)

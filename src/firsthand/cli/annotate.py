@@ -64,16 +64,21 @@ def invite(
     ] = False,
     json: Json = False,
 ) -> None:
-    """Set up annotators and print their logins. No mail is sent."""
+    """Set up annotators and print their links. No mail is sent."""
     from firsthand.annotate import invite
 
     with open_workspace() as workspace, progress() as report:
         logins = invite(workspace, names, practice=practice, progress=report)
+        own_server = not workspace.settings.annotate.url
     for login in logins:
         say(login.name, style="bold")
+        say(f"  {login.link}")
         secret = f"the password {login.password}" if login.password else "their own password"
-        say(f"  Log in as {login.email} with {secret}")
-        say(f"  at {login.link}")
+        say(f"  {'Or log' if own_server else 'Log'} in as {login.email} with {secret}")
+    if own_server:
+        say("Each link signs its owner in and covers all their tasks, so send it privately.")
+    else:
+        say("On this server a link leads to one project. `push` and `baseline` print any others.")
     finish({"annotators": logins}, command("annotate push"))
 
 
@@ -106,7 +111,7 @@ def push(
     say(f"{new}. Sent {plural(result.tasks, 'task')}{recalled}.")
     _show_queues(result.queues)
     if any(q.annotator == "builder" and q.added for q in result.queues):
-        say("No annotator is free to adjudicate some disputes, so they are yours: use your login.")
+        say("No annotator is free to adjudicate some disputes, so they are yours: see `builder`.")
     if result.repeats:
         warn(
             f"{plural(result.repeats, 'task')} went to someone who has met the same question, "
@@ -146,10 +151,15 @@ def baseline(
 
 
 def _show_queues(queues: "list[Queue]") -> None:
-    due = (queue for queue in queues if queue.tasks)
-    rows = [(q.annotator + (q.title and f" ({q.title})"), q.added, q.tasks, q.link) for q in due]
-    if rows:
-        table(["Annotator", "New", "Open", "Link"], rows)
+    due = [(q.annotator + (q.title and f" ({q.title})"), q) for q in queues if q.tasks]
+    if not due:
+        return
+    table(["Annotator", "New", "Open"], [(name, q.added, q.tasks) for name, q in due])
+    # Not in the table, which would fold a link and spoil it for copying.
+    links = {q.personal_link or q.link: q.annotator if q.personal_link else n for n, q in due}
+    for link, name in links.items():
+        say(f"{name:{max(map(len, links.values()))}}  {link}")
+    say()
 
 
 def _after_sending(queues: "list[Queue]", own_server: bool) -> str:

@@ -57,7 +57,7 @@ def demo(
         )
         if ran.login:
             say(f"\nTo annotate, open {ran.login.link}", style="bold")
-            say(f"and log in as {ran.login.email} with the password {ran.login.password}")
+            say(f"or log in as {ran.login.email} with the password {ran.login.password}")
             then = f"after voting, {command('annotate pull', folder)}"
         result = {name: value for name, value in vars(ran).items() if name != "server"}
         finish(result, then, code=int(not ran.checked.ok), release=ran.released.path, notice=NOTICE)

@@ -2,9 +2,14 @@
 
 from django.urls import include, path
 
-from firsthand_studio import assets
+from firsthand_studio import assets, pages
 
 _OURS = [
+    path("", pages.home, name="home"),
+    path("sign-in", pages.sign_in, name="sign-in"),
+    path("next", pages.next_task, name="next"),
+    path("progress", pages.progress, name="progress"),
+    path("answers", pages.answers, name="answers"),
     path("static/<str:name>", assets.serve, name="static"),
 ]
 
