@@ -23,6 +23,12 @@ from firsthand.workspace.sound_settings import SoundSettings
 from firsthand.workspace.worker_settings import WorkerSettings
 
 POOL = WorkerSettings(jobs=2)
+HALVER = """
+from support.jobs import halve
+from firsthand.media.workers import run_jobs
+from firsthand.workspace.worker_settings import WorkerSettings
+print(*run_jobs(halve, [2, 4, 6], WorkerSettings(jobs=2), "."))
+"""
 DRIVER = """
 import signal, sys
 from pathlib import Path
@@ -89,15 +95,37 @@ def test_only_a_decoder_s_error_is_blamed_on_the_video(tmp_path, workers):
 
 def test_workers_neither_run_the_user_s_script_again_nor_print_into_its_output(tmp_path):
     script = tmp_path / "unguarded.py"
-    script.write_text(
-        "from support.jobs import halve\n"
-        "from firsthand.media.workers import run_jobs\n"
-        "from firsthand.workspace.worker_settings import WorkerSettings\n"
-        "print(*run_jobs(halve, [2, 4, 6], WorkerSettings(jobs=2), '.'))\n"
-    )
+    script.write_text(HALVER)
     done = subprocess.run([sys.executable, "-u", script], capture_output=True, text=True)
     assert done.stdout == "1.0 2.0 3.0\n"
     assert not done.stderr.replace("a library's chatter", "").strip()
+
+
+def test_workers_import_nothing_from_the_current_folder(tmp_path):
+    script, folder = tmp_path / "script.py", tmp_path / "project"
+    script.write_text(HALVER)
+    folder.mkdir()
+    (folder / "select.py").write_text("raise SystemExit('a script of the user')")
+    done = subprocess.run([sys.executable, script], cwd=folder, capture_output=True, text=True)
+    assert done.stdout == "1.0 2.0 3.0\n"
+    assert "a script of the user" not in done.stderr
+
+
+def test_ctrl_c_does_not_reach_a_worker_that_is_starting(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, signal, sys\n"
+        "if '--process-name' in sys.orig_argv:\n"
+        "    os.kill(os.getpid(), signal.SIGINT)\n"
+    )
+    paths = {"PYTHONPATH": f"{tmp_path}{os.pathsep}{os.environ['PYTHONPATH']}"}
+    command = [sys.executable, "-c", HALVER]
+    done = subprocess.run(command, env=os.environ | paths, capture_output=True, text=True)
+    assert done.stdout == "1.0 2.0 3.0\n" and "Traceback" not in done.stderr
+
+
+def test_a_worker_that_loads_a_large_model_is_not_restarted(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "1e6")  # in place of its 300 MB
+    assert len(set(run_jobs(jobs.hold_memory, range(8), POOL, tmp_path))) <= 2
 
 
 def test_stopping_ends_the_jobs_under_way(tmp_path):

@@ -21,6 +21,15 @@ def halve(job, progress):
     return job / 2
 
 
+_held = []
+
+
+def hold_memory(_job, progress):
+    _held.append(b"x" * 20_000_000)
+    time.sleep(0.6)
+    return os.getpid()
+
+
 def duration(path, progress):
     with av.open(path.as_posix()) as video:
         return video.duration

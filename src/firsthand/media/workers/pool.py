@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NamedTuple
 
@@ -17,6 +18,10 @@ from firsthand.schemas import FirsthandError
 TRIES = 3
 GRACE_SECONDS = 5
 _AHEAD_OF_EACH = 4
+# Python would look in the current folder first, and run a user's own `select.py` or `random.py`.
+_SAFE_PATH = {"PYTHONSAFEPATH": "1"}
+# loky would take a worker that loads a speech model for one that leaks, and restart it.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 
 _busy = threading.Lock()
 """In a worker, held while a job runs."""
@@ -44,11 +49,30 @@ def died() -> FirsthandError:
 
 
 @contextmanager
+def with_variables(**values: str) -> Iterator[None]:
+    """Set environment variables for the processes that are started in this block."""
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
 def local_pool(width: int) -> Iterator[Pool]:
     """Each of `width` threads has an executor of one process, since a crash breaks every job of
     its executor. The workers end when `lifeline` closes, as it also does if we are killed."""
     from loky import ProcessPoolExecutor
+    from loky.backend import resource_tracker as loky_tracker
 
+    with with_variables(**_SAFE_PATH):  # two processes that loky would start by itself
+        resource_tracker.ensure_running()
+        loky_tracker.ensure_running()
     watched, lifeline = Pipe(duplex=False)
     executors: dict[int, ProcessPoolExecutor] = {}
 
@@ -58,14 +82,19 @@ def local_pool(width: int) -> Iterator[Pool]:
             if lifeline.closed:
                 break
             if thread not in executors:
-                executors[thread] = ProcessPoolExecutor(1, initializer=_start, initargs=[watched])
+                executors[thread] = ProcessPoolExecutor(
+                    1, initializer=_start, initargs=[watched], env=_SAFE_PATH | _NO_RESTARTS
+                )
             try:
                 return executors[thread].submit(_run_job, call).result()
             except BrokenExecutor:
                 executors.pop(thread).shutdown()
         return died()
 
-    threads = ThreadPoolExecutor(width)
+    # A worker inherits its thread's mask, so Ctrl-C cannot break into it while it starts.
+    threads = ThreadPoolExecutor(
+        width, initializer=lambda: signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    )
     try:
         yield Pool(lambda call: threads.submit(run, call), ahead_of(width))
     finally:
@@ -79,6 +108,8 @@ def local_pool(width: int) -> Iterator[Pool]:
 def _start(lifeline: Connection) -> None:
     os.setsid()  # it misses the terminal's Ctrl-C, and is ended through the lifeline
     os.dup2(2, 1)  # whatever a library prints must not get into a command's JSON
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # discards one that came while it started
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=_end_with, args=[lifeline], daemon=True).start()
 

@@ -1,7 +1,6 @@
 """Starting or joining Ray, with nothing sent to or asked of any host outside the cluster."""
 
 import logging
-import os
 import secrets
 import signal
 import socket
@@ -12,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
+from firsthand.media.workers.pool import with_variables
 from firsthand.schemas import FirsthandError
 
 LOOPBACK = "127.0.0.1"
@@ -60,7 +60,7 @@ def on_loopback() -> Iterator[None]:
     metadata addresses where it is. No option prevents that, so the step is taken out.
     """
     with (
-        _environment(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"),
+        with_variables(RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"),
         patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
         patch("ray._private.node.Node.start_api_server"),
     ):
@@ -72,7 +72,7 @@ def _own(stack: ExitStack, cpus: int | None) -> dict[str, Any]:
 
     # Whoever can reach Ray can run code as its user, and other users can reach loopback.
     stack.callback(reset_auth_token_state)
-    stack.enter_context(_environment(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32)))
+    stack.enter_context(with_variables(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32)))
     reset_auth_token_state()
     stack.enter_context(on_loopback())
     scratch = tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True)
@@ -96,21 +96,7 @@ def _joined(stack: ExitStack, address: str) -> dict[str, Any]:
             f"workers.ray: nothing answers at {address} ({error.strerror or error}). "
             "Start the cluster, or remove the setting to work on this machine."
         ) from None
-    stack.enter_context(_environment(RAY_USAGE_STATS_ENABLED="0"))
+    stack.enter_context(with_variables(RAY_USAGE_STATS_ENABLED="0"))
     if host in (LOOPBACK, "localhost"):
         stack.enter_context(on_loopback())
     return {}
-
-
-@contextmanager
-def _environment(**values: str) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in values}
-    os.environ.update(values)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
