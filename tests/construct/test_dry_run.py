@@ -8,7 +8,13 @@ from support.narration import narrate
 from support.service import Outcome
 
 from firsthand.construct import construct, preview
+from firsthand.construct.drafter import Drafter
+from firsthand.construct.dry_run import CountingCaller
+from firsthand.extend import Recipe
+from firsthand.models import Caller, Request, Stopped
+from firsthand.prompts import Message, Prompt
 from firsthand.recipes.dialogue import Dialogue
+from firsthand.schemas import FirsthandError
 from firsthand.sources import add
 from firsthand.workspace import Workspace
 
@@ -65,6 +71,50 @@ def test_it_runs_while_a_real_run_holds_the_store(hosted):
     narrate(workspace, "a", count=40)
     with Workspace(workspace.root) as other, other.exclusive("construct"), other.db.transaction():
         assert preview(workspace, limit=8).items >= 8
+
+
+@pytest.mark.parametrize("way", ["reply", "batch", "buy", "client"])
+def test_a_recipe_that_goes_round_the_drafter_pays_nothing(hosted, service, way):
+    async def order():
+        raise AssertionError("it was sent")
+
+    class Direct(Recipe):
+        name = "direct"
+
+        async def method(self, run):
+            caller = Caller(run.workspace, batch="own" if way == "batch" else None)
+            model, prompt = run.drafter.writer, Prompt("p", "", (Message("user", "Hello"),), 0)
+            request = Request(model, prompt, None, None, seed=0, limit=64, about=())
+            if way == "buy":
+                await caller.buy("key", model.name, 1.0, order, about=())
+            elif way == "client":
+                await run.drafter.caller.provider(model).send(request)
+            else:
+                await caller.reply(request)
+
+    with pytest.raises(FirsthandError, match="This dry run would have called"):
+        preview(hosted(), Direct())
+    assert service.calls == []
+
+
+def test_ctrl_c_ends_it_without_finishing_the_wave(hosted, monkeypatch):
+    narrate(workspace := hosted(), "a", count=40)
+    fetch, counted = CountingCaller._fetch, []
+
+    async def counting(self, request):
+        counted.append(request)
+        return await fetch(self, request)
+
+    def stopping(self, step, attempt=0):
+        self.caller.stop("interrupted", "Interrupted.")
+        return request(self, step, attempt)
+
+    request = Drafter.request
+    monkeypatch.setattr(CountingCaller, "_fetch", counting)
+    monkeypatch.setattr(Drafter, "request", stopping)
+    with pytest.raises(Stopped):
+        preview(workspace, batch=True)
+    assert len(counted) == 1
 
 
 def test_thousands_of_items_take_seconds(hosted, monkeypatch):

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
@@ -49,3 +50,25 @@ def test_ctrl_c_lets_the_paid_call_land(hosted, service, footage, how):
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 130
     assert len(service.calls) == workspace.replies.spending().calls == 4
+
+
+def test_ctrl_c_does_not_wait_for_every_file_to_be_checked(hosted, footage, monkeypatch):
+    add(workspace := hosted(), [footage])
+    locate, checked = workspace.footage.locate, []
+
+    def slowly(recording):
+        checked.append(recording)
+        if len(checked) == 1:
+            time.sleep(0.2)  # until the main thread is waiting
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            time.sleep(0.5)
+        return locate(recording)
+
+    monkeypatch.setattr(workspace.footage, "locate", slowly)
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            construct(workspace)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert len(checked) == 1 < len(workspace.footage.all())

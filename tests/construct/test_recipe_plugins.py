@@ -152,6 +152,43 @@ def test_each_wave_goes_to_the_first_phase_with_parts_and_waves_grow(workspace):
     assert waves == [(name, size) for size in (8, 16, 6) for name in ("prepare", "keep")]
 
 
+def test_a_phase_may_yield_its_parts(workspace):
+    numbers, asked = iter(range(3)), []
+
+    def take(count):
+        asked.append(count)
+        assert len(asked) < 5
+        return (item(f"q{number}") for number in numbers)
+
+    class Yielding(Recipe):
+        name = "yielding"
+
+        async def method(self, run):
+            assert await run.in_waves(Phase(take))
+
+    assert construct(workspace, Yielding()).total == 3
+
+
+def test_an_option_may_have_a_default_factory(plugin, workspace, cli):
+    source = """
+from dataclasses import dataclass, field
+from firsthand.extend import Recipe
+
+@dataclass(frozen=True)
+class Rooms(Recipe):
+    room: list[str] = field(default_factory=lambda: ["hall"])
+    name = "rooms"
+
+    async def method(self, run):
+        run.advise(" and ".join(self.room))
+"""
+    plugin("recipes", "rooms", "rooms_recipe:Rooms", rooms_recipe=source)
+    command = workspace, "construct", "rooms", "--dry-run", "--json"
+    usual, given = cli(*command).json, cli(*command, "--room", "a", "--room", "b").json
+    assert (usual["notes"], given["notes"]) == (["hall"], ["a and b"])
+    assert usual["next"].endswith("rooms") and given["next"].endswith("--room a --room b")
+
+
 def test_the_example_and_the_choice_recipes_keep_the_contract(bench):
     for name in ("example", "questions", "dialogue"):
         check_recipe(name, bench)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import MISSING, fields, is_dataclass
 from inspect import Parameter, Signature, getdoc, signature
 from shlex import join
 from typing import TYPE_CHECKING, Annotated, Any
@@ -89,6 +90,9 @@ def _recipe_command(name: str) -> Any:
     if any(isinstance(option.annotation, str) for option in options.values()):
         options = signature(make, eval_str=True).parameters
     own = {key: option for key, option in options.items() if key not in _SHARED}
+    for field in fields(make) if is_dataclass(make) else ():
+        if field.name in own and field.default_factory is not MISSING:
+            own[field.name] = own[field.name].replace(default=field.default_factory())
 
     def run(**given: Any) -> None:
         from firsthand.construct.registry import make_recipe

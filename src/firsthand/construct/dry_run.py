@@ -7,7 +7,7 @@ which passes every check.
 import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -129,6 +129,11 @@ class StandInDrafter(Drafter):
         super().__init__(workspace, CountingCaller(workspace, batch), recipe, roles)
         self.screen = _StandInScreen(workspace, self.caller, self.writer, self.watcher)
         self.refusals: dict[str, str] = {}
+
+    def request(self, step: Step[Any, Any], attempt: int = 0) -> Request:
+        if self.caller.stopped:  # Ctrl-C: nothing is paid for, so the wave need not be finished
+            raise self.caller.stopped
+        return super().request(step, attempt)
 
     async def _try(self, step: Step[S, T], request: Request) -> tuple[T | Fault, str | None]:
         if not self.caller.is_new(request):

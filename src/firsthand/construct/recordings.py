@@ -37,6 +37,8 @@ def usable_recordings(
     store = drafter.workspace.footage
     passed = {*without, *store.withdrawn(), *_only_insets(drafter.workspace)}
     for recording in (r for r in store.all().values() if r.id not in passed):
+        if (stop := drafter.caller.stopped) and stop.reason == "interrupted":
+            raise stop  # a file that was copied is hashed again, and many of them take minutes
         if recording.source in drafter.barred:
             skipped["local-only"] += 1
         elif recording.info.duration < shortest:

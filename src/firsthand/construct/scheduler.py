@@ -38,7 +38,7 @@ class Phase(Generic[P, R]):
         items_each: How many items a part should give, so that a wave stays within the limit.
     """
 
-    parts: Iterable[P] | Callable[[int], Sequence[P]]
+    parts: Iterable[P] | Callable[[int], Iterable[P]]
     work: Callable[[P], Awaitable[R]] | None = None
     then: Callable[[Sequence[P], list[R]], object] | None = None
     items_each: int = 1
@@ -46,7 +46,7 @@ class Phase(Generic[P, R]):
     def take(self, count: int) -> Sequence[P]:
         """The parts for the next wave."""
         if callable(self.parts):
-            return self.parts(count)
+            return list(self.parts(count))  # a generator would never count as empty
         self.parts = iter(self.parts)
         return list(islice(self.parts, count))
 

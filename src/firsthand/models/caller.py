@@ -186,6 +186,7 @@ class Caller(RunState):
         priced: Callable[[Reply], float | None],
     ) -> Reply:
         """One try, within the limits and the budget. `worst` is the most that it could cost."""
+        self._refuse_dry_run(name)
         async with self._concurrency[name].slot():
             worst, billed = await self._reserve(name, worst), 0.0
             try:

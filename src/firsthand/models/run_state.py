@@ -57,8 +57,17 @@ class RunState:
     def provider(self, model: Model) -> Client:
         """This run's client for `model`, which is made at its first call."""
         if model.name not in self._clients:
+            self._refuse_dry_run(model.name)
             self._clients[model.name] = provider_of(model).connect(model, self._workspace)
         return self._clients[model.name]
+
+    def _refuse_dry_run(self, name: str) -> None:
+        """The call would be paid for, and its reply thrown away with the copy of the store."""
+        if self._workspace.is_scratch:
+            raise FirsthandError(
+                f"This dry run would have called {name}. Its recipe must make calls through "
+                "`run.drafter`, or leave them out when `run.dry` is set."
+            )
 
     @property
     def left(self) -> float:

@@ -55,6 +55,9 @@ def write_whole(path: Path, text: str, mode: int = 0o644) -> None:
 class Workspace:
     """An open workspace. Use it as a context manager, or call `close`."""
 
+    is_scratch = False
+    """Whether it is the copy that `scratch` gives, through which no model may be called."""
+
     def __init__(self, root: Path | str = ".") -> None:
         self.root = Path(root).resolve()
         if not (self.root / SETTINGS_FILE).is_file():
@@ -86,7 +89,7 @@ class Workspace:
         with TemporaryDirectory(prefix="firsthand-") as folder:
             scratch = copy(self)
             scratch._use(self.db.scratch_copy(Path(folder, STORE_FILE)))
-            scratch.root = Path(folder).resolve()
+            scratch.root, scratch.is_scratch = Path(folder).resolve(), True
             with scratch:
                 yield scratch
 
