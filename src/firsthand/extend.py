@@ -8,12 +8,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    # Recipes
-    # Kinds: rules, columns and card
-    # Kinds: forms and verdict
-    # Kinds: scorer and audit; probes
-    # Providers and formats
-    # The registry
     from firsthand.annotate.form import BaselineForm as BaselineForm
     from firsthand.annotate.form import DisputeForm as DisputeForm
     from firsthand.annotate.form import FormTask as FormTask

@@ -8,7 +8,7 @@ from support.asking import Echo, ask_all, numbered
 from support.service import Outcome, out_of_quota, rate_limited, refused_with
 
 from firsthand.models import CallFailed, Model, Stopped
-from firsthand.models.limits import ConcurrencyLimit
+from firsthand.models.call_limits import ConcurrencyLimit
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import ModelSettings
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from firsthand.media.clip_layout import ClipLayout
 from firsthand.media.clips import CLIP_FPS
 from firsthand.media.encoder import SOUND_RATE
 from firsthand.media.playback import Player
 from firsthand.media.sound import read_pcm
-from firsthand.media.timeline import ClipLayout
 
 SAMPLES_A_FRAME = SOUND_RATE // CLIP_FPS
 # Without a fade, a cut clicks.

@@ -7,7 +7,7 @@ from firsthand.models.cost import input_tokens, price
 from firsthand.models.model import Model
 from firsthand.models.privacy import barred_sources
 from firsthand.models.request import CallFailed, Footage, Reel, Request, Stopped
-from firsthand.models.structured import Unusable, ask
+from firsthand.models.structured_replies import Unusable, ask
 
 __all__ = [
     "CallFailed",

@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
+from firsthand.models.call_limits import Budget, ConcurrencyLimit, RateLimit
 from firsthand.models.cost import input_tokens, price
-from firsthand.models.limits import Budget, ConcurrencyLimit, RateLimit
 from firsthand.models.model import Model
 from firsthand.models.provider import Client, provider_of
 from firsthand.models.request import CallFailed, Request, Stopped, StopReason

@@ -8,7 +8,7 @@ from firsthand.construct.recipe import Recipe
 from firsthand.construct.recordings import nothing_to_build
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.recipes.dialogue.scenario_items import TWINNED, units_of
-from firsthand.recipes.dialogue.unmatched import UnmatchedItems
+from firsthand.recipes.dialogue.unmatched_items import UnmatchedItems
 from firsthand.schemas import FirsthandError
 
 
@@ -42,7 +42,9 @@ class Dialogue(Recipe):
             await run.in_waves(*one_by_one)
             return
 
-        from firsthand.recipes.dialogue.matched import MatchedSets  # its word lists load slowly
+        from firsthand.recipes.dialogue.matched_sets import (
+            MatchedSets,  # its word lists load slowly
+        )
 
         # Sets that lost a sibling are made whole first, whatever the limit.
         sets = MatchedSets(run, singles)

@@ -12,7 +12,7 @@ from firsthand.construct.matched.top_up import TopUps
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in, top_up_notes
 from firsthand.recipes.dialogue.scenario_items import TWINNED, Unit
 from firsthand.recipes.dialogue.set_jobs import SIZES, SetJob, SourceSets, rewrites
-from firsthand.recipes.dialogue.unmatched import UnmatchedItems
+from firsthand.recipes.dialogue.unmatched_items import UnmatchedItems
 from firsthand.schemas import Item, video_of
 from firsthand.schemas.scenarios import MULTIMODAL
 
