@@ -70,7 +70,8 @@ def test_a_result_that_the_form_cannot_make_is_refused(bad):
 
 def test_a_rewrite_keeps_what_it_does_not_touch():
     draft = item(lure=1, lines=["That is a jug."], scenario="contradictory")
-    lines = dispute_data(draft, ASKED, "clip", [])["option_lines"].replace("a kettle", "an urn")
+    lines = dispute_data(draft, ASKED, "clip", [])["option_lines"].replace("a kettle", "*an urn")
+    lines = lines.replace("a pan", "a pot")
     _, new = read_ruling(result(ruling="rewrite", new_options=[lines]), draft, ASKED)
     assert (new.text_of(new.answer), new.text_of(new.lure)) == ("an urn", "a jug")
     assert (new.question, new.dialogue) == (draft.question, draft.dialogue)
@@ -81,6 +82,8 @@ def test_a_rewrite_keeps_what_it_does_not_touch():
     [
         ("*a\n*b", "more than one"),
         ("a\nb", "needs a \\*"),
+        ("a\nb\nc\nd", "needs a \\*"),
+        ("a kettle\na jug\na pan\na cup", "needs a \\*"),
         ("*a\nA.", "the same"),
         ("*a", "at least two"),
         ("", "changes nothing"),

@@ -5,13 +5,12 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.campaign_in_memory import Campaign
 from support.records import TEAM, cast, enrol, item
-from support.studio_in_memory import StudioInMemory
 
-from firsthand.annotate import pull, push, set_state, vouch
+from firsthand.annotate import pull, set_state, vouch
 from firsthand.annotate.assignments import RoundPlan, spread
-from firsthand.schemas import BUILDER, Annotator, Clip, Verdict
-from firsthand.sources import add
+from firsthand.schemas import BUILDER, Annotator, Verdict
 from firsthand.verify import Judged, judge, status
 from firsthand.workspace import Settings
 
@@ -24,45 +23,9 @@ def first_round(items, team, earlier=()):
     return RoundPlan(SETTINGS, people, judged, earlier, earlier)
 
 
-class Campaign:
-    """Items over one real clip, and the real `push` and `pull`."""
-
-    def __init__(self, workspace, studio, clip):
-        self.workspace, self.studio, self._clip = workspace, studio, clip
-
-    def stock(self, count, team=TEAM):
-        enrol(self.workspace, team)
-        items = [item(f"i{n}", scenario="x", clip=self._clip) for n in range(count)]
-        with self.workspace.db.transaction():
-            for made in items:
-                self.workspace.items.put(made)
-        return items
-
-    def push(self, **options):
-        """The tasks that a push adds to people's projects. Its report is kept in `pushed`."""
-        before = self.studio.waiting()
-        self.pushed = push(self.workspace, **options)
-        new = [a for a in self.studio.waiting() if a not in before]
-        assert self.pushed.tasks == len(new)
-        assert self.pushed.assigned == Counter(a.purpose for a in new)
-        return new
-
-    def answer(self, tasks, option=0, fits="yes"):
-        for a in tasks:
-            picked = self.workspace.items.find(a.item).options[option]
-            self.studio.submit(a, answer=picked.id, fits=fits)
-
-    def judged(self):
-        pull(self.workspace)
-        return judge(self.workspace)
-
-
 @pytest.fixture
 def c(workspace, footage, monkeypatch):
-    add(workspace, [footage / "a.mp4"])
-    (recording,) = workspace.footage.all()
-    clip = Clip(video="a.mp4", recording=recording, end=1)
-    return Campaign(workspace, StudioInMemory(workspace, monkeypatch), clip)
+    return Campaign(workspace, footage, monkeypatch)
 
 
 @given(st.integers(3, 16), st.lists(st.integers(1, 4), min_size=1, max_size=20))

@@ -90,7 +90,13 @@ def test_what_cannot_count_is_reported_once_and_no_vote_is_lost(campaign):
     pulled = pull(c.workspace)
     assert (pulled.votes, pulled.edits, pulled.skips, pulled.total) == (0, 1, 1, 4)
     codes = {problem.code for problem in pulled.problems}
-    assert codes == {"double-vote", "invalid-vote", "edited-by-another", "wrong-annotator"}
+    assert codes == {
+        "deleted-vote",
+        "double-vote",
+        "invalid-vote",
+        "edited-by-another",
+        "wrong-annotator",
+    }
     counted = [vote for votes in c.workspace.ballots.votes().values() for vote in votes]
     assert Counter(vote.typed for vote in counted) == {"": 3, "a bucket": 1}
     stored = c.workspace.ballots.history()
@@ -153,3 +159,39 @@ def test_items_without_footage_are_held_back(campaign, footage, cli):
     pushed = cli(c.workspace, "annotate", "push", "--json")
     assert (pushed.code, pushed.json["items"]) == (1, 1)
     assert set(pushed.json["held_back"]) == {"never", "moved"}
+
+
+def test_skips_edits_and_deletions_read_the_same_from_a_real_server(campaign):
+    c = campaign(rows(6), people=3)
+    push(c.workspace)
+    unskipped, turned, mended, early, late, gone = tasks_of(c.server, c.team[0])
+    with session_of(c.server, c.team[0]) as hers, api(c.server) as builder:
+
+        def answer(task):
+            return submit(hers, task, answer=first_option(task), fits="yes")
+
+        def change(note, **body):
+            hers.patch(f"/api/annotations/{note}/", json=body).raise_for_status()
+
+        skips = [submit(hers, task, skip=True) for task in (unskipped, mended)]
+        votes = [answer(task) for task in (turned, late)]
+        builder.delete(f"/api/annotations/{answer(early)}/").raise_for_status()
+        builder.delete(f"/api/tasks/{gone['id']}/").raise_for_status()
+        pulled = pull(c.workspace)
+        assert (pulled.votes, pulled.skips) == (2, 2)
+        assert sorted(p.code for p in pulled.problems) == ["deleted-task", "deleted-vote"]
+        push(c.workspace)
+
+        # Neither of these touches a task that is open, so only the time of the change shows it.
+        change(votes[0], was_cancelled=True)
+        change(skips[1], was_cancelled=False, result=result(answer="none", typed=["x"], fits="no"))
+        pulled = push(c.workspace).pulled
+        assert (pulled.votes, pulled.skips, pulled.total, pulled.problems) == (1, 1, 2, [])
+
+        hers.post(f"/api/annotations/{skips[0]}/convert-to-draft", json={}).raise_for_status()
+        builder.delete(f"/api/annotations/{votes[1]}/").raise_for_status()
+        pulled = push(c.workspace).pulled
+        assert (pulled.total, [p.code for p in pulled.problems]) == (2, ["deleted-vote"])
+        answer(unskipped)
+    pulled = pull(c.workspace)
+    assert (pulled.votes, pulled.total, pulled.problems) == (1, 3, [])

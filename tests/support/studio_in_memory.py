@@ -5,11 +5,13 @@
 
 from collections import defaultdict
 from contextlib import nullcontext
+from copy import deepcopy
 from itertools import count
 
 from support.studio import result
 
 from firsthand.annotate import pull_votes, push_tasks
+from firsthand.schemas import BUILDER
 
 
 class StudioInMemory:
@@ -37,10 +39,42 @@ class StudioInMemory:
         self._task(a)["drafts"] = True
 
     def submit(self, a, skip=False, **controls):
-        user = self.users()[self._workspace.ballots.find_annotator(a.annotator).email]
-        note = {"id": next(self._ids), "completed_by": user, "created_at": "2026-01-01"}
+        task = self._touch(a, a.annotator)
+        note = {"id": next(self._ids), "completed_by": self._user(a.annotator)}
+        task["annotations"].append(note | {"created_at": task["updated_at"]})
+        self.edit(a, skip, **controls)
+        task["drafts"] = False
+
+    def edit(self, a, skip=False, by=None, **controls):
+        """Change the task's last annotation in place, as the buttons Update and Skip do."""
+        task = self._touch(a, by or a.annotator)
+        note = task["annotations"][-1]
         note |= {"result": result(**controls), "was_cancelled": skip}
-        self._task(a)["annotations"].append(note)
+        note |= {"updated_at": task["updated_at"], "updated_by": self._user(by or a.annotator)}
+
+    def unskip(self, a):
+        self.delete_answer(a, by=a.annotator)
+        self.begin(a)
+
+    def delete_answer(self, a, by=BUILDER):
+        self._touch(a, by)["annotations"].pop()
+
+    def delete_task(self, a):
+        for tasks in self._tasks.values():
+            tasks[:] = [task for task in tasks if task["data"]["key"] != a.key]
+
+    def holds(self, a):
+        return any(t["data"]["key"] == a.key for own in self._tasks.values() for t in own)
+
+    def _user(self, name):
+        if name == BUILDER:
+            return self.own_id()
+        return self.users()[self._workspace.ballots.find_annotator(name).email]
+
+    def _touch(self, a, by):
+        task, now = self._task(a), f"2026-01-01T00:00:00.{next(self._ids):06}Z"
+        task |= {"updated_at": now, "updated_by": [{"user_id": self._user(by)}]}
+        return task
 
     # What firsthand calls
 
@@ -64,7 +98,11 @@ class StudioInMemory:
         return {clip.name: f"{self.url}/{clip.name}" for clip in clips}
 
     def answered(self, project):
-        return [task for task in self._tasks[project] if task["annotations"]]
+        return deepcopy([task for task in self._tasks[project] if task["annotations"]])
+
+    def last_change(self, project):
+        times = [task["updated_at"] for task in self._tasks[project] if task["annotations"]]
+        return f"{len(times)} {max(times, default='')}"
 
     def unanswered(self, project):
         return [task for task in self._tasks[project] if not task["annotations"]]

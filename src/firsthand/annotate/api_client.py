@@ -15,7 +15,7 @@ from firsthand.annotate.form import Layout
 from firsthand.annotate.roster import project_tag, write_roster
 from firsthand.annotate.server import reach
 from firsthand.media import CLIPS
-from firsthand.schemas import FirsthandError, Progress
+from firsthand.schemas import FirsthandError, Progress, digest
 from firsthand.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -29,6 +29,13 @@ _UNANSWERED = {
     "conjunction": "and",
     "items": [
         {"filter": f"filter:tasks:{column}", "operator": "equal", "type": "Number", "value": 0}
+        for column in ("total_annotations", "cancelled_annotations")
+    ],
+}
+_ANSWERED = {
+    "conjunction": "or",
+    "items": [
+        {"filter": f"filter:tasks:{column}", "operator": "greater", "type": "Number", "value": 0}
         for column in ("total_annotations", "cancelled_annotations")
     ],
 }
@@ -219,14 +226,24 @@ class Studio:
                 copy.unlink(missing_ok=True)
         return tasks
 
+    def last_change(self, project: int) -> str:
+        """A hash that changes whenever an answer or a skip is made, edited or deleted."""
+        query = json.dumps({"filters": _ANSWERED, "ordering": ["-tasks:updated_at"]})
+        asked = {"project": project, "query": query, "include": "id,updated_at", "page_size": 1}
+        found = self._request("GET", "/api/tasks/", params=asked | {"resolve_uri": False})
+        return digest(project, found["total"], [task.get("updated_at") for task in found["tasks"]])
+
     def unanswered(self, project: int) -> list[dict[str, Any]]:
-        """The others, oldest first, with whether they have `drafts`. It costs a fifth as much."""
+        """The others, oldest first, with whether they have `drafts`. It costs a fifth as much.
+
+        Such a task has an `updated_by` only if it had an answer or a skip that was then deleted.
+        """
         begun = {task["id"] for task in self._listed(project, _DRAFTED)}
         return [t | {"drafts": t["id"] in begun} for t in self._listed(project, _UNANSWERED)]
 
     def _listed(self, project: int, filters: dict[str, Any]) -> list[dict[str, Any]]:
         query = json.dumps({"filters": filters, "ordering": ["tasks:id"]})
-        asked = {"project": project, "query": query, "include": "id,data"}
+        asked = {"project": project, "query": query, "include": "id,data,updated_by,updated_at"}
         asked |= {"resolve_uri": False, "page_size": _PAGE}
         tasks: list[dict[str, Any]] = []
         for page in count(1):

@@ -120,9 +120,9 @@ class RoundPlan:
     def _on(self, item: Item) -> list[Assignment]:
         return [a for a in self._on_item[item.id].values() if a.revision == item.revision]
 
-    def _waiting_on(self, item: Item, purpose: Purpose) -> list[str]:
+    def _waiting_on(self, item: Item, purpose: Purpose) -> list[Assignment]:
         asked = (a for a in self._on(item) if a.purpose == purpose)
-        return [a.annotator for a in asked if a.key in self.open[a.annotator]]
+        return [a for a in asked if a.key in self.open[a.annotator]]
 
     def _reviewers(self, item: Item) -> list[str]:
         """Whoever is asked for a blind answer to a question is never shown its reference."""
@@ -156,6 +156,25 @@ class RoundPlan:
         needed = votes_needed(item, votes, early=self._settings.early)
         return max(0, needed - len(votes) - len(self._waiting_on(item, "vote")))
 
+    def take_back_needless(self, started: Collection[str]) -> None:
+        """Recall the open tasks that an item can do without, the newest first.
+
+        That happens when someone takes up a task again that had gone to another. Tasks that are
+        `started`, by their key, stay for as long as the item needs any answer at all.
+        """
+        asked: defaultdict[tuple[str, Purpose], list[Assignment]] = defaultdict(list)
+        for a in (a for own in self.open.values() for a in own.values()):
+            if a.purpose in ("vote", "adjudicate") and not a.spare:
+                asked[a.item, a.purpose].append(a)
+        for (id_, purpose), tasks in asked.items():
+            item, votes, _ = self._judged[id_]
+            needed = votes_needed(item, votes, early=self._settings.early) - len(votes)
+            wanted = max(0, needed) if purpose == "vote" else 1
+            tasks.sort(key=lambda a: (a.key not in started, a.round))
+            for a in tasks[wanted:]:
+                if not (wanted and a.key in started):
+                    self._recall(a)
+
     def ask_for_votes(self, items: Iterable[Item]) -> list[Item]:
         """Fill each item up to its votes. Gives those for which too few people are left."""
         stuck = []
@@ -170,12 +189,16 @@ class RoundPlan:
                         self._give(item, name, "vote")
         return stuck
 
-    def ask_for_rulings(self, items: Iterable[Item]) -> list[Item]:
+    def ask_for_rulings(self, items: Iterable[Item], started: Collection[str] = ()) -> list[Item]:
         """Give each dispute to someone who has had no part in the item, or else to the builder.
-        Gives those that even the builder has skipped."""
+
+        One that waits for the builder moves as soon as there is such a person, unless its key is
+        among the `started`. Gives those that even the builder has skipped.
+        """
         stuck = []
         for item in items:
-            if self._waiting_on(item, "adjudicate"):
+            waiting = self._waiting_on(item, "adjudicate")
+            if any(a.annotator != BUILDER or a.key in started for a in waiting):
                 continue
             involved = {
                 a.annotator
@@ -186,9 +209,13 @@ class RoundPlan:
             involved.update(vote.annotator for vote in self._judged[item.id].votes)
             free = [name for name in self._reviewers(item) if name not in involved]
             name = min(free, key=lambda name: self._rank(item, name), default=BUILDER)
+            if waiting and not free:
+                continue
             if name in involved:
                 stuck.append(item)
             else:
+                for a in waiting:
+                    self._recall(a)
                 self._give(item, name, "adjudicate")
         return stuck
 

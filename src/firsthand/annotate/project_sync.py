@@ -9,7 +9,7 @@ from firsthand.annotate.api_client import Studio
 from firsthand.annotate.assignments import RoundPlan
 from firsthand.annotate.clips import clips_of
 from firsthand.annotate.form import FormTask, TaskForm, form_for
-from firsthand.annotate.pull_votes import QueuedTask
+from firsthand.annotate.pull_votes import QueuedTask, note_sent
 from firsthand.annotate.roster import personal_link
 from firsthand.annotate.task_order import apart, in_a_row
 from firsthand.schemas import BUILDER, Assignment, Progress, set_key
@@ -94,6 +94,7 @@ class ProjectSync:
         """Add the tasks that the project lacks, and take out unanswered ones that are not due:
         those recalled, and any copy that an interrupted push left."""
         project = self.studio.ensure_project(name, form.layout)
+        note_sent(self.workspace, name, form.name, ())
         keys, present, surplus = {a.key for a in due}, set(), []
         for task in sorted(there, key=lambda task: (not task.answered, not task.started)):
             if not task.answered and (task.key in present or task.key not in keys):
@@ -118,6 +119,7 @@ class ProjectSync:
             videos = [urls[clip.name] for clip in clips[a.key]]
             tasks.append(form.data(FormTask(item, a, votes, videos, audible)))
         self.studio.add_tasks(project, tasks)
+        note_sent(self.workspace, name, form.name, (keys & present).union(a.key for a in missing))
         link = self.studio.link(project)
         personal = personal_link(self.workspace, self.studio.url, name)
         return Queue(name, form.name, form.title, len(due), added, link, crowded, personal)

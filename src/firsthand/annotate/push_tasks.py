@@ -150,8 +150,9 @@ def _plan(
     def showable(items: Sequence[Item]) -> list[Item]:
         return [item for item in items if item.id not in held_back]
 
+    plan.take_back_needless(started)
     short = plan.ask_for_votes(showable(pending))
-    unruled = plan.ask_for_rulings(showable(disputed))
+    unruled = plan.ask_for_rulings(showable(disputed), started)
     plan.share_out(started, everyone=rebalance)
     plan.mix_in_known([(item, answer) for item, answer in known if item.id not in held_back])
     for item in short:

@@ -197,11 +197,15 @@ def import_(
 
 
 def _show_pulled(result: "Pulled", *, if_nothing_new: bool = True) -> None:
-    kinds = "vote", "answer", "edit", "skip", "ruling", "rewrite"
+    kinds = "vote", "check", "answer", "edit", "skip", "ruling", "rewrite"
     counts = {kind: vars(result)[f"{kind}s"] for kind in kinds}
     new = ", ".join(plural(count, kind) for kind, count in counts.items() if count)
-    if new or if_nothing_new:
-        say(f"Stored {new or 'nothing new'}. Votes that count: {result.total:,}.")
+    if new or result.uncounted or if_nothing_new:
+        nothing = "nothing that counts" if result.uncounted else "nothing new"
+        say(f"Stored {new or nothing}. Votes that count: {result.total:,}.")
+    if result.uncounted:
+        say(f"Kept, but not counted: {counted(result.uncounted)}.")
+    some(result.notes)
     some(
         [
             f"{p.annotator}{f', item {p.item}' if p.item else ''}: {p.detail}."

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from firsthand.schemas import Item, Vote
     from firsthand.verify import Story
 
+_TAKEN_BACK = "taken back", ""
+
 
 def show_item(item: "Item") -> None:
     from firsthand.schemas.kinds import rules_or_defaults
@@ -52,12 +54,14 @@ def tell(story: "Story") -> None:
         say("No model listened: it was drafted from measurements and a transcript.")
     for drop in story.drops:
         say(f"A draft was dropped at {drop.step}: {drop.detail}.")
-    for revision in [*story.revisions[:-1], item]:
+    for revision in (item if r.revision == item.revision else r for r in story.revisions):
         editor = f", by the {revision.origin.edited_by}" if revision.origin.edited_by else ""
         say(f"\nRevision {revision.revision}{editor}", style="bold")
         show_item(revision)
         if rows := _tasks(story, revision):
             table(["Round", "Annotator", "Task", "Outcome", "Comment"], rows)
+    if item.revision != story.revisions[-1].revision:
+        say(f"The item is back at revision {item.revision}.")
     for event in story.events:
         who = f", {event.details['annotator']}" if "annotator" in event.details else ""
         say(f"{event.at[:10]} {event.kind}{who}: {event.details.get('detail', '')}")
@@ -88,9 +92,12 @@ def _tasks(story: "Story", revision: "Item") -> list[tuple[object, ...]]:
         for vote in (vote for vote in story.history if vote.task == a.key):
             counts = vote in story.votes or a.purpose != "vote"
             said = vote_in_words(revision, vote) + ("" if counts else " (not counted)")
-            done.append((vote.cast_by, said, _remarks(vote)))
+            words = _TAKEN_BACK if vote.retracted else (said, _remarks(vote))
+            done.append((vote.cast_by, *words))
         for ruling in (ruling for ruling in story.rulings if ruling.task == a.key):
-            done.append((ruling.cast_by, ruling_in_words(revision, ruling), ruling.comment))
+            said = ruling_in_words(revision, ruling)
+            words = _TAKEN_BACK if ruling.retracted else (said, ruling.comment)
+            done.append((ruling.cast_by, *words))
         for cast_by, outcome, comment in done or [("person", a.closed or "open", "")]:
             who = a.annotator if cast_by == "person" else f"{a.annotator} ({cast_by})"
             rows.append((a.round, who, a.purpose, outcome, comment))

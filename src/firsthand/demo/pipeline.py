@@ -197,10 +197,10 @@ def _evaluate(
 
 
 def _seat_visitor(workspace: Workspace, progress: Progress) -> Login:
-    """Give a person every item too, as a fourth vote."""
+    """Give a person every item too, as a fourth vote. It takes the place of a simulated one."""
     (login,) = invite(workspace, [_VISITOR], progress=progress)
     seated = {a.item for a in workspace.ballots.assignments() if a.annotator == _VISITOR}
     items = [entry.item for entry in judge(workspace) if entry.item.id not in seated]
-    workspace.ballots.assign(assignment(item, _VISITOR) for item in items)
+    workspace.ballots.assign(assignment(item, _VISITOR, spare=True) for item in items)
     push(workspace, progress=progress)
     return login

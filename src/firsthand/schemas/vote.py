@@ -1,10 +1,12 @@
 """People, the tasks they are given, and what they say."""
 
+from operator import not_
 from typing import Literal
 
 from pydantic import Field
 
 from firsthand.schemas.base import Record, absent
+from firsthand.schemas.item import Item
 
 Caster = Literal["person", "model", "simulation"]
 VerdictName = Literal["pending", "rejected", "accepted", "corrected", "disputed"]
@@ -36,7 +38,7 @@ class Assignment(Record):
 
     `round` is the push that made it, and `expected` the known answer of a check or practice item.
     It is `closed` when it ends with no vote: `skipped`, `spoiled` by an answer that cannot count,
-    or `recalled` by us.
+    or `recalled` by us. A `spare` task stays open even when its item has all its votes.
     """
 
     key: str
@@ -47,6 +49,7 @@ class Assignment(Record):
     round: int = 1
     expected: str | None = None
     closed: Literal["skipped", "spoiled", "recalled"] | None = None
+    spare: bool = Field(default=False, exclude_if=not_)
 
 
 class Act(Record):
@@ -54,6 +57,7 @@ class Act(Record):
 
     One whose `purpose` is a check or practice measures the annotator, and decides no verdict.
     Nor does a `baseline` act, which is a blind answer to be scored like a model's.
+    An edit that is `retracted` takes the answer back, as when its annotator turns it into a skip.
     """
 
     item: str
@@ -67,6 +71,7 @@ class Act(Record):
     cast_at: str = ""
     updated_at: str = ""
     seconds: float | None = None
+    retracted: bool = Field(default=False, exclude_if=not_)
 
 
 class TurnVote(Record):
@@ -101,12 +106,16 @@ class Vote(Act):
 
 
 class Ruling(Act):
-    """An adjudicator's decision on a disputed revision. `answer` and `time` go with `pick`."""
+    """An adjudicator's decision on a disputed revision. `answer` and `time` go with `pick`.
+
+    `rewritten` is the item as a `rewrite` has it, whether or not that could be applied.
+    """
 
     purpose: Purpose = "adjudicate"
     action: Literal["pick", "rewrite", "reject"]
     answer: str | None = None
     time: float | None = None
+    rewritten: Item | None = Field(default=None, exclude_if=absent)
 
 
 class Verdict(Record):

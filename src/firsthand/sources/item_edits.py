@@ -39,12 +39,14 @@ def revised(item: Item, by: Literal["builder", "adjudicator"], **changes: object
 
 def carried_over(option_id: str | None, old: Sequence[Option], new: Sequence[Option]) -> str | None:
     """An option's id after the options are reworded: the same if its text is still there, and
-    otherwise that of the new option in its place. None if options were added or removed too.
+    otherwise that of the new option in its place. None if options were added, removed or moved too.
     """
     if option_id is None or option_id in (option.id for option in new):
         return option_id
     place = [option.id for option in old].index(option_id)
-    return new[place].id if len(new) == len(old) else None
+    places = {option.id: number for number, option in enumerate(old)}
+    moved = any(places.get(option.id, number) != number for number, option in enumerate(new))
+    return None if moved or len(new) != len(old) else new[place].id
 
 
 def timed_line(turn: Turn) -> str:
@@ -136,11 +138,13 @@ def edit(
     siblings = [(other, _likewise(other, item, changed)) for other in _followers(workspace, item)]
     with workspace.db.transaction():
         workspace.items.put(changed)
-        workspace.db.log("edited", item.id, detail=f"the builder made revision {item.revision + 1}")
+        made = workspace.items.find(item.id).revision
+        workspace.db.log("edited", item.id, detail=f"the builder made revision {made}")
         for before, after in siblings:
             if after.content() != before.content():
                 workspace.items.put(after)
-                detail = f"revision {before.revision + 1} follows the builder's edit of {item.id}"
+                made = workspace.items.find(before.id).revision
+                detail = f"revision {made} follows the builder's edit of {item.id}"
                 workspace.db.log("edited", before.id, detail=detail)
     return workspace.items.find(item.id)
 

@@ -140,7 +140,9 @@ def _judged(
     for place, (item, cast, verdict) in enumerate(judged):
         ruling = rulings.get((item.id, item.revision))
         # It stands under either method, unless its votes have since been set aside or overturned.
-        if ruling and "disputed" in (verdict.name, by_majority(item, cast).name):
+        # A rewrite is no verdict: the next pull applies it.
+        stands = "disputed" in (verdict.name, by_majority(item, cast).name) if ruling else False
+        if ruling and stands and ruling.action != "rewrite":
             judged[place] = Judged(item, cast, adjudicated(item, ruling, cast))
     return judged
 

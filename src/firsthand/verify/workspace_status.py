@@ -105,7 +105,7 @@ def status(workspace: Workspace) -> Status:
         malformed=len(workspace.items.malformed()),
         withdrawn=len(withdrawn),
         unassigned=unassigned,
-        votes=sum(tally.votes for tally in tallies),
+        votes=counts.counted_votes(tallies),
         votes_saved=saved,
         baseline=len(workspace.ballots.baseline()) if answerable else None,
         hours_left=None if usual is None else assigned_hours + unassigned * usual / 3600,
@@ -138,6 +138,7 @@ def _judged_by_example(
     alike: Counter[str] = Counter()
     for item, kind, group, votes, backing in tallies:
         plain = votes - backing < 2 if verdict_rules(kind).answer_only else not votes
+        plain &= votes <= VOTES_PER_ITEM
         sort = (kind, group, votes, backing, asked.get((item, "vote"))) if plain else item
         alike[examples.setdefault(sort, item)] += 1
     return [(entry, alike[entry.item.id]) for entry in judge(workspace, only=alike)]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 from typing import TypeVar
 
-from firsthand.schemas import Annotator, Assignment, FirsthandError, Ruling, Vote
+from firsthand.schemas import VOTES_PER_ITEM, Annotator, Assignment, FirsthandError, Ruling, Vote
 from firsthand.schemas.vote import Act
 from firsthand.workspace.database import Database
 
@@ -21,12 +21,18 @@ def duty(of: Act | Assignment) -> tuple[str, int, str, str]:
 
 
 def current_acts(acts: Iterable[A]) -> list[A]:
-    """The votes or rulings that count: the first for each task, as its annotator last edited it."""
+    """Each person's answer to each task: the first that they have not retracted, as last edited."""
+    latest = {(duty(act), act.annotation): act for act in acts}
     kept: dict[tuple[str, int, str, str], A] = {}
-    for act in acts:
-        if kept.get(key := duty(act), act).annotation == act.annotation:
-            kept[key] = act
+    for (key, _), act in latest.items():
+        if not act.retracted:
+            kept.setdefault(key, act)
     return list(kept.values())
+
+
+def _precedence(act: Act) -> tuple[bool, str]:
+    """Where there are more answers than are needed, the earliest count, and people's first."""
+    return act.cast_by != "person", act.cast_at
 
 
 class BallotStore:
@@ -83,17 +89,23 @@ class BallotStore:
 
     def append(self, act: Vote | Ruling) -> None:
         body = act.model_dump_json(exclude_defaults=True)
-        stance = act.answer if isinstance(act, Vote) and act.fits else None
         with self._db.transaction():
             if isinstance(act, Ruling):
                 self._db.run("INSERT INTO rulings VALUES (?, ?)", act.item, body)
             else:
                 self._db.run("INSERT INTO votes VALUES (?, ?, ?, ?)", *duty(act)[:3], body)
-            self._db.run(
-                "INSERT INTO fulfilled VALUES (?, ?, ?, ?, ?5, ?6, ?7) "
-                "ON CONFLICT DO UPDATE SET stance = ?6, seconds = ?7 WHERE annotation = ?5",
-                *(*duty(act), act.annotation, stance, act.seconds),
-            )
+            if act.retracted or not self._fulfil(act):
+                where = "(item, revision, annotator, purpose) = (?, ?, ?, ?)"
+                self._db.run(f"DELETE FROM fulfilled WHERE {where}", *duty(act))
+                acts: list[Act] = [*self.history(act.item), *self.ruling_history(act.item)]
+                for standing in current_acts(a for a in acts if duty(a) == duty(act)):
+                    self._fulfil(standing)
+
+    def _fulfil(self, act: Act) -> bool:
+        """Note in brief that the act answers its task. False if the task has an answer already."""
+        stance = act.answer if isinstance(act, Vote) and act.fits else None
+        sql = "INSERT OR IGNORE INTO fulfilled VALUES (?, ?, ?, ?, ?, ?, ?)"
+        return bool(self._db.run(sql, *duty(act), act.annotation, stance, act.seconds).rowcount)
 
     def history(self, item: str | None = None, annotator: str | None = None) -> list[Vote]:
         """Votes as they were stored, with edits and repeats: all, an item's or an annotator's."""
@@ -107,7 +119,10 @@ class BallotStore:
         return {name for name, person in self.annotators().items() if person.state == "excluded"}
 
     def votes(self, item: str | None = None) -> defaultdict[RevisionKey, list[Vote]]:
-        """The votes that count, by revision, in the order in which they were asked for."""
+        """The votes that count, by revision, in the order in which they were asked for.
+
+        They are the first three. A late one is kept, and counts if one of those is set aside.
+        """
         return self.counted(self.history(item))
 
     def counted(self, history: Iterable[Vote]) -> defaultdict[RevisionKey, list[Vote]]:
@@ -117,6 +132,8 @@ class BallotStore:
             if vote.purpose == "vote" and vote.annotator not in excluded:
                 counted[vote.item, vote.revision].append(vote)
         for votes in counted.values():
+            if len(votes) > VOTES_PER_ITEM:
+                votes[:] = sorted(votes, key=_precedence)[:VOTES_PER_ITEM]
             votes.sort(key=attrgetter("round", "annotator"))
         return counted
 
@@ -135,8 +152,8 @@ class BallotStore:
     def rulings(self, item: str | None = None) -> dict[RevisionKey, Ruling]:
         """The ruling that counts on each revision that has one."""
         excluded = self._excluded()
-        made = reversed(current_acts(self.ruling_history(item)))
-        return {(r.item, r.revision): r for r in made if r.annotator not in excluded}
+        made = sorted(current_acts(self.ruling_history(item)), key=_precedence)
+        return {(r.item, r.revision): r for r in made[::-1] if r.annotator not in excluded}
 
     def vouched(self) -> dict[RevisionKey, str]:
         """The answers that the builder vouches for."""

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from firsthand.schemas import RIGHT
+from firsthand.schemas import RIGHT, VOTES_PER_ITEM
 from firsthand.workspace.database import Database
 
 _LISTED = "(SELECT value FROM json_each(?))"
@@ -32,7 +32,8 @@ class Tally(NamedTuple):
 def tallies(
     db: Database, withdrawn: Iterable[str], excluded: Iterable[str], reviewed: Iterable[str]
 ) -> list[Tally]:
-    """For each item that gets a verdict, the votes that count on its present revision.
+    """For each item that gets a verdict, the votes that stand on its present revision. Where
+    there are more than three, only three of them count.
 
     In the kinds that are `reviewed`, a vote agrees by saying `RIGHT`, not by giving the answer.
     """
@@ -46,6 +47,10 @@ def tallies(
     kinds, people, items = (json.dumps(list(names)) for names in (reviewed, excluded, withdrawn))
     rows = db.run(sql, kinds, RIGHT, people, items)
     return list(map(Tally._make, rows))
+
+
+def counted_votes(found: Iterable[Tally]) -> int:
+    return sum(min(tally.votes, VOTES_PER_ITEM) for tally in found)
 
 
 def begun(db: Database) -> set[str]:

@@ -112,6 +112,10 @@ class Database:
         """Small facts that must outlive a run, such as the split of each recording."""
         return dict(self.run("SELECT key, value FROM notes WHERE topic = ? ORDER BY rowid", topic))
 
+    def noted(self, topic: str, key: str) -> str | None:
+        found = self.value("SELECT value FROM notes WHERE topic = ? AND key = ?", topic, key)
+        return None if found is None else str(found)
+
     def note(self, topic: str, key: str, value: str | None) -> None:
         """Set a note, or with None remove it."""
         if value is None:

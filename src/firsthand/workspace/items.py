@@ -130,9 +130,8 @@ class ItemStore:
         with self._db.transaction():
             current = self.get(item.id)
             revised = current is None or current.content() != item.content()
-            item = item.model_copy(
-                update={"revision": (current.revision if current else 0) + revised}
-            )
+            number = current.revision if current and not revised else self._next_revision(item.id)
+            item = item.model_copy(update={"revision": number})
             if item == current:
                 return "unchanged"
             body = item.model_dump_json()
@@ -140,14 +139,29 @@ class ItemStore:
                 self._db.note(_PACKAGES, kind, package)
             if revised:
                 self._db.run("INSERT INTO revisions VALUES (?, ?, ?)", item.id, item.revision, body)
-            self._db.run(
-                "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
-                "ON CONFLICT DO UPDATE SET revision = ?2, scenario = ?3, source = ?4, "
-                "is_source_question = ?5, body = ?6, kind = ?7, counted_as = ?8, answer = ?9",
-                *(item.id, item.revision, item.scenario, item.source, item.is_source_question),
-                *(body, item.kind, item.group, item.answer),
-            )
+            self._make_present(item, body)
         return "updated" if current else "added"
+
+    def restore(self, item: Item) -> None:
+        """Make a stored revision the present one again, so that its votes count again.
+
+        The revisions that came after it are kept, and their numbers are not used again.
+        """
+        assert self.revision(item.id, item.revision).content() == item.content()
+        self._make_present(item, item.model_dump_json())
+
+    def _next_revision(self, item_id: str) -> int:
+        sql = "SELECT coalesce(max(revision), 0) + 1 FROM revisions WHERE item = ?"
+        return int(self._db.value(sql, item_id))
+
+    def _make_present(self, item: Item, body: str) -> None:
+        self._db.run(
+            "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
+            "ON CONFLICT DO UPDATE SET revision = ?2, scenario = ?3, source = ?4, "
+            "is_source_question = ?5, body = ?6, kind = ?7, counted_as = ?8, answer = ?9",
+            *(item.id, item.revision, item.scenario, item.source, item.is_source_question),
+            *(body, item.kind, item.group, item.answer),
+        )
 
     def withdrawn(self, *, by_recording: bool = True) -> dict[str, str]:
         """The ids of withdrawn items, with the reasons.

@@ -61,7 +61,8 @@ class ChoiceDispute(DisputeForm):
 
 
 def _changes(values: FormValues, task: FormTask) -> JsonObject:
-    """A box left empty keeps what the item had. With no *, the answer stays the draft's."""
+    """A box left empty keeps what the item had. Any change to the options needs a *, whichever
+    option it touches: a rule that spared the wrong ones would tell which is the draft answer."""
     item, shown = task.item, _shuffled(task)
     lines = values.lines("new_options", ())
     starred = [number for number, line in enumerate(lines) if line.startswith("*")]
@@ -71,9 +72,9 @@ def _changes(values: FormValues, task: FormTask) -> JsonObject:
     if not all(texts):
         raise ValueError("the rewrite has an empty option")
     options = options_of(texts) or tuple(shown)
-    answer = options[starred[0]].id if starred else carried_over(item.answer, shown, options)
-    if answer is None:
-        raise ValueError("the rewrite needs a * before the right option")
+    if not starred and {o.id for o in options} != {o.id for o in shown}:
+        raise ValueError("the rewrite changes the options, so it needs a * before the right one")
+    answer = options[starred[0]].id if starred else item.answer
     lure = carried_over(item.lure, shown, options)
     talk = values.lines("new_dialogue", ())
     return {
