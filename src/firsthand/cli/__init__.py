@@ -20,14 +20,12 @@ from firsthand.cli import (
     annotate,
     audit,
     backup,
-    clips,
     compare,
     construct,
     demo,
     diagnose,
     evaluate,
     items,
-    maintenance,
     plugins,
     release,
     report,
@@ -80,9 +78,9 @@ app.command()(items.withdraw)
 app.command()(release.export)
 app.command()(release.release)
 app.command()(release.check)
-app.command()(clips.clips)
-app.command()(maintenance.diff)
-app.command()(maintenance.upload)
+app.command()(release.clips)
+app.command()(release.diff)
+app.command()(release.upload)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.add_typer(diagnose.app, name="diagnose")

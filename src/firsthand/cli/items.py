@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from firsthand.cli.item_history import show_item, tell
-from firsthand.cli.maintenance import withdraw_recording
 from firsthand.cli.output import Json, command, finish, open_workspace, plural, say, some, table
 
 if TYPE_CHECKING:
@@ -176,9 +175,31 @@ def withdraw(
     if bool(item_ids) == (recording is not None):
         raise FirsthandError("Give either the ids of items or --recording NAME_OR_HASH.")
     if recording is not None:
-        withdraw_recording(recording, reason, undo)
+        _withdraw_recording(recording, reason, undo)
         return
     with open_workspace() as workspace:
         ids = withdraw(workspace, item_ids or (), reason=reason, undo=undo)
     say(f"{'Restored' if undo else 'Withdrew'} {plural(len(ids), 'item')}.")
     finish({"items": ids}, command("annotate push"))
+
+
+def _withdraw_recording(given: str, reason: str, undo: bool) -> None:
+    from firsthand.release import withdraw_recording
+
+    with open_workspace() as workspace:
+        done = withdraw_recording(workspace, given, reason=reason, undo=undo)
+    about = f"{done.name} ({done.recording[:12]}), with {plural(len(done.items), 'item')}"
+    if undo:
+        say(f"Restored {about}.")
+    else:
+        say(f"Withdrew {about}. Deleted {plural(done.clips_deleted, 'cut clip')} from media/.")
+        if done.versions:
+            say("These versions hold it, and are unchanged. Take down any that you published.")
+            rows = [
+                (v.version, v.items, "bundled" if v.footage else "listed") for v in done.versions
+            ]
+            table(["Version", "Items", "Footage"], rows)
+        else:
+            say("No version in releases/ holds it.")
+    some(done.warnings)
+    finish(done, command("annotate push"))
