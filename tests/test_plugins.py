@@ -50,9 +50,10 @@ def test_a_package_cannot_take_a_built_in_name(cli, plugin):
 
 
 def test_a_kind_is_loaded_one_part_at_a_time(plugin):
-    sources = {"mine/__init__": "", "mine/rules": "RULES = 1", "mine/scorer": "import absent"}
+    rules = "from firsthand.extend import KindRules\nRULES = KindRules()"
+    sources = {"mine/__init__": "", "mine/rules": rules, "mine/scorer": "import absent"}
     plugin("kinds", "mine", "mine", **sources)
-    assert plugins.kind_part("mine", "rules") == 1
+    assert plugins.kind_part("mine", "rules") is sys.modules["mine.rules"].RULES
     assert plugins.kind_part("mine", "card") is None
     with pytest.raises(plugins.PluginError, match="No module named 'absent'"):
         plugins.kind_part("mine", "scorer")

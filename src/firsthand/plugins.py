@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any, Literal, TypeVar, get_args
 
 from firsthand.errors import FirsthandError
@@ -18,9 +19,18 @@ from firsthand.errors import FirsthandError
 PluginGroup = Literal["recipes", "kinds", "providers", "formats", "probes"]
 GROUPS: tuple[PluginGroup, ...] = get_args(PluginGroup)
 
-REQUIRED_KIND_PARTS = ("rules", "forms", "verdict", "scorer", "columns")
+KIND_PARTS = {
+    "rules": "KindRules",
+    "forms": "KindForms",
+    "verdict": "VerdictRules",
+    "scorer": "Scorer",
+    "columns": "KindColumns",
+    "audit": "KindAudit",
+    "card": "KindCard",
+}
+"""The modules of a kind's package. Each defines its own name in capitals, such as `SCORER`, as an
+instance of this class of `firsthand.extend`."""
 OPTIONAL_KIND_PARTS = ("audit", "card")
-"""The modules of a kind's package. Each defines its own name in capitals, such as `SCORER`."""
 
 OWN_PACKAGE = "firsthand"
 
@@ -162,16 +172,30 @@ def kind_part(kind: str, part: str) -> Any:
     module = f"{package.__name__}.{part}"
     if part in OPTIONAL_KIND_PARTS and not find_spec(module):
         return None
-    return _imported(plugin, f"{module}:{part.upper()}")
+    found, base = _imported(plugin, f"{module}:{part.upper()}"), KIND_PARTS[part]
+    if all(cls.__name__ != base for cls in type(found).__mro__):  # the class is in a higher layer
+        raise plugin.broken(f"its {part.upper()} must be an instance of {base}")
+    return found
+
+
+@cache
+def _module(name: str) -> ModuleType | BaseException:
+    """The module, or what importing it raised. Python would run a broken one again each time,
+    which for a kind is once for every item."""
+    try:
+        return import_module(name)
+    except (Exception, SystemExit) as error:  # another package's code may raise anything
+        return error
 
 
 def _imported(plugin: Plugin, target: str) -> Any:
     module, _, attributes = (part.strip() for part in target.partition(":"))
+    if isinstance(found := _module(module), BaseException):
+        raise plugin.broken(found) from found
     try:
-        found = import_module(module)
         for attribute in filter(None, attributes.split(".")):
             found = getattr(found, attribute)
-    except (Exception, SystemExit) as error:  # another package's code may raise anything
+    except (Exception, SystemExit) as error:  # a lazy package imports only now
         raise plugin.broken(error) from error
     return found
 
@@ -185,7 +209,7 @@ def problems() -> dict[Plugin, str]:
                 raise plugin.broken(f"{first.package} has taken that name")
             load(plugin.group, plugin.name)
             if plugin.group == "kinds":
-                for part in REQUIRED_KIND_PARTS + OPTIONAL_KIND_PARTS:
+                for part in KIND_PARTS:
                     kind_part(plugin.name, part)
         except PluginError as error:
             found[plugin] = str(error)
@@ -200,5 +224,5 @@ def warn_once(message: str) -> None:
 
 def refresh() -> None:
     """Read the entry points again, after a package was installed while this process ran."""
-    for remembered in (_declared, installed, load, kind_part, warn_once):
+    for remembered in (_declared, installed, load, kind_part, _module, warn_once):
         remembered.cache_clear()

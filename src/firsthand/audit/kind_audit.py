@@ -194,8 +194,5 @@ class KindAudit:
 def audit_of(kind: str) -> KindAudit:
     """A kind's `AUDIT`. If it has none that works, the default, which leaves it unchecked."""
     with skipped_if_broken("kinds", kind):
-        if isinstance(found := plugins.kind_part(kind, "audit"), KindAudit):
-            return found
-        if found is not None:
-            raise TypeError("its AUDIT must be an instance of KindAudit")
+        return plugins.kind_part(kind, "audit") or KindAudit()
     return KindAudit()

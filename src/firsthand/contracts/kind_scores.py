@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 from firsthand import plugins
 from firsthand.audit import AuditInput
-from firsthand.audit.kind_audit import KindAudit
 from firsthand.audit.probes import ProbeInput
 from firsthand.evaluate import (
     Benchmark,
@@ -95,8 +94,6 @@ def check_audit(name: str, items: Sequence[Item]) -> None:
     """If the kind has an `AUDIT`, it gives a band, and examines and checks the items."""
     if (audit := plugins.kind_part(name, "audit")) is None:
         return
-    if not isinstance(audit, KindAudit):
-        raise AssertionError("AUDIT must be an instance of KindAudit.")
     band = audit.band(items)
     if band and not 0 <= band.chance <= band.expected < 1:
         raise AssertionError(f"AUDIT.band is {band}. It needs 0 <= chance <= expected < 1.")

@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from firsthand.annotate.assignments import assignment
-from firsthand.annotate.form import FormTask, KindForms, TaskForm, forms_of, installed_forms
+from firsthand.annotate.form import FormTask, TaskForm, forms_of, installed_forms
 from firsthand.annotate.form_values import FormValues, JsonObject, form_result
 from firsthand.contracts.kind_data import expect
 from firsthand.schemas import VOTES_PER_ITEM, Item, Ruling, Vote, form_faults
@@ -53,7 +53,6 @@ def _votes(item: Item, answer: str) -> list[Vote]:
 def check_forms(name: str, items: Sequence[Item]) -> None:
     """Each layout gets its data, shows text as text, and hides what annotators must not know."""
     forms, rules = forms_of(name), verdict_rules(name)
-    expect(isinstance(forms, KindForms), items[0], "FORMS must be an instance of KindForms.")
     expect(
         bool(forms.baseline) == rules.has_baseline,
         items[0],
@@ -151,7 +150,6 @@ def _refuses(form: TaskForm, result: list[JsonObject], task: FormTask) -> bool:
 def check_verdict(name: str, items: Sequence[Item]) -> None:
     """Votes for the draft accept it, others do not, and the settled item is well-formed."""
     rules, first = verdict_rules(name), items[0]
-    expect(isinstance(rules, VerdictRules), first, "VERDICT must be an instance of VerdictRules.")
     for method in ("decide", "needs_all_votes"):
         expect(
             not rules.answer_only or getattr(type(rules), method) is getattr(VerdictRules, method),

@@ -237,9 +237,7 @@ def _mean_measures(marks: Marks) -> dict[str, Estimate]:
 
 def scorer_of(kind: str) -> Scorer:
     """Raises `PluginError` if the kind is not installed, or its scorer cannot be used."""
-    scorer = plugins.kind_part(kind, "scorer")
-    if not isinstance(scorer, Scorer):
-        raise plugins.find("kinds", kind).broken("its SCORER must be an instance of Scorer")
+    scorer: Scorer = plugins.kind_part(kind, "scorer")
     return scorer
 
 
