@@ -5,9 +5,9 @@ import string
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, StringConstraints
+from pydantic import Field, JsonValue, StringConstraints, ValidationInfo, field_validator
 
-from firsthand.plugins import PluginError, kind_part
+from firsthand import plugins
 from firsthand.schemas.base import Record, absent, digest
 from firsthand.schemas.footage import Clip
 from firsthand.text.words import plain
@@ -24,6 +24,8 @@ DECISION_QUESTION = "Should the assistant speak up?"
 
 DEFAULT_KIND = "choice"
 """The kind of an item that names none."""
+
+_STORED = "stored"
 
 Kind = str
 """The name of a kind of item. `firsthand plugins` lists those that are installed."""
@@ -144,6 +146,16 @@ class Item(Record):
     extra: dict[str, JsonValue] = Field(default_factory=dict)
     origin: Origin = Field(default_factory=Origin)
 
+    @field_validator("kind")
+    @classmethod
+    def _installed(cls, kind: str, info: ValidationInfo) -> str:
+        if info.context != _STORED and kind not in plugins.installed("kinds"):
+            raise ValueError(
+                f"{kind[:40]!r} is not installed; give one of {', '.join(plugins.names('kinds'))}, "
+                "or install the package that brings it"
+            )
+        return kind
+
     @property
     def is_source_question(self) -> bool:
         """Whether it is material for a recipe, and so is not voted on unless that is asked for."""
@@ -193,11 +205,17 @@ class Item(Record):
         )
 
 
+def stored_item(body: str) -> Item:
+    """An item from a workspace's store. Unlike a new one, it may be of a kind that is not
+    installed."""
+    return Item.model_validate_json(body, context=_STORED)
+
+
 def _rules(kind: str) -> Any:
     """The kind's `KindRules`, or None. A stored item stays readable when its plug-in is missing."""
     try:
-        return kind_part(kind, "rules")
-    except PluginError:
+        return plugins.kind_part(kind, "rules")
+    except plugins.PluginError:
         return None
 
 

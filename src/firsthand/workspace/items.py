@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from firsthand import plugins
 from firsthand.schemas import FirsthandError, Item, Utterance, form_faults, set_key
+from firsthand.schemas.item import stored_item
 from firsthand.schemas.kinds import outside_packages, why_unusable
 from firsthand.workspace.database import Database
 from firsthand.workspace.footage import WITHDRAWN
@@ -42,19 +43,19 @@ class ItemStore:
     def all(self, kind: str | None = None) -> list[Item]:
         """The current revision of every item, or of those of one kind, in the order added."""
         sql = "SELECT body FROM items WHERE kind = coalesce(?, kind) ORDER BY rowid"
-        return [Item.model_validate_json(body) for (body,) in self._db.run(sql, kind)]
+        return [stored_item(body) for (body,) in self._db.run(sql, kind)]
 
     def some(self, ids: Iterable[str]) -> list[Item]:
         """Like `all`, for the items that have these ids."""
         sql = "SELECT body FROM items WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
         rows = self._db.run(sql, json.dumps(list(ids)))
-        return [Item.model_validate_json(body) for (body,) in rows]
+        return [stored_item(body) for (body,) in rows]
 
     def siblings(self, item: Item) -> list[Item]:
         """The other items of its matched set, oldest first, whatever has become of them."""
         sql = "SELECT body FROM items WHERE json_extract(body, '$.set') = ? ORDER BY rowid"
         rows = self._db.run(sql, item.set) if item.set else ()
-        named = (Item.model_validate_json(body) for (body,) in rows)
+        named = (stored_item(body) for (body,) in rows)
         return [other for other in named if other.id != item.id and set_key(other) == set_key(item)]
 
     def count_kinds(self) -> dict[str, int]:
@@ -103,7 +104,7 @@ class ItemStore:
 
     def get(self, item_id: str) -> Item | None:
         body = self._db.value("SELECT body FROM items WHERE id = ?", item_id)
-        return Item.model_validate_json(body) if body else None
+        return stored_item(body) if body else None
 
     def find(self, item_id: str) -> Item:
         """Like `get`, for an id that a user typed."""
@@ -116,11 +117,11 @@ class ItemStore:
 
     def revision(self, item_id: str, number: int) -> Item:
         sql = "SELECT body FROM revisions WHERE item = ? AND revision = ?"
-        return Item.model_validate_json(self._db.value(sql, item_id, number))
+        return stored_item(self._db.value(sql, item_id, number))
 
     def revisions(self, item_id: str) -> list[Item]:
         sql = "SELECT body FROM revisions WHERE item = ? ORDER BY revision"
-        return [Item.model_validate_json(body) for (body,) in self._db.run(sql, item_id)]
+        return [stored_item(body) for (body,) in self._db.run(sql, item_id)]
 
     def put(self, item: Item) -> Literal["added", "updated", "unchanged"]:
         """Store an item. New content under a known id is a new revision; a new task, source,
