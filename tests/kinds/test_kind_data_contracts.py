@@ -6,7 +6,7 @@ from support.records import decision_item, episode_item, item, open_item
 from firsthand.contracts import check_kind
 from firsthand.contracts.kind_data import check_card, check_columns, check_rules
 from firsthand.data_cards.kind_card import Breakdown, card_of
-from firsthand.schemas import Fault
+from firsthand.schemas import Fault, Option
 from firsthand.schemas.kinds import rules_of
 from firsthand.sources.kind_columns import columns_of
 
@@ -41,6 +41,10 @@ def first_option_must_be_right(self, item):
         yield Fault("odd", "the answer comes first")
 
 
+def first_answer(self, items):
+    return items[0].letter(items[0].answer)
+
+
 @pytest.mark.parametrize(
     ("kind", "part", "member", "wrong", "message"),
     [
@@ -55,6 +59,7 @@ def first_option_must_be_right(self, item):
         ("ranking", columns_of, "stand_in", lambda *_: {"answer": "A"}, "not-an-order"),
         ("ranking", columns_of, "released_vote", lambda _, vote: {"x": vote.typed}, "typed"),
         ("open", card_of, "breakdowns", lambda *_: {"X": Breakdown({}, ["y"])}, "breakdowns"),
+        ("choice", card_of, "after_tables", first_answer, "Where answers are 'withheld'"),
         ("open", card_of, "item_record", lambda _, item, __: {"options": item}, "item_record"),
     ],
 )
@@ -72,6 +77,13 @@ def test_a_public_column_that_holds_the_answer_is_caught(example_plugins, monkey
     monkeypatch.setattr(columns, "public_columns", ("order",))
     with pytest.raises(AssertionError, match="stays in a withheld row"):
         check("ranking")
+
+
+def test_options_that_are_numbered_in_the_true_order_are_caught(example_plugins):
+    options = tuple(Option(id=str(n), text=text) for n, text in enumerate(["fill", "boil"]))
+    numbered = ranking().model_copy(update={"options": options, "answer": "0 1"})
+    with pytest.raises(AssertionError, match="options_of"):
+        check_rules("ranking", [numbered])
 
 
 def test_a_kind_that_is_not_installed_or_has_no_items_fails():

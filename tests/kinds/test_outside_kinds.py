@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from playwright.sync_api import expect
+from pydantic import ValidationError
 from support.kinds import stock_with
 from support.published import all_text, files_of, rows_of
 from support.records import cast, row, write_rows
@@ -14,7 +15,7 @@ from support.studio import browser_page
 
 from firsthand.data_cards import report
 from firsthand.release import check, cut_clips, diff, export, release, withdraw_recording
-from firsthand.schemas import FirsthandError
+from firsthand.schemas import FirsthandError, Item
 from firsthand.sources import add, edit, read_items, withdraw
 from firsthand.sources.release_tables import read_rows
 from firsthand.sources.release_tables import write_rows as write_table
@@ -109,21 +110,86 @@ def test_neither_the_order_of_options_nor_a_withheld_row_tells_the_answer(ranked
     assert {given[listed["id"]]["answer"] for listed in rows} == answers
 
 
+def own_kind(plugin, name, **parts):
+    """Installs a kind whose rules, columns and verdict are the defaults, unless given."""
+    bases = {"rules": "KindRules", "columns": "KindColumns", "verdict": "VerdictRules"}
+    parts = {part: f"{part.upper()} = {base}()" for part, base in bases.items()} | parts
+    imports = f"from firsthand.extend import Breakdown, KindCard, {', '.join(bases.values())}\n"
+    sources = {f"lab_{name}/{part}": imports + source for part, source in parts.items()}
+    plugin("kinds", name, f"lab_{name}", **sources, **{f"lab_{name}/__init__": ""})
+
+
+def add_own(workspace, footage, kind, answer):
+    asked = {"id": "n", "kind": kind, "video": "a.mp4", "question": "Which?", "answer": answer}
+    add(workspace, [write_rows(footage / "own.jsonl", [asked])])
+    return workspace.items.get("n")
+
+
 def test_a_kind_may_have_only_defaults_and_an_underscore(plugin, workspace, footage):
-    parts = {"rules": "KindRules", "columns": "KindColumns", "verdict": "VerdictRules"}
-    sources = {
-        f"counts/{part}": f"from firsthand.extend import {base}\n{part.upper()} = {base}()\n"
-        for part, base in parts.items()
-    }
-    plugin("kinds", "open_count", "counts", **sources, **{"counts/__init__": ""})
-    asked = {"id": "n", "kind": "open_count", "video": "a.mp4", "question": "How many?"}
-    add(workspace, [write_rows(footage / "own.jsonl", [asked | {"answer": 3}])])
-    cast(workspace, workspace.items.get("n"), ["4", "4", "3"])
+    own_kind(plugin, "open_count")
+    cast(workspace, add_own(workspace, footage, "open_count", 3), ["4", "4", "3"])
     folder = release(workspace, "1").path
     assert [(item.kind, item.answer) for item in read_items(folder).items] == [("open_count", "4")]
     card = (folder / "README.md").read_text()
     (name,) = re.findall(r'records\("(.*)"\)', card)
     assert json.loads((folder / "croissant.json").read_text())["recordSet"][0]["name"] == name
+
+
+def test_a_kinds_own_card_and_columns_cannot_publish_a_withheld_answer(plugin, workspace, footage):
+    card = """
+class Card(KindCard):
+    def breakdowns(self, items):
+        answers = [item.answer for item in items]
+        return {"Colour": Breakdown(dict.fromkeys(answers, ""), answers)}
+
+    def withheld_note(self, items):
+        return f"The first is {items[0].answer}."
+
+CARD = Card()
+"""
+    columns = """
+class Columns(KindColumns):
+    table_columns = {"hint": str, "why": str}
+
+    def to_row(self, item, verdict, files):
+        return {"hint": f"a colour: {item.answer}", "why": f"it is {item.answer}"}
+
+    def withhold(self, row):
+        return {"hint": "a colour"}
+
+COLUMNS = Columns()
+"""
+    own_kind(plugin, "colour", card=card, columns=columns)
+    cast(workspace, add_own(workspace, footage, "colour", "vermilion"))
+    workspace.set("release", "withhold", value=["test"])
+    made = release(workspace, "1")
+    assert "| vermilion |" in (made.private / "README.md").read_text()
+    assert rows_of(made.path)["n"]["hint"] == "a colour"
+    assert "vermilion" not in all_text(made.path) + json.dumps(rows_of(made.path))
+
+
+@pytest.mark.parametrize(
+    "part", [{"rules": "RULES = None"}, {"columns": "COLUMNS = KindColumns"}], ids=str
+)
+def test_a_part_of_the_wrong_type_stops_no_other_kind(part, plugin, workspace, footage):
+    own_kind(plugin, "odd", **part)
+    rows = [row("fine"), row("own", kind="odd")]
+    added = add(workspace, [write_rows(footage / "rows.jsonl", rows)])
+    assert workspace.items.ids() == ["fine"]
+    assert "must be an instance of Kind" in added.refused[0].reason
+
+
+def test_a_broken_card_is_imported_once_and_stops_no_report(
+    plugin, workspace, footage, cli, tmp_path
+):
+    tries = tmp_path / "tries"
+    card = f"with open({str(tries)!r}, 'a') as file:\n    file.write('x')\nimport a_lost_library"
+    own_kind(plugin, "colour", card=card)
+    cast(workspace, add_own(workspace, footage, "colour", "red"))
+    done = cli(workspace, "report", "--clip-mb", "0")
+    assert (done.code, "a_lost_library" in done.err, tries.read_text()) == (0, True, "x")
+    with pytest.raises(FirsthandError, match=r"Not released.*a_lost_library"):
+        release(workspace, "1")
 
 
 @pytest.mark.slow
@@ -185,8 +251,28 @@ def test_other_kinds_are_released_once_its_items_are_withdrawn(ranked, example_p
     withdraw(ranked, ["kept", "fixed"])
     made = release(ranked, "2")
     assert made.kinds == {"choice": 1}
-    assert any(INSTALL in warning for warning in made.warnings)
+    assert made.changes.removed == ["fixed", "kept"]
     assert report(ranked, clip_mb=0).items == 1
+
+
+def test_answers_that_an_earlier_version_gave_are_reported_without_its_plug_in(
+    ranked, example_plugins, on_path
+):
+    release(ranked, "1")
+    on_path(example_plugins, installed=False)
+    withdraw(ranked, ["kept", "fixed"])
+    ranked.set("release", "withhold", value=["test"])
+    assert "Version 1 gives 1 of the withheld answers" in " ".join(release(ranked, "2").warnings)
+
+
+def test_a_new_item_must_be_of_an_installed_kind(ranked, example_plugins, on_path):
+    kept = ranked.items.get("kept")
+    with pytest.raises(ValidationError, match=r"'bogus' is not installed; give one of .*ranking"):
+        Item(**dict(kept) | {"kind": "bogus"})
+    on_path(example_plugins, installed=False)
+    with pytest.raises(ValidationError, match="'ranking' is not installed"):
+        Item.model_validate_json(kept.model_dump_json())
+    assert ranked.items.get("kept") == kept
 
 
 def test_a_release_opens_without_the_plug_in(ranked, example_plugins, on_path, cli, footage):

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from firsthand.data_cards.kind_card import KindCard, card_of
+from firsthand import plugins
+from firsthand.data_cards.kind_card import WITHHELD, card_of, without_answer
 from firsthand.release.withheld_answers import public_row, reveals
-from firsthand.schemas import LETTERS, FirsthandError, Item, Verdict, Vote, form_faults
-from firsthand.schemas.kinds import KindRules, rules_of
+from firsthand.schemas import LETTERS, FirsthandError, Item, Option, Verdict, Vote, form_faults
+from firsthand.schemas.kinds import rules_of
 from firsthand.sources import read_items, write_items
-from firsthand.sources.kind_columns import KindColumns, columns_of
+from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.release_tables import from_row, read_rows, table_name, to_row, write_rows
 from firsthand.verify import settled
 
@@ -26,10 +27,15 @@ def expect(holds: object, item: Item, problem: str) -> None:
 def check_rules(name: str, items: Sequence[Item]) -> None:
     """The items pass the kind's rules, and what is said of them holds in any order of options."""
     rules = rules_of(name)
-    expect(isinstance(rules, KindRules), items[0], "RULES must be an instance of KindRules.")
     for item in items:
         faults = "; ".join(map(str, form_faults(item)))
         expect(not faults, item, f"RULES refuses it: {faults}.")
+        expect(
+            all(option == Option.of(option.text) for option in item.options),
+            item,
+            "make its options with `options_of`. A release shows their ids, and any but a hash of "
+            "the text may give a withheld answer away.",
+        )
         unanswered = item.model_copy(update={"answer": ""})
         expect(any(form_faults(unanswered)), item, "RULES.faults lets an empty answer pass.")
         reordered = item.model_copy(update={"options": item.options[::-1]})
@@ -56,9 +62,6 @@ def check_rules(name: str, items: Sequence[Item]) -> None:
 def check_columns(name: str, items: Sequence[Item]) -> None:
     """The items come back whole from files and tables, and nothing private gets into a release."""
     columns = columns_of(name)
-    expect(
-        isinstance(columns, KindColumns), items[0], "COLUMNS must be an instance of KindColumns."
-    )
     with TemporaryDirectory() as folder:
         for item in items:
             with _failing_as(item, "COLUMNS.write and COLUMNS.read"):
@@ -124,11 +127,16 @@ def _check_table(draft: Item, path: Path) -> None:
 
 def check_card(name: str, items: Sequence[Item]) -> None:
     """The card's tables count every item, and the report's records can be sent to the page."""
-    card = card_of(name)
-    expect(isinstance(card, KindCard), items[0], "CARD must be an instance of KindCard.")
-    for heading, (meanings, rows) in card.breakdowns(items).items():
+    plugins.kind_part(name, "card")  # `card_of` would only warn of a broken one
+    card, hidden = card_of(name), list(map(without_answer, items))
+    with _failing_as(items[0], f"Where answers are {WITHHELD!r}, CARD's methods"):
+        card.introduction(hidden, blanked=True)
+        for paragraph in (card.after_tables, card.withheld_note, card.drafting_limit):
+            paragraph(hidden)
+        tables = [*card.breakdowns(hidden).items()]
+    for heading, (meanings, rows) in [*card.breakdowns(items).items(), *tables]:
         expect(
-            len(rows) == len(items) and meanings.keys() >= set(rows),
+            len(rows) == len(items) and set(rows) <= {*meanings, WITHHELD},
             items[0],
             f"CARD.breakdowns must put each item in one of the rows of {heading!r}.",
         )

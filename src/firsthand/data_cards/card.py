@@ -65,7 +65,7 @@ def _without_telling_scenarios(
         return list(judged)
     given = {id_ for id_, name in placed.items() if not splits[name].withheld}
     return [
-        entry._replace(item=entry.item.model_copy(update={"scenario": WITHHELD}))
+        entry._replace(item=entry.item.model_copy(update={"scenario": WITHHELD, "task": None}))
         if rules_of(entry.item.kind).scenario_gives_answer and entry.item.id not in given
         else entry
         for entry in judged
@@ -100,7 +100,8 @@ def render_card(
     judged = _without_telling_scenarios(judged, placed, splits)
     released = [entry for entry in judged if entry.item.id in placed]
     items = [entry.item for entry in released]
-    contents, kinds = Contents(items, human), sections(judged, placed, settings)
+    hidden = edition.withheld if edition.blanked else ()
+    contents, kinds = Contents(items, human), sections(judged, placed, hidden, settings)
     votes = [vote for entry in released for vote in entry.votes]
     by_source = Counter(
         source

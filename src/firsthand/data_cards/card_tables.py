@@ -1,10 +1,17 @@
 """The card's tables for each kind of item: what there is of it, and how it was verified."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
-from firsthand.data_cards.kind_card import Breakdown, KindCard, card_of, noun_of
+from firsthand.data_cards.kind_card import (
+    WITHHELD,
+    Breakdown,
+    KindCard,
+    card_of,
+    noun_of,
+    without_answer,
+)
 from firsthand.schemas import VIDEO_FAULTS, Item
 from firsthand.schemas.kinds import in_kind_order
 from firsthand.verify import Judged, Verified, summarise
@@ -31,9 +38,10 @@ class KindSection(NamedTuple):
 
 
 def sections(
-    judged: Sequence[Judged], placed: Mapping[str, str], settings: Settings
+    judged: Sequence[Judged], placed: Mapping[str, str], hidden: Container[str], settings: Settings
 ) -> list[KindSection]:
-    """One for each kind that was voted on or is released."""
+    """One for each kind that was voted on or is released. `hidden` are the splits whose answers
+    are withheld."""
     found = []
     for kind in in_kind_order(entry.item.kind for entry in judged):
         own = [entry for entry in judged if entry.item.kind == kind]
@@ -41,7 +49,7 @@ def sections(
         if not released and not any(entry.votes for entry in own):
             continue
         card, verified = card_of(kind), summarise(own, settings)
-        items = [entry.item for entry in released]
+        items = [without_answer(i) if placed[i.id] in hidden else i for i, _, _ in released]
         splits, tables = [placed[item.id] for item in items], {}
         if items:
             meanings = {group: card.meaning(group) for group in verified.scenarios}
@@ -54,10 +62,13 @@ def sections(
 
 
 def _counted(table: Breakdown, splits: Sequence[str]) -> list[CountRow]:
-    by_name = {name: Counter[str]() for name in table.meanings}
+    meanings = dict(table.meanings)
+    if WITHHELD in table.rows:
+        meanings.setdefault(WITHHELD, "")
+    by_name = {name: Counter[str]() for name in meanings}
     for name, split in zip(table.rows, splits, strict=True):
         by_name[name][split] += 1
-    return [CountRow(name, counts, table.meanings[name]) for name, counts in by_name.items()]
+    return [CountRow(name, counts, meanings[name]) for name, counts in by_name.items()]
 
 
 class VideoFault(NamedTuple):

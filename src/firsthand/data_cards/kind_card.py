@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal, NamedTuple
 
-from firsthand.plugins import kind_part
+from firsthand import plugins
 from firsthand.schemas import Item, Vote
 from firsthand.verify import Judged
 from firsthand.workspace import Settings
 
 LimitTopic = Literal["scoring", "answers", "footage"]
 WITHHELD = "withheld"
-"""The scenario under which an item is counted when its own would give a withheld answer."""
+"""What a card is given in place of a withheld answer, and of a scenario that would tell it."""
 
 
 class Breakdown(NamedTuple):
@@ -54,7 +54,8 @@ class KindCard:
     also_withheld = ""
     limits: ClassVar[Mapping[LimitTopic, Sequence[str]]] = {}
 
-    # The data card. `items` and `released` are the release's items of this kind.
+    # The data card. `items` are the release's items of this kind. One whose answer is withheld from
+    # the folder has `WITHHELD` as its answer, and no lure, oracle, alternatives or `extra`.
 
     def introduction(self, items: Sequence[Item], *, blanked: bool) -> str:
         """What a model is shown and asked. If `blanked`, say nothing that follows from answers."""
@@ -67,7 +68,7 @@ class KindCard:
     def breakdowns(self, items: Sequence[Item]) -> dict[str, Breakdown]:
         """More tables than the one by group, by their headings.
 
-        An item whose scenario is `WITHHELD` has an answer that must not be counted.
+        An item may be put in the row `WITHHELD`, which needs no meaning.
         """
         return {}
 
@@ -88,7 +89,8 @@ class KindCard:
         return ""
 
     def voting(self, released: Sequence[Judged], settings: Settings) -> str:
-        """What the form asks, and when an item is accepted."""
+        """What the form asks, and when an item is accepted. `released` has the withheld answers
+        too, so say nothing that follows from answers."""
         return "An item is accepted when a majority each say that it fits and agree with the draft."
 
     # The HTML report's list of items. These are plain text.
@@ -115,7 +117,21 @@ class KindCard:
 
 
 def card_of(kind: str) -> KindCard:
-    return kind_part(kind, "card") or KindCard()
+    """A kind's `CARD`, or the default if it has none. A broken one is named in a warning."""
+    try:
+        return plugins.kind_part(kind, "card") or KindCard()
+    except plugins.PluginError as error:
+        plugins.warn_once(str(error))
+        return KindCard()
+
+
+def without_answer(item: Item) -> Item:
+    """The item as a kind's card is given it where its answer is withheld."""
+    hidden = {"answers": (WITHHELD,), "key_points": (), "proposed": ()}
+    changes: dict[str, object] = {"answer": WITHHELD, "alternatives": (), "extra": {}}
+    changes |= dict.fromkeys(("lure", "oracle", "answer_span"))
+    turns = tuple(turn.model_copy(update=hidden) for turn in item.turns)
+    return item.model_copy(update=changes | {"turns": turns})
 
 
 def noun_of(kind: str) -> str:

@@ -27,12 +27,14 @@ class VersionRows(NamedTuple):
 
 
 def contents_of(folder: Path) -> VersionRows:
+    """A release's rows. Those of a kind whose plug-in is missing have only the shared columns,
+    which is enough to see that a later version has dropped them."""
     manifest, rows = read_manifest(folder), {}
-    if missing := list(missing_kinds(manifest).values()):
-        raise FirsthandError(f"{folder}: its items cannot be compared. {missing[0]}")
+    missing = missing_kinds(manifest)
     for split, place, row in release_rows(folder):
         try:
-            from_row(row, withheld=manifest.splits[split].withheld)
+            if row["kind"] not in missing:
+                from_row(row, withheld=manifest.splits[split].withheld)
         except (ValueError, TypeError):
             raise FirsthandError(
                 f"{folder}: {place} is no item. `firsthand check` says what is damaged."
@@ -48,6 +50,9 @@ def diff(old: Path | str, new: Path | str) -> Changes:
         old: The earlier release.
         new: The later one. Name the private twins to compare withheld answers too.
     """
+    for folder in (old, new):
+        if missing := list(missing_kinds(read_manifest(Path(folder))).values()):
+            raise FirsthandError(f"{folder}: its items cannot be compared. {missing[0]}")
     return compare(contents_of(Path(old)), contents_of(Path(new)))
 
 

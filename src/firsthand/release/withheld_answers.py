@@ -10,7 +10,7 @@ from firsthand.release.version_diff import VersionRows
 from firsthand.schemas import FirsthandError, Item, digest, scenarios, sets_of
 from firsthand.schemas.kinds import rules_of
 from firsthand.sources.cells import Fields
-from firsthand.sources.kind_columns import columns_of
+from firsthand.sources.kind_columns import columns_of, withheld_cells
 from firsthand.workspace import Workspace
 
 _HARMLESS = ("canary", "utterance_source", "heard", "template", "generated_by")
@@ -94,7 +94,7 @@ def _without_answer(row: Fields) -> Fields:
     shared = ["answer", "answer_span", "verdict", "decided_by", "draft_answer"]
     if rules_of(row["kind"]).scenario_gives_answer:
         shared += ["scenario", "task", "twin"]
-    return {c: None for c in shared if c in row} | columns_of(row["kind"]).withhold(row)
+    return {c: None for c in shared if c in row} | withheld_cells(row)
 
 
 def reveals(row: Fields) -> bool:

@@ -103,8 +103,11 @@ class KindColumns:
         return {name: row[name] for name in self.table_columns if name in Item.model_fields}
 
     def withhold(self, row: Fields) -> Fields:
-        """The `table_columns` that change when the row's answer is withheld, as they become."""
-        return emptied(row, [c for c in self.table_columns if c not in self.public_columns])
+        """What stays of a column that is only partly secret, when the row's answer is withheld.
+
+        A column that is neither given here nor one of the `public_columns` is emptied.
+        """
+        return {}
 
     def stand_in(self, row: Fields) -> Fields:
         """Cells that make a withheld row a well-formed item, so that it can still be asked. They
@@ -168,6 +171,13 @@ def answer_in(row: Fields, column: str) -> Any:
         return row[column]
     ids = dict(zip(LETTERS, row["option_ids"], strict=False))
     return " ".join(str(ids.get(word, word)) for word in str(row[column]).split(" "))
+
+
+def withheld_cells(row: Fields) -> Fields:
+    """The columns of the row's own kind that change when its answer is withheld, as they become."""
+    columns = columns_of(row["kind"])
+    secret = [name for name in columns.table_columns if name not in columns.public_columns]
+    return emptied(row, secret) | columns.withhold(row)
 
 
 def clip_cells(clip: Clip, files: Mapping[Clip, str]) -> Fields:

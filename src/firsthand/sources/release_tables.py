@@ -25,6 +25,7 @@ from firsthand.sources.kind_columns import (
     clip_cells,
     clip_in,
     columns_of,
+    withheld_cells,
 )
 from firsthand.sources.parquet_size import check_parquet
 from firsthand.workspace.file_limits import MIB, TooLarge, read_at_most
@@ -163,7 +164,7 @@ def from_row(row: Fields, *, withheld: bool = False) -> Item:
     """
     columns = columns_of(row["kind"])
     if withheld:
-        row = row | columns.withhold(row) | columns.stand_in(row)
+        row = row | withheld_cells(row) | columns.stand_in(row)
     pairs = zip(row.get("option_ids", ()), row.get("options", ()), strict=True)
     fields = {
         **{column: row[column] for column in SAME},

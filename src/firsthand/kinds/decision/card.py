@@ -49,10 +49,8 @@ class DecisionCard(KindCard):
         return scenario_meaning(DECISION_SCENARIOS.get(group, ""))
 
     def breakdowns(self, items: Sequence[Item]) -> dict[str, Breakdown]:
-        needs = [i.oracle.need if i.oracle and i.scenario != WITHHELD else WITHHELD for i in items]
-        if set(needs) == {WITHHELD}:
-            return {}
-        return {"Need": Breakdown(_NEEDS | ({WITHHELD: ""} if WITHHELD in needs else {}), needs)}
+        needs = [item.oracle.need if item.oracle else WITHHELD for item in items]
+        return {} if set(needs) == {WITHHELD} else {"Need": Breakdown(_NEEDS, needs)}
 
     def withheld_note(self, items: Sequence[Item]) -> str:
         return _WITHHELD

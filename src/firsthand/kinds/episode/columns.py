@@ -32,6 +32,7 @@ class EpisodeColumns(KindColumns):
         "goal": str,
         "turns": [{**CLIP_COLUMNS, "question": str, **_ANSWERS}],
     }
+    public_columns = ("goal",)
     draft_column = False
 
     def read(self, fields: Fields, options: Mapping[str, Option]) -> Fields:
