@@ -4,7 +4,7 @@ BIN := .venv/bin
 # pip compiles nothing ahead of time here, so Python must be free to cache what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint docs bench harnesses browser postgres
+.PHONY: demo test test-all lint docs bench harnesses browser postgres nginx
 
 demo: .venv/local
 	$(BIN)/firsthand demo
@@ -15,7 +15,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
 test: .venv/dev browser
 	$(PYTEST) -m 'not long'
 
-test-all: .venv/dev browser postgres
+test-all: .venv/dev browser postgres nginx
 	$(PYTEST)
 
 lint: .venv/dev
@@ -63,3 +63,9 @@ postgres:
 	@ls /usr/lib/postgresql/*/bin/pg_ctl >/dev/null 2>&1 \
 	|| if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; \
 	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq postgresql; fi
+
+# One test puts nginx in front of Label Studio, and is skipped where there is none.
+nginx:
+	@command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] \
+	|| if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; \
+	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light; fi

@@ -60,7 +60,7 @@
     };
     manager.on("updateAnnotation", (_, annotation, result) => {
       const saved = result?.$meta?.status === 200 && String(annotation.pk) === answerToChange;
-      if (saved) location.replace(`${HOME}?saved`);
+      if (saved) location.replace(HOME + (query.get("then") === "next" ? "next" : "?saved"));
     });
   }
 
