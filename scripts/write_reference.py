@@ -31,6 +31,7 @@ TABLES = {
         settings.AnnotateSettings,
         "See [Annotation](annotation.md) and [Label Studio set-ups](label-studio.md).",
     ),
+    "[crowd]": (settings.CrowdSettings, "See [Crowd workers](crowd.md)."),
     "[release]": (
         settings.ReleaseSettings,
         "From `creators` on, these go into the card and the Croissant file as you write them.\n"

@@ -10,7 +10,7 @@ from itertools import count
 
 from support.studio import result
 
-from firsthand.annotate import pull_votes, push_tasks
+from firsthand.annotate import crowd, pull_votes, push_tasks
 from firsthand.schemas import BUILDER
 
 
@@ -20,7 +20,7 @@ class StudioInMemory:
     def __init__(self, workspace, monkeypatch):
         self._workspace, self._ids = workspace, count(1)
         self._projects, self._tasks = {}, defaultdict(list)
-        for module in (push_tasks, pull_votes):
+        for module in (crowd, push_tasks, pull_votes):
             monkeypatch.setattr(module, "connect", lambda *_: nullcontext(self))
 
     def waiting(self):
@@ -38,10 +38,10 @@ class StudioInMemory:
     def begin(self, a):
         self._task(a)["drafts"] = True
 
-    def submit(self, a, skip=False, **controls):
+    def submit(self, a, skip=False, at=None, **controls):
         task = self._touch(a, a.annotator)
         note = {"id": next(self._ids), "completed_by": self._user(a.annotator)}
-        task["annotations"].append(note | {"created_at": task["updated_at"]})
+        task["annotations"].append(note | {"created_at": at or task["updated_at"]})
         self.edit(a, skip, **controls)
         task["drafts"] = False
 
@@ -82,6 +82,9 @@ class StudioInMemory:
         people = self._workspace.ballots.annotators().values()
         return {person.email: number for number, person in enumerate(people, 2)}
 
+    def ensure_user(self, email):
+        return len(self.users()) + 2
+
     def own_id(self):
         return 1
 
@@ -90,6 +93,9 @@ class StudioInMemory:
 
     def ensure_project(self, owner, layout):
         return self._projects.setdefault((owner, layout.name), next(self._ids))
+
+    def keep_order(self, project):
+        pass
 
     def link(self, project):
         return f"{self.url}/projects/{project}"
@@ -105,7 +111,7 @@ class StudioInMemory:
         return f"{len(times)} {max(times, default='')}"
 
     def unanswered(self, project):
-        return [task for task in self._tasks[project] if not task["annotations"]]
+        return [{"drafts": False} | t for t in self._tasks[project] if not t["annotations"]]
 
     def add_tasks(self, project, tasks):
         for data in tasks:

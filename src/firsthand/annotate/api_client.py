@@ -130,6 +130,18 @@ class Studio:
     def users(self) -> dict[str, int]:
         return {str(user.email).lower(): user.id for user in self._api.users.list()}
 
+    def ensure_user(self, email: str) -> int:
+        """An account with no password, which only one of our own pages can log in."""
+        import httpx
+
+        try:
+            made = self._request("POST", "/api/users/", json={"email": email, "username": email})
+        except httpx.HTTPStatusError:
+            if email not in (users := self.users()):
+                raise
+            return users[email]
+        return int(made["id"])
+
     def own_id(self) -> int:
         return int(self._request("GET", "/api/current-user/whoami")["id"])
 

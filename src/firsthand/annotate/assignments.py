@@ -59,7 +59,7 @@ class RoundPlan:
     ) -> None:
         self._settings, self._seed, self._people = settings.annotate, settings.seed, people
         self._judged = {entry.item.id: entry for entry in judged}
-        self._active = [name for name, person in people.items() if person.state == "active"]
+        self._active = [name for name, p in people.items() if p.state == "active" and not p.crowd]
         self.number = max((a.round for a in earlier), default=0) + 1
         self.changed: dict[str, Assignment] = {}
         self.repeats = 0
@@ -278,6 +278,8 @@ class RoundPlan:
         """Give practice to those who are practising, and checks to those with votes to hide them
         among. `known` items come with their answers, the most trusted first."""
         for name, person in self._people.items():
+            if person.crowd:
+                continue
             purpose: Purpose = "practice" if person.state == "practising" else "check"
             wanted, offered = self._settings.practice_items - self._given[name, "practice"], known
             if purpose == "check":

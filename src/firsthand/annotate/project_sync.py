@@ -52,11 +52,13 @@ class ProjectSync:
         plan: RoundPlan,
         queued: Mapping[tuple[str, str], Sequence[QueuedTask]],
         forms: Sequence[TaskForm],
+        only: Sequence[str] | None = None,
     ) -> list[Queue]:
+        """`queued` must hold every project of everyone, or of the `only` people to send to."""
         # Stored before anything is sent: a rerun then has only to fill in what is missing.
         self.workspace.ballots.assign(plan.changed.values())
         queues = []
-        for name in [*self.workspace.ballots.annotators(), BUILDER]:
+        for name in [*self.workspace.ballots.annotators(), BUILDER] if only is None else only:
             due = defaultdict(list)
             for a in plan.open[name].values():
                 due[form_for(self.judged[a.item].item.kind, a.purpose)].append(a)

@@ -1,11 +1,12 @@
 """`annotate pull`: read every project of the workspace."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from firsthand.annotate.api_client import Studio, connect
+from firsthand.annotate.crowd_records import CrowdStore
 from firsthand.annotate.form import DisputeForm, form_for, installed_forms
 from firsthand.annotate.form_values import JsonObject
 from firsthand.annotate.vote_recorder import Problem, Pulled, VoteRecorder
@@ -36,27 +37,33 @@ def pull(workspace: Workspace, progress: Progress = quiet) -> Pulled:
         workspace: The workspace whose projects are read.
         progress: Receives a line for each step.
     """
-    if not workspace.ballots.assigned_items():
+    if not (workspace.ballots.assigned_items() or CrowdStore(workspace).pool()):
         raise FirsthandError("Nothing has been pushed. Run `firsthand annotate push` first.")
     with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
         return read_projects(workspace, studio, progress)[0]
 
 
 def read_projects(
-    workspace: Workspace, studio: Studio, progress: Progress, *, queues: bool = False
+    workspace: Workspace,
+    studio: Studio,
+    progress: Progress,
+    *,
+    queues: bool = False,
+    only: Collection[str] | None = None,
 ) -> tuple[Pulled, dict[tuple[str, str], list[QueuedTask]]]:
     """What was new, and the tasks of each project, by annotator and form.
 
     An export is slow, so with `queues` a project of votes in which no answer has changed gets
-    none. Its answered tasks are then not listed.
+    none. Its answered tasks are then not listed. With `only`, no one else's projects are read.
     """
-    _refresh_user_ids(workspace, studio)
+    if only is None:
+        _refresh_user_ids(workspace, studio)
     recorder, queued, given = VoteRecorder(workspace), {}, defaultdict(list)
     kinds, forms = workspace.items.kinds(), installed_forms()
     for a in recorder.assignments():
         if a.item not in recorder.on_hold:
             given[a.annotator, form_for(kinds[a.item], a.purpose).name].append(a)
-    for name in [*workspace.ballots.annotators(), BUILDER]:
+    for name in [*workspace.ballots.annotators(), BUILDER] if only is None else only:
         for form in forms:
             reader = _ProjectReader(workspace, recorder, name, form.name, given[name, form.name])
             if (project := studio.project(name, form.name)) is None:

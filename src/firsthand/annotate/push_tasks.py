@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from firsthand.annotate.api_client import connect
 from firsthand.annotate.assignments import RoundPlan, spread
 from firsthand.annotate.clips import prepare_clips
+from firsthand.annotate.crowd_desk import CrowdDesk, crowd_warnings
+from firsthand.annotate.crowd_records import CrowdStore
 from firsthand.annotate.form import installed_forms, items_on_hold
 from firsthand.annotate.project_sync import ProjectSync, Queue
 from firsthand.annotate.pull_votes import read_projects
@@ -24,6 +26,7 @@ class Pushed:
 
     `tasks` were sent, which includes any that an interrupted push left unsent. `repeats` went to
     someone who has met the question before. `held_back` says why an item got no one.
+    `for_crowd` counts the votes that wait for crowd workers, and is None with no open crowd.
     """
 
     round: int
@@ -36,6 +39,7 @@ class Pushed:
     held_back: dict[str, str]
     notes: list[str]
     pulled: Pulled
+    for_crowd: int | None = None
 
 
 def push(
@@ -60,27 +64,36 @@ def push(
     if limit is not None and limit < 1:
         raise FirsthandError("--limit must be 1 or more.")
     _check_ready(workspace, questions)
+    crowd = CrowdStore(workspace)
     with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
+        CrowdDesk(workspace, studio).end_overdue()
         pulled, queued = read_projects(workspace, studio, progress, queues=True)
         notes = end_practice(workspace)
         progress("Planning the round")
         on_hold = items_on_hold(workspace)
-        entries = judge(workspace, questions=questions_to_vote_on(workspace, questions))
+        wanted = [*questions_to_vote_on(workspace, questions), *crowd.pool()]
+        entries = judge(workspace, questions=wanted)
         judged = {entry.item.id: entry for entry in entries if entry.item.id not in on_hold}
         started = {task.key for tasks in queued.values() for task in tasks if task.started}
         plan, held_back = _plan(workspace, judged, limit, started, rebalance, progress)
         queues = ProjectSync(workspace, studio, judged, progress).send(
             plan, queued, installed_forms()
         )
+    people, for_crowd = workspace.ballots.annotators(), None
+    queues = [q for q in queues if not (q.annotator in people and people[q.annotator].crowd)]
+    if crowd.is_open():
+        pooled = (judged[id_] for id_ in crowd.pool().keys() & judged.keys() - held_back.keys())
+        for_crowd = sum(plan.missing_votes(e.item) for e in pooled if e.verdict.name == "pending")
+        notes += crowd_warnings(workspace, for_crowd, len(known_answers(workspace, entries)))
     if crowded := sorted({queue.annotator for queue in queues if queue.siblings_in_a_row}):
         notes.append(
             f"Too few other tasks to keep siblings apart for {', '.join(crowded)}. Push more items "
             "at a time, or invite more people."
         )
     new = [a for a in plan.changed.values() if not a.closed]
-    for name, person in workspace.ballots.annotators().items():
+    for name, person in people.items():
         if person.state == "practising" and not (
-            plan.open[name] or workspace.ballots.history(annotator=name)
+            person.crowd or plan.open[name] or workspace.ballots.history(annotator=name)
         ):
             notes.append(f"{name} has nothing to practise on. `annotate vouch` some items first.")
     return Pushed(
@@ -94,6 +107,7 @@ def push(
         held_back=held_back,
         notes=notes,
         pulled=pulled,
+        for_crowd=for_crowd,
     )
 
 
@@ -108,10 +122,10 @@ def _check_ready(workspace: Workspace, questions: bool) -> None:
     team = [
         p for p in workspace.ballots.annotators().values() if p.state in ("active", "practising")
     ]
-    if len(team) < VOTES_PER_ITEM:
+    if len(team) < VOTES_PER_ITEM and not CrowdStore(workspace).is_open():
         raise FirsthandError(
             f"Each item needs {VOTES_PER_ITEM} annotators, and there are {len(team)}. "
-            "Run `firsthand annotate invite NAME...`."
+            "Run `firsthand annotate invite NAME...`, or `annotate invite --crowd`."
         )
 
 
@@ -126,14 +140,16 @@ def _plan(
     settings, ballots, entries = workspace.settings, workspace.ballots, list(judged.values())
     people, earlier = ballots.annotators(), ballots.assignments()
     plan = RoundPlan.of(workspace, entries)
-    live = {a.item for a in earlier if a.purpose == "vote"} & set(judged)
+    crowd = CrowdStore(workspace)
+    live = {a.item for a in earlier if a.purpose == "vote"}.union(crowd.pool()) & set(judged)
     fresh = [
         item
         for item, _, _ in entries
         if item.id not in live and item.group not in settings.release.unverified
     ]
     # A team that starts with practice gets its real items once enough people have passed it.
-    if not live and sum(p.state == "active" for p in people.values()) < VOTES_PER_ITEM:
+    active = sum(p.state == "active" for p in people.values())
+    if not (live or crowd.is_open()) and active < VOTES_PER_ITEM:
         fresh = []
     if limit is not None:
         linked = (item for item in fresh if item.clip.recording)
@@ -151,7 +167,11 @@ def _plan(
         return [item for item in items if item.id not in held_back]
 
     plan.take_back_needless(started)
-    short = plan.ask_for_votes(showable(pending))
+    short = []
+    if crowd.is_open():  # invited people are kept free to adjudicate
+        crowd.add_to_pool(showable(pending), plan.number)
+    else:
+        short = plan.ask_for_votes(showable(pending))
     unruled = plan.ask_for_rulings(showable(disputed), started)
     plan.share_out(started, everyone=rebalance)
     plan.mix_in_known([(item, answer) for item, answer in known if item.id not in held_back])

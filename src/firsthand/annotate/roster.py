@@ -4,6 +4,7 @@ import hmac
 import json
 
 from firsthand.annotate.credentials import ADMIN, Keyring, load_keyring, server_folder
+from firsthand.annotate.crowd_records import CrowdStore
 from firsthand.annotate.form import installed_forms
 from firsthand.schemas import BUILDER, digest
 from firsthand.verify import status
@@ -64,5 +65,8 @@ def write_roster(workspace: Workspace) -> None:
             }
             for name, email, state in [*team, (BUILDER, ADMIN, "active")]
         ]
-        roster = {"people": people, "settled": _settled(workspace)}
+        roster: dict[str, object] = {"people": people, "settled": _settled(workspace)}
+        if crowd := CrowdStore(workspace).crowd():
+            workers = [p.email for p in workspace.ballots.annotators().values() if p.crowd]
+            roster["crowd"] = {"token": crowd.token, "workers": workers}
         write_whole(folder / "roster.json", json.dumps(roster), mode=0o600)

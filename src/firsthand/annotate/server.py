@@ -1,9 +1,11 @@
 """Run a workspace's Label Studio, on loopback, with sign-up closed and telemetry off."""
 
+import json
 import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -42,7 +44,7 @@ class Server:
             raise FirsthandError(f"Label Studio has stopped: {last_words(self.log)}.")
 
 
-def _describe(workspace: Workspace, process: subprocess.Popen[bytes] | None = None) -> Server:
+def describe(workspace: Workspace, process: subprocess.Popen[bytes] | None = None) -> Server:
     keys, log = load_keyring(workspace), server_folder(workspace) / "server.log"
     url = f"http://{_HOST}:{keys.port}"
     return Server(url, ADMIN, keys.passwords[ADMIN], keys.token, log, process)
@@ -90,15 +92,17 @@ def serve(
         }
         command = ["start", "--no-browser", "--enable-legacy-api-token"]
         command += ["--internal-host", _HOST, "--port", str(keys.port)]
+        variables = {f"LABEL_STUDIO_{name}": value for name, value in settings.items()}
+        # The pages that need firsthand itself run it as this process does, plug-ins included.
+        paths = [str(Path(path).resolve()) for path in sys.path]
+        variables["FIRSTHAND_PYTHON"] = json.dumps([sys.executable, str(workspace.root), paths])
         progress("Starting Label Studio")
         with (
             (data / "server.log").open("wb") as log,
-            launch(
-                command, data, log, {f"LABEL_STUDIO_{k}": v for k, v in settings.items()}
-            ) as child,
+            launch(command, data, log, variables) as child,
         ):
             try:
-                server = _describe(workspace, child)
+                server = describe(workspace, child)
                 _await(lambda: child.poll() is not None or _healthy(keys.port), server.log)
                 if child.poll() is not None:
                     raise FirsthandError(f"Label Studio did not start: {last_words(server.log)}.")
@@ -141,7 +145,7 @@ def reach(workspace: Workspace, progress: Progress = quiet) -> Iterator[Server]:
             return True
 
         _await(available, data / "server.log")
-        yield started[0] if started else _describe(workspace)
+        yield started[0] if started else describe(workspace)
 
 
 def _await(condition: Callable[[], bool], log: Path) -> None:

@@ -82,7 +82,8 @@ def known_answers(workspace: Workspace, judged: Sequence[Judged]) -> list[tuple[
 
 def end_practice(workspace: Workspace) -> list[str]:
     """Admit those who have finished their practice and passed. Says how each finisher did."""
-    practising = [n for n, p in workspace.ballots.annotators().items() if p.state == "practising"]
+    people = workspace.ballots.annotators()
+    practising = [name for name, p in people.items() if p.state == "practising" and not p.crowd]
     if not practising:
         return []
     expected = {a.key: a.expected for a in workspace.ballots.assignments()}

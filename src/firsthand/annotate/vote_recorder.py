@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from typing import Any, Literal
 
+from firsthand.annotate.crowd_records import CrowdStore, without_own_id
 from firsthand.annotate.form import FormTask, TaskForm, form_for, items_on_hold
 from firsthand.annotate.form_values import FormValues, JsonObject
 from firsthand.annotate.pull_counts import Problem, Pulled, count_stored
@@ -39,6 +40,7 @@ class VoteRecorder:
         self._answered_before = {key for key, acts in self._acts.items() if _standing(acts)}
         self._changed: dict[str, Assignment] = {}
         self._skipped: set[str] = set()
+        self._workers = CrowdStore(workspace).workers()
         self.on_hold = items_on_hold(workspace)
         self.result = Pulled()
 
@@ -129,6 +131,7 @@ class VoteRecorder:
             self.result.problems.append(Problem(a.annotator, a.item, code, detail))
 
     def _take(self, note: JsonObject, a: Assignment, deleted: Collection[str]) -> None:
+        note = without_own_id(note, self._workers.get(a.annotator))
         person, item = self._people[a.annotator], self._revision(a.item, a.revision)
         own = person.user_id, person.email
         before = self._acts.get(duty(a), {}).get(f"{a.key}:{note['id']}")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from firsthand.cli import crowd as crowd_commands
 from firsthand.cli import team
 from firsthand.cli.output import (
     Json,
@@ -58,15 +59,26 @@ def serve(
 
 @app.command()
 def invite(
-    names: team.Names,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="NAME", help="Names or addresses.", show_default=False),
+    ] = None,
     practice: Annotated[
         bool, typer.Option("--practice", help="Start them on items with known answers.")
+    ] = False,
+    crowd: Annotated[
+        bool, typer.Option("--crowd", help="In place of names: one public link for crowd workers.")
     ] = False,
     json: Json = False,
 ) -> None:
     """Set up annotators and print their links. No mail is sent."""
     from firsthand.annotate import invite
 
+    if bool(names) == crowd:
+        raise typer.BadParameter("Give either names or --crowd.")
+    if not names:
+        crowd_commands.show_link()
+        return
     with open_workspace() as workspace, progress() as report:
         logins = invite(workspace, names, practice=practice, progress=report)
         own_server = not workspace.settings.annotate.url
@@ -108,7 +120,10 @@ def push(
     purposes = {words.get(k, "to adjudicate"): count for k, count in result.assigned.items()}
     new = f"Round {result.round}: {counted(purposes)}" if purposes else "Nothing new to assign"
     recalled = f" and took back {result.recalled:,}" if result.recalled else ""
-    say(f"{new}. Sent {plural(result.tasks, 'task')}{recalled}.")
+    if result.for_crowd:
+        say(f"The crowd's pool needs {plural(result.for_crowd, 'vote')}.")
+    if purposes or result.tasks or recalled or not result.for_crowd:
+        say(f"{new}. Sent {plural(result.tasks, 'task')}{recalled}.")
     _show_queues(result.queues)
     if any(q.annotator == "builder" and q.added for q in result.queues):
         say("No annotator is free to adjudicate some disputes, so they are yours: see `builder`.")
@@ -119,6 +134,10 @@ def push(
         )
     some([*result.notes, *(f"Held back {id_}: {cause}" for id_, cause in result.held_back.items())])
     then = _after_sending(result.queues, own_server)
+    if result.for_crowd:
+        then = (
+            f"keep {command('annotate serve')} running; {command('annotate crowd')} shows the work"
+        )
     finish(result, then, code=int(bool(result.held_back or result.pulled.problems)))
 
 
@@ -214,5 +233,12 @@ def _show_pulled(result: "Pulled", *, if_nothing_new: bool = True) -> None:
     )
 
 
-for _command in (team.quality, team.vouch, team.leave, team.exclude, team.admit):
+for _command in (
+    crowd_commands.crowd,
+    team.quality,
+    team.vouch,
+    team.leave,
+    team.exclude,
+    team.admit,
+):
     app.command()(_command)

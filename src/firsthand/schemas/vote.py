@@ -24,13 +24,15 @@ BUILDER = "builder"
 
 class Annotator(Record):
     """Only the `active` get items to vote on. The votes of those who `left` still count; those
-    of the `excluded` are kept and do not."""
+    of the `excluded` are kept and do not. A `crowd` worker is dealt one share when they arrive,
+    and nothing by a push."""
 
     name: str
     email: str
     user_id: int
     cast_by: Caster = "person"
     state: AnnotatorState = "active"
+    crowd: bool = Field(default=False, exclude_if=not_)
 
 
 class Assignment(Record):

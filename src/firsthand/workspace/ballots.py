@@ -60,8 +60,11 @@ class BallotStore:
         sql = "INSERT INTO annotators VALUES (?1, ?2) ON CONFLICT DO UPDATE SET body = ?2"
         self._db.run(sql, annotator.name, annotator.model_dump_json())
 
-    def assignments(self, item: str | None = None) -> list[Assignment]:
-        return list(map(Assignment.model_validate_json, self._bodies("assignments", item=item)))
+    def assignments(
+        self, item: str | None = None, annotator: str | None = None
+    ) -> list[Assignment]:
+        bodies = self._bodies("assignments", item=item, annotator=annotator)
+        return list(map(Assignment.model_validate_json, bodies))
 
     def open_assignments(self) -> list[Assignment]:
         """Those that are neither answered nor closed."""

@@ -136,13 +136,27 @@ class Workspace:
 
     @contextmanager
     def exclusive(self, job: str) -> Iterator[None]:
-        """Keep a second process from doing the same job here, and paying or sending twice."""
+        """Keep a second process from doing the same job here, and paying or sending twice.
+
+        It waits for a step that is being done `briefly`.
+        """
+        with self._locked(job, ""), self._locked(job, ".turn", wait=-1):
+            yield
+
+    @contextmanager
+    def briefly(self, job: str) -> Iterator[None]:
+        """Do one short step of a job. Unlike `exclusive`, it makes a command wait and not fail."""
+        with self._locked(job, ".turn"):
+            yield
+
+    @contextmanager
+    def _locked(self, job: str, suffix: str, wait: float = 0) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         (self.root / ".locks").mkdir(exist_ok=True)
-        lock = FileLock(self.root / ".locks" / job.replace(" ", "-"), thread_local=False)
+        lock = FileLock(self.root / ".locks" / (job.replace(" ", "-") + suffix), thread_local=False)
         try:
-            lock.acquire(timeout=0)
+            lock.acquire(timeout=wait, poll_interval=0.002)  # often enough to get in between steps
         except Timeout:
             raise Busy(
                 f"{self.root}: another `{job}` is running here. Wait for it to end."

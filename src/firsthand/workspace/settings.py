@@ -12,6 +12,7 @@ from pydantic import AfterValidator, Field, StringConstraints, ValidationError, 
 
 from firsthand.schemas import FirsthandError, Record, explain, scenario_name
 from firsthand.workspace.assist_settings import AssistSettings
+from firsthand.workspace.crowd_settings import CrowdSettings
 from firsthand.workspace.decision_settings import DecisionSettings
 from firsthand.workspace.model_names import ModelName
 from firsthand.workspace.question_type_settings import (
@@ -236,6 +237,7 @@ class Settings(Record):
     decision: DecisionSettings = Field(default_factory=DecisionSettings)
     assist: AssistSettings = Field(default_factory=AssistSettings)
     annotate: AnnotateSettings = Field(default_factory=AnnotateSettings)
+    crowd: CrowdSettings = Field(default_factory=CrowdSettings)
     release: ReleaseSettings = Field(default_factory=ReleaseSettings)
     workers: WorkerSettings = Field(default_factory=WorkerSettings)
     sources: dict[str, SourceSettings] = Field(default_factory=dict)

@@ -2,6 +2,8 @@
 
 # Our own pages, by view name. Those for anyone must themselves check who is asking.
 PAGES_FOR_ANYONE = {
+    "firsthand:crowd",
+    "firsthand:crowd-link",
     "firsthand:home",
     "firsthand:sign-in",
     "firsthand:static",

@@ -10,4 +10,5 @@ from label_studio.core.settings.label_studio import MIDDLEWARE
 os.environ["DJANGO_SETTINGS_MODULE"] = __name__
 
 ROOT_URLCONF = "firsthand_studio.urls"
+MIDDLEWARE += ["firsthand_studio.crowd.LeadWorkersBack"]
 MIDDLEWARE += ["firsthand_studio.assets.AddAssets"]

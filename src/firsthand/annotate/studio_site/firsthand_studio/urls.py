@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from firsthand_studio import assets, pages
+from firsthand_studio import assets, crowd, pages
 
 _OURS = [
     path("", pages.home, name="home"),
@@ -10,6 +10,8 @@ _OURS = [
     path("next", pages.next_task, name="next"),
     path("progress", pages.progress, name="progress"),
     path("answers", pages.answers, name="answers"),
+    path("crowd/", crowd.visit, name="crowd"),
+    path("crowd/<str:token>", crowd.arrive, name="crowd-link"),
     path("static/<str:name>", assets.serve, name="static"),
 ]
 
