@@ -45,7 +45,7 @@ def test_a_broken_plug_in_is_named_and_stops_no_other(cli, plugin, caplog, sourc
 
 def test_a_package_cannot_take_a_built_in_name(cli, plugin):
     plugin("recipes", "dialogue", "mine:RECIPE", package="a-lab", mine="RECIPE = 1")
-    assert plugins.load("recipes", "dialogue").__name__ == "Dialogue"
+    assert plugins.load("recipes", "dialogue").__module__ == "firsthand.recipes.dialogue.command"
     assert "firsthand has taken that name" in cli("plugins").err
 
 
