@@ -123,6 +123,19 @@ def test_ctrl_c_does_not_reach_a_worker_that_is_starting(tmp_path):
     assert done.stdout == "1.0 2.0 3.0\n" and "Traceback" not in done.stderr
 
 
+def test_ending_at_once_as_after_ctrl_c_prints_no_warning():
+    cut_short = """
+import os
+results = run_jobs(halve, range(30), WorkerSettings(jobs=2), ".")
+next(results)
+results.close()
+os._exit(130)
+"""
+    command = [sys.executable, "-c", HALVER + cut_short]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 130 and not done.stderr.replace("a library's chatter", "").strip()
+
+
 def test_a_worker_that_loads_a_large_model_is_not_restarted(tmp_path, monkeypatch):
     monkeypatch.setenv("LOKY_MAX_MEMORY_LEAK_SIZE", "1e6")  # in place of its 300 MB
     assert len(set(run_jobs(jobs.hold_memory, range(8), POOL, tmp_path))) <= 2

@@ -70,7 +70,8 @@ def local_pool(width: int) -> Iterator[Pool]:
     from loky import ProcessPoolExecutor
     from loky.backend import resource_tracker as loky_tracker
 
-    with with_variables(**_SAFE_PATH):  # two processes that loky would start by itself
+    # loky's two helper processes. They remove the locks that Ctrl-C leaves, and need not say so.
+    with with_variables(**_SAFE_PATH, PYTHONWARNINGS="ignore:resource_tracker"):
         resource_tracker.ensure_running()
         loky_tracker.ensure_running()
     watched, lifeline = Pipe(duplex=False)
