@@ -3,15 +3,18 @@ two are careless and one leaves. A push and a pull are each killed midway.
 
 Run `python benchmarks/campaign.py [ITEMS]`. Commands are timed as processes, start to end, beside
 a bare SDK import and export of the same tasks. All items share one clip, so cutting is left out.
-The votes enter in bulk, each under its annotator's own login: one by one they would take an hour.
+One by one the votes would take an hour, and an annotator cannot send them in bulk. So the builder
+does, and they are then signed over in the server's database.
 """
 
 import json
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 from label_studio_sdk import LabelStudio
@@ -19,6 +22,8 @@ from label_studio_sdk import LabelStudio
 from firsthand.annotate import invite, serve, set_state, vouch
 from firsthand.annotate.accounts import signed_in
 from firsthand.annotate.api_client import connect
+from firsthand.annotate.credentials import server_folder
+from firsthand.annotate.environment import DATABASE
 from firsthand.annotate.form import form_for
 from firsthand.demo.scenes import draw_scenes
 from firsthand.schemas import quiet, seeded
@@ -103,14 +108,25 @@ def work(workspace, server, logins):
             {"task": t["id"], "result": form(asked[key := t["data"]["key"]], login.name, key)}
             for t in tasks
         ]
-        with signed_in(server.url, "/user/login/", login.email, login.password) as session:
+        with signed_in(server.url, "/user/login/", server.email, server.password) as session:
             path = f"/api/projects/{project}/import/predictions"
             session.post(path, json=forms).raise_for_status()
             path = f"/api/dm/actions?id=predictions_to_annotations&project={project}"
             chosen = {"all": False, "included": [task["id"] for task in tasks]}
             session.post(path, json={"selectedItems": chosen}).raise_for_status()
+        sign_over(workspace, project, login)
         cast += len(tasks)
     return cast
+
+
+def sign_over(workspace, project, login):
+    """Make the annotations in a project its owner's."""
+    user = workspace.ballots.find_annotator(login.name).user_id
+    sql = (
+        "UPDATE task_completion SET completed_by_id = ?1, updated_by_id = ?1 WHERE project_id = ?2"
+    )
+    with closing(sqlite3.connect(server_folder(workspace) / DATABASE, timeout=60)) as db, db:
+        db.execute(sql, (user, project))
 
 
 def bare_sdk(server, there):

@@ -27,8 +27,8 @@ def pytest_collection_modifyitems(items):
     """One worker takes the tests that share a Label Studio. The slow tests start first."""
     items.sort(key=lambda test: not test.get_closest_marker("slow"))
     for test in items:
-        if "served" in test.fixturenames:
-            test.add_marker(pytest.mark.xdist_group("served"))
+        for server in {"served", "existing"}.intersection(test.fixturenames):
+            test.add_marker(pytest.mark.xdist_group(server))
 
 
 @pytest.fixture(autouse=True)

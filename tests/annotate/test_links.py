@@ -149,9 +149,9 @@ def test_a_task_that_someone_else_has_open_sends_no_one_in_a_circle(campaign):
 
 
 def test_on_an_existing_server_the_invitation_leads_to_the_baseline(
-    served, workspace, footage, monkeypatch
+    existing, workspace, footage, monkeypatch
 ):
-    _, server, _ = served
+    server = existing
     monkeypatch.setenv(TOKEN_VARIABLE, server.token)
     workspace.set("annotate", "url", value=server.url)
     add(workspace, [footage / "a.mp4"])

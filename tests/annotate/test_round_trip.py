@@ -71,9 +71,9 @@ def test_sign_up_is_closed_and_clips_need_a_login(campaign):
 def test_what_cannot_count_is_reported_once_and_no_vote_is_lost(campaign):
     c = campaign(rows(7))
     push(c.workspace)
-    ann, ben, _ = c.team
+    ann = c.team[0]
     edited, twice, invalid, skipped, tampered, deleted, borrowed = tasks_of(c.server, ann)
-    with session_of(c.server, ann) as hers, session_of(c.server, ben) as his:
+    with session_of(c.server, ann) as hers, api(c.server) as builder:
         ids = {
             task["id"]: submit(hers, task, answer=first_option(task), fits="yes")
             for task in (edited, twice, tampered, deleted)
@@ -81,12 +81,12 @@ def test_what_cannot_count_is_reported_once_and_no_vote_is_lost(campaign):
         assert pull(c.workspace).votes == 4
         other = {"result": result(answer="none", typed=["a bucket"], fits="no")}
         hers.patch(f"/api/annotations/{ids[edited['id']]}/", json=other).raise_for_status()
-        his.patch(f"/api/annotations/{ids[tampered['id']]}/", json=other).raise_for_status()
-        his.delete(f"/api/annotations/{ids[deleted['id']]}/").raise_for_status()
+        builder.patch(f"/api/annotations/{ids[tampered['id']]}/", json=other).raise_for_status()
+        builder.delete(f"/api/annotations/{ids[deleted['id']]}/").raise_for_status()
         submit(hers, twice, answer="none", fits="no")
         submit(hers, invalid, answer="ZZZ", fits="yes")
         submit(hers, skipped, skip=True)
-        submit(his, borrowed, answer=first_option(borrowed), fits="yes")
+        submit(builder, borrowed, answer=first_option(borrowed), fits="yes")
     pulled = pull(c.workspace)
     assert (pulled.votes, pulled.edits, pulled.skips, pulled.total) == (0, 1, 1, 4)
     codes = {problem.code for problem in pulled.problems}

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from support.records import row, write_rows
 from support.studio import api, labelling, project_of, session_of, submit, tasks_of
+from support.trespass import ROWS, internals, try_everything
 
 from firsthand.annotate import invite, pull, push, serve
 from firsthand.annotate.accounts import signed_in
@@ -39,8 +40,8 @@ def personal_token(server):
 
 
 @pytest.mark.parametrize("kind", ["legacy", "personal"])
-def test_an_existing_server_is_sent_the_clips(served, workspace, footage, monkeypatch, kind):
-    _, server, _ = served
+def test_an_existing_server_is_sent_the_clips(existing, workspace, footage, monkeypatch, kind):
+    server = existing
     token = server.token if kind == "legacy" else personal_token(server)
     monkeypatch.setenv(TOKEN_VARIABLE, token)
     workspace.set("annotate", "url", value=server.url)
@@ -54,9 +55,9 @@ def test_an_existing_server_is_sent_the_clips(served, workspace, footage, monkey
 
 
 def test_an_existing_server_gets_no_private_footage_and_a_bad_token_is_named(
-    served, workspace, footage, monkeypatch, cli
+    existing, workspace, footage, monkeypatch, cli
 ):
-    _, server, _ = served
+    server = existing
     workspace.set("annotate", "url", value=server.url)
     for token, said in (("", "needs a token"), ("0" * 40, f"Check {TOKEN_VARIABLE}")):
         monkeypatch.setenv(TOKEN_VARIABLE, token)
@@ -64,9 +65,11 @@ def test_an_existing_server_gets_no_private_footage_and_a_bad_token_is_named(
         assert (refused.code, said in refused.err) == (2, True)
     monkeypatch.setenv(TOKEN_VARIABLE, server.token)
     add(workspace, [write_rows(footage / "own.jsonl", [row()])], local_only=True)
-    invite(workspace, [f"private {n}" for n in "abc"])
+    invited = cli(workspace, "annotate", "invite", *(f"private {n}" for n in "abc"))
+    assert "Blindness is not enforced" in invited.err
     pushed = push(workspace)
     assert (pushed.tasks, "local_only" in pushed.held_back["q1"]) == (0, True)
+    assert "can still log in" in cli(workspace, "annotate", "leave", "private a").err
 
 
 @pytest.mark.parametrize("kind", ["JSON", "JSON_MIN", "CSV"])
@@ -148,4 +151,17 @@ def test_postgresql_behind_serve_and_a_public_address(workspace, footage, postgr
         login = one_vote_comes_back(workspace, server, footage, ["ann", "ben", "cy"])
         assert login.link.startswith("https://studio.lab.example/firsthand/#")
     assert run("psql", "-Atc", "SELECT count(*) FROM task_completion", database) == "1\n"
+    assert not list(workspace.root.glob("label-studio/*.sqlite3"))
+
+
+@pytest.mark.long
+def test_the_guard_holds_on_postgresql(workspace, footage, postgres, monkeypatch):
+    monkeypatch.setenv("PGPASSWORD", "p@ss word")
+    workspace.set("annotate", "database", value=postgres[0])
+    add(workspace, [write_rows(footage / "own.jsonl", ROWS)])
+    with serve(workspace) as server:
+        team = invite(workspace, ["ann", "ben", "cy", "di"])
+        routes, ways = internals(workspace, server, team[0])
+        try_everything(workspace, server, team, routes, ways, thorough=True)
+        assert pull(workspace).votes == 2
     assert not list(workspace.root.glob("label-studio/*.sqlite3"))

@@ -24,7 +24,7 @@ def import_votes(workspace: Workspace, paths: Iterable[Path | str]) -> Pulled:
         paths: Label Studio exports, as JSON, JSON-MIN or CSV.
     """
     with workspace.exclusive("annotate"):
-        recorder, tasks = VoteRecorder(workspace), []
+        recorder, tasks = VoteRecorder(workspace, from_files=True), []
         for path in map(Path, paths):
             found = _tasks(path, recorder)
             ours = [task for task in found if recorder.assignment(task)]

@@ -34,6 +34,19 @@ def _follow_the_workspace() -> None:
     storage.objects.filter(title="clips").update(path=str(clips))
 
 
+def _require_guard() -> None:
+    """Label Studio tells its version to anyone, and the guard only to those who are logged in."""
+    client = importlib.import_module("django.test").Client()
+    if client.get("/api/version/").status_code != 401:
+        sys.exit("The guard that keeps annotators apart is not loaded. Install firsthand again")
+
+
+def _void_sign_up_links() -> None:
+    """Without the guard, any annotator could read the link. `invite` asks for it each time."""
+    for organization in importlib.import_module("organizations.models").Organization.objects.all():
+        organization.reset_token()
+
+
 if __name__ == "__main__":
     threading.Thread(target=_end_with_parent, daemon=True).start()
     # Its pages make the server fetch tips from GitHub, and no setting turns that off.
@@ -45,6 +58,8 @@ if __name__ == "__main__":
     listen = server._app_run  # called once Django is set up; the version is pinned
 
     def tuned(**address: object) -> None:
+        _require_guard()
+        _void_sign_up_links()
         _speed_up_exports()
         _follow_the_workspace()
         listen(**address)

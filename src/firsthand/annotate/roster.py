@@ -10,6 +10,9 @@ from firsthand.schemas import BUILDER, digest
 from firsthand.verify import status
 from firsthand.workspace import Workspace, counts, write_whole
 
+# The `import_id` that the server gives to each annotation that is made under its guard.
+GUARD_MARK = -1
+
 
 def project_tag(identity: str, owner: str, form: str) -> str:
     """What marks a person's project for a form, in the workspace that has this identity."""
@@ -66,6 +69,7 @@ def write_roster(workspace: Workspace) -> None:
             for name, email, state in [*team, (BUILDER, ADMIN, "active")]
         ]
         roster: dict[str, object] = {"people": people, "settled": _settled(workspace)}
+        roster["guard_mark"] = GUARD_MARK
         if crowd := CrowdStore(workspace).crowd():
             workers = [p.email for p in workspace.ballots.annotators().values() if p.crowd]
             roster["crowd"] = {"token": crowd.token, "workers": workers}

@@ -19,7 +19,8 @@ from firsthand.workspace.ballots import current_acts
 def set_state(workspace: Workspace, names: Sequence[str], state: AnnotatorState) -> list[Annotator]:
     """Mark people as `left`, `excluded` or `active`. Nothing is deleted, so it can be undone.
 
-    Their open tasks, and the items of the excluded, go to others at the next push.
+    Their open tasks, and the items of the excluded, go to others at the next push. On our own
+    server, the login of someone who has left or is excluded ends at once.
 
     Args:
         workspace: The workspace whose team changes.

@@ -11,6 +11,7 @@ from firsthand.annotate.form import FormTask, TaskForm, form_for, items_on_hold
 from firsthand.annotate.form_values import FormValues, JsonObject
 from firsthand.annotate.pull_counts import Problem, Pulled, count_stored
 from firsthand.annotate.rewrites import as_rewritten, edited_since, follow_ruling
+from firsthand.annotate.roster import GUARD_MARK
 from firsthand.schemas import BUILDER, Annotator, Assignment, Item, Ruling, Vote, digest
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import duty
@@ -23,8 +24,10 @@ _SAID = {"answer", "fits", "typed", "time", "tags", "turns", "action", "comment"
 class VoteRecorder:
     """Stores the annotations that are new, and gathers in `result` what it stored or refused."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *, from_files: bool = False) -> None:
         self._workspace, self._ballots = workspace, workspace.ballots
+        # Anyone can write the guard's mark into a file, or on a server that is not ours.
+        self._trusts_mark = not (from_files or workspace.settings.annotate.url)
         self._revision = cache(workspace.items.revision)
         self._assignments = {a.key: a for a in self._ballots.assignments()}
         builder = int(workspace.db.notes("workspace").get("builder-id", 0))
@@ -205,6 +208,7 @@ class VoteRecorder:
             "cast_at": at,
             "updated_at": _updated_at(note),
             "seconds": seconds if timed else None,
+            "guarded": self._trusts_mark and note.get("import_id") == GUARD_MARK,
         }
         form, values = self.form(a), FormValues(note["result"])
         if a.purpose == "adjudicate":

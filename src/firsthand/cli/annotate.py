@@ -91,6 +91,10 @@ def invite(
         say("Each link signs its owner in and covers all their tasks, so send it privately.")
     else:
         say("On this server a link leads to one project. `push` and `baseline` print any others.")
+        warn(
+            "Blindness is not enforced on this server. Every member can read, change and delete "
+            "the others' answers, and see the references. The data card will say so."
+        )
     finish({"annotators": logins}, command("annotate push"))
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from firsthand.cli.output import Json, command, finish, open_workspace, plural, say, table
+from firsthand.cli.output import Json, command, finish, open_workspace, plural, say, table, warn
 
 if TYPE_CHECKING:
     from firsthand.schemas import Estimate
@@ -56,17 +56,25 @@ def _set_state(names: list[str], state: "AnnotatorState", effect: str) -> None:
 
     with open_workspace() as workspace:
         people = set_state(workspace, names, state)
+        existing_server = workspace.settings.annotate.url
     say(f"{', '.join(person.name for person in people)}: {effect}")
+    if not existing_server:
+        say("They can log in." if state == "active" else "Their login has ended.")
+    elif state != "active":
+        warn(
+            f"They can still log in to {existing_server}, and read and change everyone's work. "
+            "Ask its administrator to remove them."
+        )
     finish({"annotators": people}, command("annotate push"))
 
 
 def leave(names: Names, json: Json = False) -> None:
-    """Pass someone's open tasks to the others. Their votes still count."""
+    """End someone's login, and pass on their open tasks. Their votes still count."""
     _set_state(names, "left", "their votes count, and their open tasks go to the others.")
 
 
 def exclude(names: Names, json: Json = False) -> None:
-    """Stop counting someone's votes, and reopen their items. Nothing is deleted."""
+    """End someone's login, and stop counting their votes. Nothing is deleted."""
     _set_state(names, "excluded", "their votes are kept but do not count, and their items reopen.")
 
 

@@ -103,6 +103,8 @@ def render_card(
     hidden = edition.withheld if edition.blanked else ()
     contents, kinds = Contents(items, human), sections(judged, placed, hidden, settings)
     votes = [vote for entry in released for vote in entry.votes]
+    answers = [*(vote for entry in judged for vote in entry.votes), *workspace.ballots.baseline()]
+    guarded = Counter(vote.guarded for vote in answers if vote.cast_by == "person")
     by_source = Counter(
         source
         for item in items
@@ -146,6 +148,8 @@ def render_card(
         prompts=sorted({pair for item in items for pair in item.origin.prompts.items()}),
         dropped=workspace.items.drop_counts(),
         cast=Counter(vote.cast_by for entry in judged for vote in entry.votes),
+        guarded=guarded[True],
+        unguarded=guarded[False],
         seen_before=sum(vote.seen_before for entry in judged for vote in entry.votes),
         decided_by=sum((Counter(kind.verified.decided_by) for kind in kinds), Counter[str]()),
         verdicts=VERDICTS,

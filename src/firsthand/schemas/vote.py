@@ -60,6 +60,7 @@ class Act(Record):
     One whose `purpose` is a check or practice measures the annotator, and decides no verdict.
     Nor does a `baseline` act, which is a blind answer to be scored like a model's.
     An edit that is `retracted` takes the answer back, as when its annotator turns it into a skip.
+    It is `guarded` if it was cast on a server that kept each person to their own work.
     """
 
     item: str
@@ -73,6 +74,7 @@ class Act(Record):
     cast_at: str = ""
     updated_at: str = ""
     seconds: float | None = None
+    guarded: bool = Field(default=False, exclude_if=not_)
     retracted: bool = Field(default=False, exclude_if=not_)
 
 
