@@ -91,7 +91,7 @@ def test_the_report_lists_every_kind(workspace, footage, written):
     workspace.items.set_withdrawn("calm", "a face is visible")
     shown = written(clip_mb=5)
     assert "Stored 5 none dropped In annotation 4 less 1 withdrawn Verified 4" in shown.text
-    assert "from 3 marks on 1 item" in shown.text
+    assert "from 3 first-round marks on 1 item" in shown.text
     assert shown.items["knocks"]["references"] == ["Thirteen.", "A baker's dozen."]
     pan = shown.items["pan-on-topic"]
     assert (pan["time"], [vote["time"] for vote in pan["votes"]]) == (1.25, [1, 1.5, 1.25])

@@ -67,9 +67,9 @@ def test_agreement_is_that_of_verify_and_undefined_has_its_reason(workspace, put
     for n in range(6):
         put(f"x{n}", [n % 3, n % 3, n % 2], source=f"s{n % 2}")
     cast(workspace, put("y", scenario="y"), round=2)
-    alpha, text = verify(workspace).overall.answer.alpha, written().text
+    alpha, text = verify(workspace).first_round.overall.answer.alpha, written().text
     assert f"{alpha.value:.2f} {alpha.low:.2f} to {alpha.high:.2f}" in text
-    assert all(f"The answer, by {kind}" in text for kind in ("scenario", "source", "round"))
+    assert all(f"the answer, by {kind}" in text for kind in ("scenario", "source", "round"))
     assert "y 1 1.00 no interval undefined 1 undefined 1" in text
     assert "1 Undefined: every vote is the same label" in text
 

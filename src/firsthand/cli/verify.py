@@ -18,7 +18,7 @@ from firsthand.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from firsthand.verify import GroupAgreement, Verified
+    from firsthand.verify import GroupAgreement, Measured, Verified
 
 
 def verify(
@@ -68,40 +68,56 @@ def show_verified(result: "Verified") -> None:
     from firsthand.verify.verdicts import verdict_rules
 
     show_verdicts({name: group.verdicts for name, group in result.scenarios.items()})
-    if not result.cast_by:
+    first, released = result.first_round, result.released
+    if not first.overall.fit.votes:
         return
     if set(result.decided_by) - {"majority"}:
         say(f"Decided: {counted({f'by the {by}': n for by, n in result.decided_by.items()})}.")
-    # Kinds ask different things, so one figure for all of them would mean little.
-    kinds = {f"{kind} items": group for kind, group in result.kinds.items()}
-    groups: dict[str, GroupAgreement] = kinds if len(kinds) > 1 else {"all": result.overall}
+    by_kind = len(first.kinds) > 1  # kinds ask different things, so one figure would mean little
+    groups = _main_groups(first, by_kind)
     for kind, found in (
-        ("", result.scenarios),
-        ("source ", result.sources),
-        ("round ", result.rounds),
+        ("", first.scenarios),
+        ("source ", first.sources),
+        ("round ", first.rounds),
     ):
         groups |= {kind + name: group for name, group in found.items() if len(found) > 1}
-    measures = {name: group.answer for name, group in groups.items()}
-    rows = [(n, m.raw_agreement, m.alpha, m.fleiss_kappa, m.gwet_ac1) for n, m in measures.items()]
-    table(["Agreement on the answer", "Raw", "Alpha", "Fleiss' kappa", "Gwet's AC1"], rows)
+    say("Agreement on the answer. Brackets: 95% intervals.")
+    _show_agreement("First round, as cast", groups)
+    say("That includes items that were later rewritten, edited, rejected or withdrawn.")
+    if released.overall.items:
+        _show_agreement("Released items only", _main_groups(released, by_kind))
+        say("Those are the accepted and corrected items, which were chosen because people agree.")
     if result.first_two:
         say("It is measured on each item's first two votes, as a third is not always asked for.")
-    fit = result.overall.fit
-    say(f"Agreement on fit: raw {fit.raw_agreement}, alpha {fit.alpha}. Brackets: 95% intervals.")
-    for kind in result.kinds:
+    measures, fit = [group.answer for group in groups.values()], first.overall.fit
+    say(f"Agreement on fit, in the first round: raw {fit.raw_agreement}, alpha {fit.alpha}.")
+    for kind in first.kinds:
         if note := verdict_rules(kind).agreement_note:
             say(note)
-    if times := result.times:
+    if times := first.times:
         say(
-            f"Agreement on the time: interval alpha {times.alpha}, from {times.marks:,} marks on "
-            f"{plural(times.items, 'item')}. An item's marks typically span {times.spread:.2f} s."
+            f"Agreement on the time: interval alpha {times.alpha}, from {times.marks:,} "
+            f"first-round marks on {plural(times.items, 'item')}. "
+            f"An item's marks typically span {times.spread:.2f} s."
         )
     if result.tags:
         say(f"Votes that name a fault of the video: {counted(result.tags).replace('_', ' ')}.")
-    for reason in dict.fromkeys(m.alpha.reason for m in [*measures.values(), fit, times] if m):
+    for reason in dict.fromkeys(m.alpha.reason for m in [*measures, fit, times] if m):
         if reason:
             say(f"Undefined: {reason}")
-    for warning in result.overall.answer.warnings:
+    for warning in first.overall.answer.warnings:
         warn(warning)
     if simulated := result.cast_by.get("simulation"):
         warn(f"{simulated:,} of the {sum(result.cast_by.values()):,} votes are simulated.")
+
+
+def _main_groups(measured: "Measured", by_kind: bool) -> "dict[str, GroupAgreement]":
+    if not by_kind:
+        return {"all": measured.overall}
+    return {f"{kind} items": group for kind, group in measured.kinds.items()}
+
+
+def _show_agreement(heading: str, groups: "Mapping[str, GroupAgreement]") -> None:
+    measures = {name: group.answer for name, group in groups.items()}
+    rows = [(n, m.raw_agreement, m.alpha, m.fleiss_kappa, m.gwet_ac1) for n, m in measures.items()]
+    table([heading, "Raw", "Alpha", "Fleiss' kappa", "Gwet's AC1"], rows)

@@ -17,7 +17,7 @@ from firsthand.schemas import sets_of
 from firsthand.schemas.kinds import rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
-from firsthand.verify import VERDICTS, Judged
+from firsthand.verify import VERDICTS, Judged, first_round
 from firsthand.workspace import Workspace
 from firsthand.workspace.attempts import video_attempts
 
@@ -97,11 +97,14 @@ def render_card(
         human: The blind answers, whether or not this folder may hold them.
     """
     settings, recordings = workspace.settings, workspace.footage.all()
+    first = first_round(workspace, judged)
+    has_first_round = first != list(judged) and not edition.blanked
+    first = _without_telling_scenarios(first, placed, splits)
     judged = _without_telling_scenarios(judged, placed, splits)
     released = [entry for entry in judged if entry.item.id in placed]
     items = [entry.item for entry in released]
     hidden = edition.withheld if edition.blanked else ()
-    contents, kinds = Contents(items, human), sections(judged, placed, hidden, settings)
+    contents, kinds = Contents(items, human), sections(judged, first, placed, hidden, settings)
     votes = [vote for entry in released for vote in entry.votes]
     answers = [*(vote for entry in judged for vote in entry.votes), *workspace.ballots.baseline()]
     guarded = Counter(vote.guarded for vote in answers if vote.cast_by == "person")
@@ -137,6 +140,7 @@ def render_card(
         clips=clips,
         contents=contents,
         sections=kinds,
+        has_first_round=has_first_round,
         footage_sources={recordings[id_].source for id_ in contents.recordings},
         cards={kind: card_of(kind) for kind in contents.kinds},
         card_of=card_of,

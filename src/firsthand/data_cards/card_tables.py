@@ -38,17 +38,22 @@ class KindSection(NamedTuple):
 
 
 def sections(
-    judged: Sequence[Judged], placed: Mapping[str, str], hidden: Container[str], settings: Settings
+    judged: Sequence[Judged],
+    first: Sequence[Judged],
+    placed: Mapping[str, str],
+    hidden: Container[str],
+    settings: Settings,
 ) -> list[KindSection]:
     """One for each kind that was voted on or is released. `hidden` are the splits whose answers
-    are withheld."""
+    are withheld, and `first` is as `first_round` gives it."""
     found = []
     for kind in in_kind_order(entry.item.kind for entry in judged):
         own = [entry for entry in judged if entry.item.kind == kind]
         released = [entry for entry in own if entry.item.id in placed]
-        if not released and not any(entry.votes for entry in own):
+        own_first = [entry for entry in first if entry.item.kind == kind]
+        if not released and not any(entry.votes for entry in own_first):
             continue
-        card, verified = card_of(kind), summarise(own, settings)
+        card, verified = card_of(kind), summarise(own, settings, first=own_first, released=placed)
         items = [without_answer(i) if placed[i.id] in hidden else i for i, _, _ in released]
         splits, tables = [placed[item.id] for item in items], {}
         if items:

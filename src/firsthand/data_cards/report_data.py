@@ -28,7 +28,7 @@ from firsthand.data_cards.report_tables import (
 )
 from firsthand.schemas import DEFAULT_KIND, FirsthandError, Progress, quiet
 from firsthand.schemas.scenarios import in_order
-from firsthand.verify import judge, quality, summarise
+from firsthand.verify import first_round, judge, quality, summarise
 from firsthand.workspace import Workspace
 from firsthand.workspace.attempts import video_attempts
 
@@ -72,7 +72,9 @@ def report(
     progress("Measuring agreement and quality")
     people = quality(workspace)
     judged = judge(workspace)
-    verified = summarise(judged, workspace.settings, _SUSPECTS)
+    verified = summarise(
+        judged, workspace.settings, _SUSPECTS, first=first_round(workspace, judged)
+    )
     suspects = {s.item: s for s in verified.suspects if s.doubt >= _LEAST_DOUBT}
     clips = embed(workspace, judged, suspects, clip_mb, progress)
 
@@ -87,7 +89,7 @@ def report(
     kinds = Counter(item.kind for item in [*(e.item for e in judged), *withdrawn])
     without_clip = Counter(clips.absent.values()) + Counter(withdrawn=len(withdrawn))
     latest, rulings = latest_release(workspace), workspace.ballots.rulings()
-    cells = pair_cells(verified.pairs)
+    cells = pair_cells(verified.first_round.pairs)
     paired = {name for name, _ in cells}
     leaderboards, warnings = boards(workspace)
     diagnoses, unread = diagnosis_cards(workspace)

@@ -64,20 +64,27 @@ def agreement_table(verified: Verified) -> IntervalTable:
     def row(label: str, found: Agreement) -> EstimateRow:
         return EstimateRow(label, found.items, [getattr(found, measure) for measure in _MEASURES])
 
-    overall = verified.overall
+    first = verified.first_round
     groups = {
-        "All items": [row("on the answer", overall.answer), row("on whether it fits", overall.fit)]
+        title: [row("on the answer", found.answer), row("on whether it fits", found.fit)]
+        for title, found in (
+            ("First round, as cast", first.overall),
+            ("Released items only", verified.released.overall),
+        )
+        if found.items
     }
     for kind, named in {
-        "kind": list(verified.kinds.items()),
-        "scenario" if group_noun(verified.kinds) == "scenario" else "group": [
-            (spoken(name), group) for name, group in verified.scenarios.items()
+        "kind": list(first.kinds.items()),
+        "scenario" if group_noun(first.kinds) == "scenario" else "group": [
+            (spoken(name), group) for name, group in first.scenarios.items()
         ],
-        "source": list(verified.sources.items()),
-        "round": [(f"round {name}", group) for name, group in verified.rounds.items()],
+        "source": list(first.sources.items()),
+        "round": [(f"round {name}", group) for name, group in first.rounds.items()],
     }.items():
         if len(named) > 1:  # a single group would repeat the first row
-            groups[f"The answer, by {kind}"] = [row(name, group.answer) for name, group in named]
+            groups[f"First round: the answer, by {kind}"] = [
+                row(name, group.answer) for name, group in named
+            ]
     estimates = (e for rows in groups.values() for row in rows for e in row.estimates)
     return IntervalTable(list(_MEASURES.values()), groups, Axis.around(estimates))
 

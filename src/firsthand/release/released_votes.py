@@ -1,15 +1,19 @@
 """The votes, rulings and blind human answers of a release, without names."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from firsthand.schemas import BUILDER, Item, Vote
+from firsthand.schemas import BUILDER, Item, Vote, digest
+from firsthand.schemas.kinds import in_kind_order
 from firsthand.sources.kind_columns import columns_of
-from firsthand.verify import Judged
+from firsthand.verify import Judged, first_round
+from firsthand.verify.verdicts import verdict_rules
+from firsthand.verify.vote_summary import agreement_of, measured_votes
 from firsthand.workspace import Workspace
 
 VOTES, RULINGS = "votes.jsonl", "rulings.jsonl"
+AGREEMENT, FIRST_ROUND = "agreement.json", "first_round.jsonl"
 _PUBLIC_VOTE = {"revision", "answer", "fits", "cast_by", "seen_before", "round"}
 _PUBLIC_RULING = {"revision", "action", "answer", "time", "cast_by"}
 _json = json.JSONEncoder(sort_keys=True).encode
@@ -19,7 +23,7 @@ JsonLine = dict[str, object]
 def write_votes(
     workspace: Workspace, folder: Path, judged: Sequence[Judged], aliases: Mapping[str, str]
 ) -> None:
-    """The votes that count. Those on items left out let the agreement be recomputed.
+    """The votes that count, also on items that are left out.
     Comments and typed answers stay behind, since they may name people."""
     names, rulings = _numbered(workspace), workspace.ballots.rulings()
     lines: dict[str, list[JsonLine]] = {VOTES: [], RULINGS: []}
@@ -34,6 +38,53 @@ def write_votes(
             lines[RULINGS].append(ruling.model_dump(include=_PUBLIC_RULING) | about | who)
     for name, records in lines.items():
         write_lines(folder / name, records)
+
+
+def write_agreement(
+    workspace: Workspace, folder: Path, judged: Sequence[Judged], released: Collection[str]
+) -> None:
+    """Each kind's agreement on the answer, in the first round and on the `released` ids.
+
+    It is a file of its own because earlier versions refuse a manifest that has a new key.
+    """
+
+    def figures(entries: Iterable[Judged], kind: str) -> JsonLine:
+        own = [entry for entry in entries if entry.item.kind == kind and entry.votes]
+        found = agreement_of(own, workspace.settings).answer
+        # Rounded, so that the same workspace gives the same bytes on every machine.
+        raw, alpha = (e.value and round(e.value, 4) for e in (found.raw_agreement, found.alpha))
+        return {"items": len(own), "raw_agreement": raw, "alpha": alpha}
+
+    first, kept = first_round(workspace, judged), [e for e in judged if e.item.id in released]
+    by_kind = {
+        kind: {"first_round": figures(first, kind), "released": figures(kept, kind)}
+        for kind in in_kind_order(entry.item.kind for entry in first if entry.votes)
+    }
+    (folder / AGREEMENT).write_bytes(json.dumps(by_kind, indent=2).encode() + b"\n")
+
+
+def write_first_round(workspace: Workspace, folder: Path, judged: Sequence[Judged]) -> None:
+    """What it takes to recompute the first round's agreement, if `VOTES` is not enough.
+
+    Items and labels are mere numbers, so that nothing is told of a withdrawn item.
+    """
+    first, names = first_round(workspace, judged), _numbered(workspace)
+    if first == list(judged):
+        return
+    rows = [
+        (digest(unit), item.kind, names[vote.annotator], str(label), vote.fits)
+        for item, votes, _ in measured_votes(first, workspace.settings)
+        for vote in votes
+        for unit, label in verdict_rules(item.kind).labels(item, vote).items()
+    ]
+    units, labels = ({x: n for n, x in enumerate(sorted({r[c] for r in rows}))} for c in (0, 3))
+    write_lines(
+        folder / FIRST_ROUND,
+        (
+            {"item": units[u], "kind": kind, "annotator": who, "label": labels[said], "fits": fits}
+            for u, kind, who, said, fits in sorted(rows)
+        ),
+    )
 
 
 def _vote(item: Item, vote: Vote) -> JsonLine:

@@ -16,7 +16,14 @@ from firsthand.release.clips import bundled_clips
 from firsthand.release.dataset_loaders import write_loaders
 from firsthand.release.integrity_check import check
 from firsthand.release.privacy_filter import Scrubber
-from firsthand.release.released_votes import JsonLine, human_answers, write_lines, write_votes
+from firsthand.release.released_votes import (
+    JsonLine,
+    human_answers,
+    write_agreement,
+    write_first_round,
+    write_lines,
+    write_votes,
+)
 from firsthand.release.splits import assign_splits, ties
 from firsthand.release.version_diff import VersionRows, compare, contents_of
 from firsthand.release.versions import PRIVATE, complete, staging, versions
@@ -231,6 +238,9 @@ def _write(
                 folder / table_name(kind, name), [r for r in rows[name] if r["kind"] == kind]
             )
     write_votes(workspace, folder, voted, made.aliases)
+    write_agreement(workspace, folder, made.judged, placed)
+    if not edition.blanked:
+        write_first_round(workspace, folder, made.judged)
     if human:
         write_lines(folder / HUMAN_ANSWERS, human)
     write_audit(folder, audited)

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from firsthand.verify.first_votes import first_round
 from firsthand.verify.item_history import Story, show
 from firsthand.verify.item_verdicts import Judged, current_items, judge
 from firsthand.verify.verdicts import VERDICTS, decide, settled
@@ -12,7 +13,8 @@ from firsthand.verify.workspace_status import Status, status
 _LAZY = {
     **dict.fromkeys(["Quality", "quality"], "annotator_quality"),
     **dict.fromkeys(
-        ["GroupAgreement", "Suspect", "Times", "Verified", "summarise", "verify"], "vote_summary"
+        ["GroupAgreement", "Measured", "Suspect", "Times", "Verified", "summarise", "verify"],
+        "vote_summary",
     ),
     "measure_votes": "vote_file",
 }
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from firsthand.verify.vote_file import measure_votes
     from firsthand.verify.vote_summary import (
         GroupAgreement,
+        Measured,
         Suspect,
         Times,
         Verified,
@@ -39,6 +42,7 @@ __all__ = [
     "VERDICTS",
     "GroupAgreement",
     "Judged",
+    "Measured",
     "Quality",
     "Status",
     "Story",
@@ -47,6 +51,7 @@ __all__ = [
     "Verified",
     "current_items",
     "decide",
+    "first_round",
     "judge",
     "measure_votes",
     "quality",

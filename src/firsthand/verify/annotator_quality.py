@@ -109,9 +109,11 @@ def quality(workspace: Workspace) -> list[Quality]:
                 if vote.time is not None and other.time is not None:
                     own.offsets.append(vote.time - other.time)
 
+    # Earlier revisions too: the items that were rewritten are those on which people differed.
     pending = Verdict(name="pending")
     skill = weigh(
-        [Judged(current[k], v, pending) for k, v in together.items() if k in current]
+        [Judged(current.get(k) or earlier(*k), v, pending) for k, v in together.items()],
+        by_revision=True,
     ).skill
     rows = [_row(person, counts, skill.get(name)) for name, person in people.items()]
     return sorted(rows, key=lambda row: (row.skill is None, -(row.skill or 0), row.annotator))

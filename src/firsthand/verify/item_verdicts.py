@@ -37,14 +37,17 @@ def most_answers(judged: Iterable[Judged]) -> int:
     return min(max(offered, default=2), _COUNTLESS)
 
 
-def weigh(judged: Sequence[Judged]) -> "Consensus":
+def weigh(judged: Sequence[Judged], *, by_revision: bool = False) -> "Consensus":
     """Fit the annotator-quality model to the votes. It learns one skill for each person, and no
-    confusions between answers, because an answer means nothing from one item to the next."""
+    confusions between answers, because an answer means nothing from one item to the next.
+
+    With `by_revision`, several revisions of an item may be given, and each is a unit of its own.
+    """
     from firsthand.stats import label_model  # `status` has no time to load NumPy
 
     votes = [vote for entry in judged for vote in entry.votes]
     return label_model(
-        [vote.item for vote in votes],
+        [f"{vote.item} {vote.revision}" if by_revision else vote.item for vote in votes],
         [vote.annotator for vote in votes],
         [stance(vote) for vote in votes],
         skill_only=True,

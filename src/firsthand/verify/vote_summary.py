@@ -1,13 +1,14 @@
 """`verify`: the verdicts, how far the annotators agree, and what to look at again."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from statistics import median
 
 from firsthand.schemas import RIGHT, VIDEO_FAULTS, Estimate
 from firsthand.schemas.scenarios import in_order
 from firsthand.stats import Agreement, PairAgreement, agreement, pairwise_cohen
+from firsthand.verify.first_votes import first_round
 from firsthand.verify.item_verdicts import Judged, judge, most_answers, weigh
 from firsthand.verify.verdicts import UNFIT, VERDICTS, verdict_rules
 from firsthand.workspace import Settings, Workspace
@@ -53,8 +54,29 @@ class Suspect:
 
 
 @dataclass(frozen=True)
+class Measured:
+    """The agreement on one set of votes: in all, by group, by pair of annotators and on times."""
+
+    overall: GroupAgreement
+    kinds: dict[str, GroupAgreement]
+    scenarios: dict[str, GroupAgreement]
+    sources: dict[str, GroupAgreement]
+    rounds: dict[str, GroupAgreement]
+    pairs: list[PairAgreement]
+    times: Times | None
+
+
+def _nothing_measured() -> Measured:
+    return Measured(_group([], _columns([]), 0), {}, {}, {}, {}, [], None)
+
+
+@dataclass(frozen=True)
 class Verified:
-    """`cast_by` counts votes by who or what cast them, and `seen_before` those whose annotator
+    """`first_round` is the agreement to report. It is on the votes as they were first cast, and
+    includes items that were later rewritten, edited or withdrawn. `released` is on the accepted
+    and corrected items alone. `overall` and its like are on every item's present revision.
+
+    `cast_by` counts votes by who or what cast them, and `seen_before` those whose annotator
     had already met the question. With `first_two`, agreement is on each item's first two votes.
     An item belongs to the round in which it was first voted on. `tags` counts the votes that name
     each fault of a video."""
@@ -73,6 +95,8 @@ class Verified:
     suspects: list[Suspect]
     times: Times | None
     tags: dict[str, int]
+    first_round: Measured = field(default_factory=_nothing_measured)
+    released: Measured = field(default_factory=_nothing_measured)
 
 
 def verify(workspace: Workspace, *, method: str | None = None, suspects: int = 20) -> Verified:
@@ -86,21 +110,66 @@ def verify(workspace: Workspace, *, method: str | None = None, suspects: int = 2
             the setting `annotate.method`.
         suspects: How many of the answers that are most likely to be wrong to list.
     """
-    return summarise(judge(workspace, method), workspace.settings, suspects)
+    judged = judge(workspace, method)
+    return summarise(judged, workspace.settings, suspects, first=first_round(workspace, judged))
 
 
-def summarise(judged: Sequence[Judged], settings: Settings, suspects: int = 0) -> Verified:
+def summarise(
+    judged: Sequence[Judged],
+    settings: Settings,
+    suspects: int = 0,
+    *,
+    first: Sequence[Judged] | None = None,
+    released: Collection[str] | None = None,
+) -> Verified:
     """The figures of `verify`, for items that are already judged.
 
     Args:
         judged: The items to measure, as `judge` gives them.
         settings: The workspace's settings, for the seed and the rule on third votes.
         suspects: How many of the answers that are most likely to be wrong to list.
+        first: The items as `first_round` gives them. The default is `judged`, which is right only
+            if no item was rewritten, edited or withdrawn.
+        released: The ids of the released items. The default is the accepted and corrected ones.
     """
-    # A third vote that is asked for only on disagreement would inflate agreement.
-    first_two = settings.annotate.early
-    measured = [entry._replace(votes=entry.votes[:2]) for entry in judged] if first_two else judged
+    kept = [e for e in judged if (e.verdict.answer if released is None else e.item.id in released)]
+    present = _measure(judged, settings)
 
+    def measure(entries: Sequence[Judged]) -> Measured:
+        return present if list(entries) == list(judged) else _measure(entries, settings)
+
+    votes = [vote for entry in judged for vote in entry.votes]
+    tags = Counter(tag for vote in votes for tag in vote.tags)
+    decided = (e.verdict.by for e in judged if e.verdict.name not in ("pending", "disputed"))
+    return Verified(
+        **vars(present),
+        first_two=settings.annotate.early,
+        decided_by=dict(sorted(Counter(decided).items())),
+        cast_by=dict(sorted(Counter(vote.cast_by for vote in votes).items())),
+        seen_before=sum(vote.seen_before for vote in votes),
+        disputed=[entry.item.id for entry in judged if entry.verdict.name == "disputed"],
+        suspects=_suspects(judged)[:suspects] if suspects > 0 else [],
+        tags={tag: tags[tag] for tag in VIDEO_FAULTS if tags[tag]},
+        first_round=measure(judged if first is None else first),
+        released=measure(kept),
+    )
+
+
+def measured_votes(judged: Sequence[Judged], settings: Settings) -> Sequence[Judged]:
+    """A third vote that is asked for only on disagreement is left out: it would bias agreement."""
+    if not settings.annotate.early:
+        return judged
+    return [entry._replace(votes=entry.votes[:2]) for entry in judged]
+
+
+def agreement_of(judged: Sequence[Judged], settings: Settings) -> GroupAgreement:
+    """The agreement on these items as one group."""
+    measured = measured_votes(judged, settings)
+    return _group(measured, _columns(map(_rows, measured)), settings.seed)
+
+
+def _measure(judged: Sequence[Judged], settings: Settings) -> Measured:
+    measured = measured_votes(judged, settings)
     tables = {entry.item.id: _rows(entry) for entry in measured}
 
     def group(members: Sequence[Judged]) -> GroupAgreement:
@@ -118,24 +187,14 @@ def summarise(judged: Sequence[Judged], settings: Settings, suspects: int = 0) -
             for key in in_order(groups)
         }
 
-    votes = [vote for entry in judged for vote in entry.votes]
-    tags = Counter(tag for vote in votes for tag in vote.tags)
-    decided = (e.verdict.by for e in judged if e.verdict.name not in ("pending", "disputed"))
-    return Verified(
+    return Measured(
         overall=overall,
         kinds=by(lambda entry: entry.item.kind),
         scenarios=by(lambda entry: entry.item.group),
         sources=by(lambda entry: entry.item.source),
         rounds=by(lambda entry: str(entry.votes[0].round) if entry.votes else None),
         pairs=pairwise_cohen(*_columns(tables.values()), seed=settings.seed),
-        first_two=first_two,
-        decided_by=dict(sorted(Counter(decided).items())),
-        cast_by=dict(sorted(Counter(vote.cast_by for vote in votes).items())),
-        seen_before=sum(vote.seen_before for vote in votes),
-        disputed=[entry.item.id for entry in judged if entry.verdict.name == "disputed"],
-        suspects=_suspects(judged)[:suspects] if suspects > 0 else [],
         times=_times(judged, settings.seed),
-        tags={tag: tags[tag] for tag in VIDEO_FAULTS if tags[tag]},
     )
 
 

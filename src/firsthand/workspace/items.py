@@ -123,6 +123,10 @@ class ItemStore:
         sql = "SELECT body FROM revisions WHERE item = ? ORDER BY revision"
         return [stored_item(body) for (body,) in self._db.run(sql, item_id)]
 
+    def revised(self) -> list[str]:
+        """The ids of the items that have more than one revision."""
+        return [id_ for (id_,) in self._db.run("SELECT item FROM revisions WHERE revision = 2")]
+
     def put(self, item: Item) -> Literal["added", "updated", "unchanged"]:
         """Store an item. New content under a known id is a new revision; a new task, source,
         option order or extra column is not, so the item keeps its votes."""
