@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 from support.records import row
-from support.studio import api, project_of, session_of, submit, tasks_of
+from support.studio import api, project_of, result, session_of, submit, tasks_of
 from support.trespass import ROUTES, ROWS, client, internals, try_everything
 
-from firsthand.annotate import environment, pull, push, serve
+from firsthand.annotate import environment, import_votes, pull, push, serve
 from firsthand.annotate.roster import write_roster
 from firsthand.schemas import FirsthandError
 
@@ -89,6 +89,27 @@ def test_a_login_ends_at_once_and_can_be_restored(four, cli, command):
     assert len(c.workspace.ballots.history()) == 1
     cli(c.workspace, "annotate", "admit", login.name)
     assert (statuses(), pull(c.workspace).total) == ({200}, 1)
+
+
+def test_only_a_vote_cast_under_the_guard_and_pulled_is_recorded_as_such(campaign, tmp_path):
+    c = campaign([row()])
+    push(c.workspace)
+    made = []
+    for login in c.team:
+        (task,) = tasks_of(c.server, login)
+        with session_of(c.server, login) as session:
+            made.append(submit(session, task, answer="none", typed=["a pot"], fits="no"))
+    with api(c.server) as builder, session_of(c.server, c.team[1]) as session:
+        export = builder.get(f"/api/projects/{project_of(c.team[0])}/export?exportType=JSON")
+        # As an answer from before the guard is, which is then changed under it.
+        builder.patch(f"/api/annotations/{made[1]}/", json={"import_id": None}).raise_for_status()
+        changed = {"result": result(answer="none", typed=["a cup"], fits="no")}
+        session.patch(f"/api/annotations/{made[1]}/", json=changed).raise_for_status()
+    (tmp_path / "export.json").write_bytes(export.content)
+    import_votes(c.workspace, [tmp_path / "export.json"])
+    pull(c.workspace)
+    assert [vote.guarded for vote in c.workspace.ballots.history()] == [False, False, True]
+    assert "token=" not in c.server.log.read_text()
 
 
 def test_an_account_that_is_not_on_the_team_gets_nothing(campaign):

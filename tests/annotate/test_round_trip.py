@@ -188,7 +188,9 @@ def test_skips_edits_and_deletions_read_the_same_from_a_real_server(campaign):
         pulled = push(c.workspace).pulled
         assert (pulled.votes, pulled.skips, pulled.total, pulled.problems) == (1, 1, 2, [])
 
-        hers.post(f"/api/annotations/{skips[0]}/convert-to-draft", json={}).raise_for_status()
+        # This is how the page cancels a skip.
+        hers.post(f"/api/tasks/{unskipped['id']}/drafts", json={"result": []}).raise_for_status()
+        hers.delete(f"/api/annotations/{skips[0]}/").raise_for_status()
         builder.delete(f"/api/annotations/{votes[1]}/").raise_for_status()
         pulled = push(c.workspace).pulled
         assert (pulled.total, [p.code for p in pulled.problems]) == (2, ["deleted-vote"])

@@ -29,6 +29,7 @@ def one_vote_comes_back(workspace, server, footage, names):
         assert b"ftyp" in session.get(task["data"]["video"]).content[:16]
         submit(session, task, answer="none", fits="no")
     assert pull(workspace).votes == 1
+    assert workspace.ballots.history()[0].guarded == (not workspace.settings.annotate.url)
     return login
 
 

@@ -29,6 +29,22 @@ def added(workspace, footage, *rows):
     return [workspace.items.get(row["id"]) for row in rows]
 
 
+@pytest.mark.parametrize(
+    ("guarded", "said"),
+    [
+        ((True, True), "Blindness was enforced: "),
+        ((True, False), "Blindness was enforced for 3 of 6 answers by people"),
+        ((False, False), "Blindness was not enforced."),
+    ],
+)
+def test_the_card_says_whether_blindness_was_enforced(workspace, footage, guarded, said):
+    items = added(workspace, footage, *(KNOCKS | {"id": f"s{n}"} for n in range(2)))
+    for item, was_guarded in zip(items, guarded, strict=True):
+        agree(workspace, item, guarded=was_guarded)
+    card, _ = described(workspace)
+    assert (said in card, card.count("Blindness was")) == (True, 1)
+
+
 def test_open_questions(workspace, footage):
     drafted = {"firsthand": {"origin": {"recipe": "sound"}}}
     rows = [KNOCKS | drafted | {"id": f"s{n}", "heard": n == 0} for n in range(3)]

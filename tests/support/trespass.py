@@ -84,7 +84,7 @@ def address(route, ids):
     """The route with each of its parameters filled in."""
     head = re.split(r"[<(]", route)[0]
     kind = next((kind for word, kind in _KINDS.items() if head.endswith(word)), "project")
-    kind = "user" if head.endswith("users/") else "skip" if "convert-to" in route else kind
+    kind = "user" if head.endswith("users/") else kind
     named = {"annotation_id": ids["annotation"], "user_pk": ids["user"], "format": "json"}
 
     def value(match):
@@ -105,6 +105,7 @@ def plain_attempts(route, theirs, methods):
 
 def mixed_attempts(route, own, theirs):
     """One's own ids, with one of theirs in each place in turn. None of these may succeed."""
+    own = own | {"annotation": own["skip"]}  # which, unlike an answer, may be deleted
     allowance, mine = ROUTES.OWN_WORK[route], {"project": own["project"]}
     query, other = mine | {"id": "next_task"}, theirs["project"]
     pointers = {"project": "project", "view": "view", "task": "task", "annotation": "annotation"}
@@ -135,6 +136,8 @@ def mixed_attempts(route, own, theirs):
             yield method, address(route, theirs), {"params": query}
         else:
             yield method, address(route, own), {"params": {"id": "next_task"}}
+        if allowance.record == "annotation":
+            yield method, address(route, theirs | {"annotation": theirs["skip"]}), {}
         if "annotation_id" in route:
             yield method, address(route, own | {"annotation": theirs["annotation"]}), {}
 

@@ -4,8 +4,6 @@ What a worker gets is decided by firsthand's `crowd_desk`. This only asks, logs 
 """
 
 import hmac
-import logging
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -86,12 +84,3 @@ class LeadWorkersBack:
         else:  # the builder may have tried the link in their own browser
             goes_back = name not in ("logout", "user-login")
         return redirect(PAGE) if goes_back else None
-
-
-def _hide_link(record: logging.LogRecord) -> bool:
-    record.msg, record.args = re.sub(rf"({PAGE})\S+", r"\1[link]", record.getMessage()), ()
-    return True
-
-
-for _logger in ("django.server", "django.request"):
-    logging.getLogger(_logger).addFilter(_hide_link)

@@ -25,6 +25,7 @@ _RECORDS = {
 }
 # The fields of a body that point to a second record. The page sends 0, or a deleted one's id.
 _POINTERS = {
+    "annotation": "annotation",
     "draft_id": "draft",
     "parent_annotation": "annotation",
     "parent_prediction": "prediction",
@@ -78,11 +79,9 @@ def check_request(request: Any, user: Any, route: str, in_address: dict[str, Any
         and query.getlist("id") != ["next_task"]
     ):
         raise Refusal("Only the builder can do that.")
-    if (
-        route == routes.CANCEL_SKIP
-        and not Annotation.objects.get(pk=in_address["pk"]).was_cancelled
-    ):
-        raise Refusal("An answer can be changed, but not taken back.")
+    deletes_annotation = (request.method, allowance.record) == ("DELETE", "annotation")
+    if deletes_annotation and Annotation.objects.filter(pk=in_address["pk"], was_cancelled=False):
+        raise Refusal("An answer can be changed, but not deleted.")
 
 
 def _project_of(kind: str, id_: object, user: Any) -> int | None:

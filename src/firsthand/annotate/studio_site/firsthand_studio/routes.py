@@ -67,7 +67,6 @@ _TAB = frozenset({"id", "project", "data"})
 
 PROJECT_LIST = "projects/"
 ACTIONS = "api/dm/actions/"
-CANCEL_SKIP = "api/annotations/<int:pk>/convert-to-draft"
 CLIP = "data/local-files/"
 USERS = "api/users/$"
 
@@ -92,13 +91,12 @@ OWN_WORK = {
     "api/dm/columns/": Allowance("GET"),
     ACTIONS: Allowance("GET POST", fields=_SELECTION),
     "api/tasks/<int:pk>/": Allowance("GET", "task"),
-    # Answers, skips and drafts. An answer can be changed, but not deleted.
+    # Answers, skips and drafts. Only a skip can be deleted, which is how the page cancels one.
     "api/tasks/<int:pk>/annotations/": Allowance("GET POST", "task", _ANSWER),
-    "api/annotations/<int:pk>/": Allowance("GET PATCH", "annotation", _ANSWER),
-    CANCEL_SKIP: Allowance("POST", "annotation", frozenset({"project"})),
+    "api/annotations/<int:pk>/": Allowance("GET PATCH DELETE", "annotation", _ANSWER),
     "api/tasks/<int:pk>/drafts": Allowance("GET POST", "task", _ANSWER),
     "api/tasks/<int:pk>/annotations/<int:annotation_id>/drafts": Allowance("POST", "task", _ANSWER),
-    "api/drafts/<int:pk>/": Allowance("GET PATCH DELETE", "draft", _ANSWER),
+    "api/drafts/<int:pk>/": Allowance("GET PATCH DELETE", "draft", _ANSWER | {"annotation"}),
     # The list of tasks, and its tabs.
     "api/tasks/": Allowance("GET"),
     "api/dm/views/$": Allowance("GET POST", fields=_TAB),
