@@ -84,7 +84,7 @@ class TaskForm(ABC):
     def show(self, task: FormTask) -> JsonObject:
         """The values of the layout's `$names`, besides `$key`, `$video` and `$fps`.
 
-        Every member of a Label Studio can read them. So they must not reveal whether the task is
+        The annotator can read them all. So they must not reveal whether the task is
         a check, nor the draft answer on a blind form. Escape whatever the layout shows as HTML.
         """
 

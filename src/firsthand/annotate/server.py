@@ -1,4 +1,4 @@
-"""Run a workspace's Label Studio, on loopback, with sign-up closed and telemetry off."""
+"""Run a workspace's Label Studio, on loopback, under our guard, with telemetry off."""
 
 import json
 import os
