@@ -213,7 +213,7 @@ def make_video(path):
 
 
 def beside_curator(rounds):
-    from firsthand.media.environments import own_environment
+    from firsthand.media.python_environments import own_environment
 
     needs = [f"bespokelabs-curator=={CURATOR}"]
     peer = own_environment(f"curator-{CURATOR}", needs, "Bespoke Curator", "1 GB", print)

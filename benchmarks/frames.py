@@ -48,7 +48,7 @@ def make_source(path):
 
 def main(source, rounds):
     from firsthand.media import frame_times, probe, read_frames
-    from firsthand.media.environments import own_environment
+    from firsthand.media.python_environments import own_environment
 
     needs = [f"moviepy=={MOVIEPY}"]
     python = own_environment(f"moviepy-{MOVIEPY}", needs, "moviepy", "150 MB", print)

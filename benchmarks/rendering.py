@@ -74,9 +74,9 @@ def make_source(path):
 
 def main(folder, video, rounds):
     from firsthand.media import CLIP_FPS, probe, text_images
-    from firsthand.media.clip_layout import reading_frames
+    from firsthand.media.edited_clip_layout import reading_frames
     from firsthand.media.edited_clips import render
-    from firsthand.media.environments import own_environment
+    from firsthand.media.python_environments import own_environment
     from firsthand.schemas import Clip, Edit
 
     python = own_environment(

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from firsthand.construct.drafter import Drafter as Drafter
     from firsthand.construct.drafter import Step as Step
     from firsthand.construct.drafter import together as together
+    from firsthand.construct.dry_run_replies import made_up as made_up
     from firsthand.construct.recipe import Recipe as Recipe
     from firsthand.construct.recipe import RecipeSummary as RecipeSummary
     from firsthand.construct.recordings import NarratedVideo as NarratedVideo
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     from firsthand.construct.recordings import windows_of as windows_of
     from firsthand.construct.scheduler import Phase as Phase
     from firsthand.construct.scheduler import RecipeRun as RecipeRun
-    from firsthand.construct.stand_ins import made_up as made_up
     from firsthand.data_cards.kind_card import Breakdown as Breakdown
     from firsthand.data_cards.kind_card import KindCard as KindCard
     from firsthand.data_cards.kind_card import as_text as as_text
@@ -53,9 +53,6 @@ if TYPE_CHECKING:
     from firsthand.evaluate.scorer import Scorer as Scorer
     from firsthand.models.batch.service import BatchService as BatchService
     from firsthand.models.batch.service import BatchState as BatchState
-    from firsthand.models.frames import clip_file as clip_file
-    from firsthand.models.frames import read_pictures as read_pictures
-    from firsthand.models.frames import read_sounds as read_sounds
     from firsthand.models.hosted import api_key as api_key
     from firsthand.models.hosted import http_failure as http_failure
     from firsthand.models.hosted import listed_price as listed_price
@@ -67,8 +64,11 @@ if TYPE_CHECKING:
     from firsthand.models.provider import VideoGenerator as VideoGenerator
     from firsthand.models.request import CallFailed as CallFailed
     from firsthand.models.request import Request as Request
+    from firsthand.models.request_media import clip_file as clip_file
+    from firsthand.models.request_media import read_pictures as read_pictures
+    from firsthand.models.request_media import read_sounds as read_sounds
     from firsthand.plugins import PluginError as PluginError
-    from firsthand.schemas.kinds import KindRules as KindRules
+    from firsthand.schemas.kind_rules import KindRules as KindRules
     from firsthand.sources.formats.format import Format as Format
     from firsthand.sources.kind_columns import KindColumns as KindColumns
     from firsthand.sources.predictions import Prediction as Prediction
@@ -87,7 +87,7 @@ _HOMES = {
     "NarratedVideo": "construct.recordings",
     "usable_narration": "construct.recordings",
     "windows_of": "construct.recordings",
-    "made_up": "construct.stand_ins",
+    "made_up": "construct.dry_run_replies",
     "Phase": "construct.scheduler",
     "RecipeRun": "construct.scheduler",
     #
@@ -96,7 +96,7 @@ _HOMES = {
     "Breakdown": "data_cards.kind_card",
     "as_text": "data_cards.kind_card",
     "KindColumns": "sources.kind_columns",
-    "KindRules": "schemas.kinds",
+    "KindRules": "schemas.kind_rules",
     #
     # Kinds: forms and verdict
     "BaselineForm": "annotate.form",
@@ -134,9 +134,9 @@ _HOMES = {
     # Providers and formats
     "BatchService": "models.batch.service",
     "BatchState": "models.batch.service",
-    "clip_file": "models.frames",
-    "read_pictures": "models.frames",
-    "read_sounds": "models.frames",
+    "clip_file": "models.request_media",
+    "read_pictures": "models.request_media",
+    "read_sounds": "models.request_media",
     "api_key": "models.hosted",
     "http_failure": "models.hosted",
     "listed_price": "models.hosted",

@@ -13,7 +13,7 @@ from support.records import write_rows
 
 from firsthand.annotate import Server, environment, invite, serve
 from firsthand.annotate.server import _await, _claim, _healthy
-from firsthand.media.environments import python_of
+from firsthand.media.python_environments import python_of
 from firsthand.schemas import Clip, quiet
 from firsthand.sources import add
 from firsthand.workspace import Workspace, init

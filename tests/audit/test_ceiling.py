@@ -13,7 +13,7 @@ from support.shortcuts import drawn, favourites, matched
 from firsthand.audit import AuditInput, audit, from_files, remnants, repair_and_prune
 from firsthand.audit.assurance import is_proven
 from firsthand.schemas import Clip, Turn, seeded
-from firsthand.schemas.ceiling import ceiling
+from firsthand.schemas.blind_ceiling import ceiling
 from firsthand.schemas.scenarios import MULTIMODAL
 from firsthand.sources import write_items
 

@@ -22,7 +22,7 @@ from firsthand.recipes.decision.steps.key_lines import KeyLine
 from firsthand.release.splits import assign_splits
 from firsthand.schemas import DECISION_SCENARIOS, FirsthandError, Oracle
 from firsthand.sources import add
-from firsthand.workspace.attempts import video_attempts
+from firsthand.workspace.video_generation_log import video_attempts
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from support.veo import FAILED, FILTERED, VideoService, video_of
 from firsthand.construct import construct, preview
 from firsthand.recipes.decision import Decision
 from firsthand.schemas import FirsthandError
-from firsthand.workspace.attempts import video_attempts
+from firsthand.workspace.video_generation_log import video_attempts
 
 MODEL = "gemini:veo-3.1-generate-001"
 

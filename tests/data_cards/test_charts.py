@@ -2,7 +2,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from firsthand.data_cards.charts import Axis, Bar, Cell, bars, heat_map, interval
+from firsthand.data_cards.bar_charts import Axis, Bar, Cell, bars, heat_map, interval
 from firsthand.schemas import Estimate
 
 

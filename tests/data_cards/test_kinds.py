@@ -12,7 +12,7 @@ from support.studio import browser_page
 from firsthand.data_cards import report
 from firsthand.release import release
 from firsthand.sources import add
-from firsthand.workspace.attempts import Attempt, record_attempt
+from firsthand.workspace.video_generation_log import Attempt, record_attempt
 
 (KNOCKS,), (PAN, _), (TEA,) = ROWS["open"], ROWS["decision"], ROWS["episode"]
 FALSE_DIALOGUES = "some are false on purpose"

@@ -9,7 +9,7 @@ import pytest
 import torch
 from PIL import Image
 
-from firsthand.data_cards.diagnosis_charts import diagnosis_cards
+from firsthand.data_cards.report_diagnoses import diagnosis_cards
 from firsthand.diagnose import Training, align, lora_trainer
 from firsthand.diagnose.diagnosed_model import DiagnosedModel
 from firsthand.diagnose.forward_pass import added_tokens, next_logits, reweighted, visual_tokens
@@ -182,5 +182,5 @@ def test_saved_results_are_read_without_torch(workspace):
     (workspace.root / "diagnoses" / "cut.json").write_text('{"method": "pro')
     [], [warning] = diagnosis_cards(workspace)
     assert "cut.json: not a diagnosis" in warning
-    code = "import sys, firsthand.data_cards.diagnosis_charts; sys.exit('torch' in sys.modules)"
+    code = "import sys, firsthand.data_cards.report_diagnoses; sys.exit('torch' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

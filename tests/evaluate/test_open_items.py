@@ -14,7 +14,7 @@ from support.records import cast, item, open_item, write_rows
 from support.service import Outcome, refused_with
 from support.videos import ffmpeg
 
-from firsthand.data_cards.leaderboards import boards
+from firsthand.data_cards.report_leaderboards import boards
 from firsthand.evaluate import load_run, read_benchmark, score_humans, score_predictions
 from firsthand.evaluate.judge import quoted
 from firsthand.evaluate.word_match import word_match

@@ -7,7 +7,7 @@ from firsthand.contracts import check_kind
 from firsthand.contracts.kind_data import check_card, check_columns, check_rules
 from firsthand.data_cards.kind_card import Breakdown, card_of
 from firsthand.schemas import Fault, Option
-from firsthand.schemas.kinds import rules_of
+from firsthand.schemas.kind_rules import rules_of
 from firsthand.sources.kind_columns import columns_of
 
 

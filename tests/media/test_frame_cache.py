@@ -7,7 +7,7 @@ from support.videos import frame_number
 
 from firsthand.media import frame_cache, probe, read_frames
 from firsthand.media.frame_cache import FrameCache
-from firsthand.models import Footage, frames
+from firsthand.models import Footage, request_media
 from firsthand.schemas import FirsthandError, Recording
 
 
@@ -20,13 +20,13 @@ def decoded(monkeypatch):
 
 
 def test_many_items_of_many_clips_at_once_decode_each_clip_once(plain, decoded, monkeypatch):
-    monkeypatch.setattr(frames, "FRAMES", FrameCache())
+    monkeypatch.setattr(request_media, "FRAMES", FrameCache())
     recording = Recording(id="r", name="r", path=str(plain), source="", info=probe(plain))
     ways = [{}, {}, {"muted": True}, {"stills": True}, {"shuffle": 1}, {"shuffle": 2}]
     items = [Footage(recording, plain, n / 40, 3, 2, 160, **way) for n in range(70) for way in ways]
     asked = items[:200] + random.Random(0).sample(items, len(items))
     with ThreadPoolExecutor(32) as threads:
-        got = list(threads.map(frames.timed_frames, asked))
+        got = list(threads.map(request_media.timed_frames, asked))
     assert list(Counter(decoded).values()) == [1] * 70
     for item, shown in zip(asked, got, strict=True):
         numbers = [int(10 * (item.start + item.seconds * share) + 1e-6) for share in (0.25, 0.75)]

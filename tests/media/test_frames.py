@@ -9,7 +9,7 @@ from PIL import Image
 from support.videos import H264, HEIGHT, WIDTH, ffmpeg, frame_number, make_turned, make_video
 
 from firsthand.media import frame_times, probe, read_frames
-from firsthand.media.playback import Player, open_player
+from firsthand.media.playback_clock import Player, open_player
 from firsthand.schemas import FirsthandError
 
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from support.videos import BEEP, FPS, frame_number, frame_numbers, make_turned, make_video
 
 from firsthand.media import CLIP_FPS, edited_clips, probe, read_wav, shown_name, text_to_speech
-from firsthand.media.clip_layout import ClipLayout, kept
+from firsthand.media.edited_clip_layout import ClipLayout, kept
 from firsthand.media.edited_clips import render
 from firsthand.media.text_images import lettered, unwritable
 from firsthand.media.voice_activity import voiced_passages

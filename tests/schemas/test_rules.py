@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.records import item
 
 from firsthand.schemas import balance_positions, form_faults, scenario_faults, scenario_name
-from firsthand.schemas.positions import answer_positions
+from firsthand.schemas.option_order import answer_positions
 from firsthand.schemas.scenarios import (
     CONTRADICTORY,
     MULTIMODAL,

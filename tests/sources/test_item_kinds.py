@@ -12,7 +12,7 @@ from support.kinds import GESTURE, ROWS
 from support.records import decision_item, episode_item, open_item, write_rows
 
 from firsthand.schemas import SILENCE, Clip, Edit, Inset, Oracle, Origin, Turn
-from firsthand.schemas.tasks import SOUND_TASKS
+from firsthand.schemas.task_taxonomy import SOUND_TASKS
 from firsthand.sources import add, read_items, write_items
 from firsthand.verify import judge
 

@@ -16,7 +16,7 @@ from firsthand import annotate
 from firsthand.annotate import environment, push
 from firsthand.annotate.accounts import signed_in
 from firsthand.annotate.server import _deployment
-from firsthand.media.environments import python_of
+from firsthand.media.python_environments import python_of
 
 SITE = Path(annotate.__file__).with_name("studio_site")
 ROUTES = SimpleNamespace(**runpy.run_path(SITE / "firsthand_studio" / "routes.py"))

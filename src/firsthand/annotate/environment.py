@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import IO
 
-from firsthand.media.environments import home_of, last_words, own_environment, python_of
+from firsthand.media.python_environments import home_of, last_words, own_environment, python_of
 from firsthand.schemas import FirsthandError, Progress
 
 VERSION = "1.23.2"

@@ -18,7 +18,7 @@ from firsthand.annotate.task_html import REJECT, REWRITE, option, paragraphs, ru
 from firsthand.media import CLIP_FPS
 from firsthand.plugins import PluginError, kind_part
 from firsthand.schemas import NONE_OF_THESE, Assignment, Item, Vote, digest
-from firsthand.schemas.kinds import installed_kinds, why_unusable
+from firsthand.schemas.kind_rules import installed_kinds, why_unusable
 from firsthand.schemas.vote import Purpose
 from firsthand.sources.item_edits import revised
 from firsthand.verify.item_verdicts import kinds_left_out

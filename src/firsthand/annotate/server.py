@@ -18,7 +18,7 @@ from firsthand.annotate.credentials import ADMIN, load_keyring, save_keyring, se
 from firsthand.annotate.environment import DATABASE, install, launch
 from firsthand.annotate.roster import write_roster
 from firsthand.media import CLIPS
-from firsthand.media.environments import cache_folder, last_words
+from firsthand.media.python_environments import cache_folder, last_words
 from firsthand.schemas import FirsthandError, Progress, quiet
 from firsthand.workspace import AnnotateSettings, Busy, Workspace
 

@@ -1,11 +1,10 @@
 """Find what can be solved without watching, and repair it."""
 
 from firsthand.audit.audit_run import audit
+from firsthand.audit.audited_items import AuditInput, from_files, from_workspace
 from firsthand.audit.findings import Audit, Finding, Giveaway, Group, Part, Trial
-from firsthand.audit.inputs import AuditInput, from_files, from_workspace
 from firsthand.audit.model_trials import Tried, footage_of, try_model
 from firsthand.audit.probes import PROBES
-from firsthand.audit.remnants import remnants
 from firsthand.audit.repair_loop import (
     PRUNED,
     OptionChange,
@@ -14,6 +13,7 @@ from firsthand.audit.repair_loop import (
     apply,
     repair_and_prune,
 )
+from firsthand.audit.set_remnants import remnants
 
 __all__ = [
     "PROBES",

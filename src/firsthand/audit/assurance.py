@@ -6,7 +6,7 @@ from typing import get_args
 from firsthand.audit.findings import Assurance, Band, Group, Trial
 from firsthand.audit.kind_audit import audit_of
 from firsthand.schemas import Item
-from firsthand.schemas.ceiling import blind_readers, ceiling, without_dialogue, without_video
+from firsthand.schemas.blind_ceiling import blind_readers, ceiling, without_dialogue, without_video
 
 
 def is_proven(items: Sequence[Item]) -> bool:

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 
 from firsthand import plugins
 from firsthand.audit.assurance import assured, weakest
+from firsthand.audit.audited_items import AuditInput
 from firsthand.audit.faults import faults
 from firsthand.audit.findings import FEWEST_ITEMS, Audit, Group, overall
-from firsthand.audit.inputs import AuditInput
 from firsthand.audit.kind_audit import audit_of
 from firsthand.audit.model_trials import BLIND_VIEWS, trials_of
 from firsthand.audit.probes import ProbeInput, installed_probes, probes_for, skipped_if_broken
 from firsthand.schemas import DEFAULT_KIND, Estimate, Item, Progress, quiet
-from firsthand.schemas.ceiling import matched_classes
-from firsthand.schemas.kinds import in_kind_order, rules_of
+from firsthand.schemas.blind_ceiling import matched_classes
+from firsthand.schemas.kind_rules import in_kind_order, rules_of
 from firsthand.schemas.scenarios import in_order
 
 

@@ -5,12 +5,12 @@ import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from firsthand.audit.audited_items import AuditInput
 from firsthand.audit.findings import Finding
-from firsthand.audit.inputs import AuditInput
 from firsthand.audit.kind_audit import KindAudit, audit_of
 from firsthand.audit.probes import skipped_if_broken
 from firsthand.schemas import Fault, Item, form_faults, video_of
-from firsthand.schemas.ceiling import footage_key
+from firsthand.schemas.blind_ceiling import footage_key
 from firsthand.schemas.footage import overlap
 from firsthand.schemas.synonyms import meaning_key
 from firsthand.text.words import plain, words

@@ -8,9 +8,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from firsthand import plugins
+from firsthand.audit.audited_items import AuditInput
 from firsthand.audit.findings import FEWEST_ITEMS, TOO_FEW, WORST, Band, Giveaway, Group, Part
 from firsthand.audit.folds import Learner, estimate
-from firsthand.audit.inputs import AuditInput
 from firsthand.audit.probes import (
     ProbeInput,
     run_probes,

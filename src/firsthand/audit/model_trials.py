@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from firsthand.audit.audited_items import TRIALS, AuditInput
 from firsthand.audit.findings import Band, Trial
-from firsthand.audit.inputs import TRIALS, AuditInput
 from firsthand.audit.kind_audit import audit_of
 from firsthand.evaluate import VIEWS, Benchmark, pose_items, read_benchmark
 from firsthand.evaluate.footage_locator import FootageLocator

@@ -12,7 +12,7 @@ from firsthand import plugins
 from firsthand.audit.findings import Giveaway
 from firsthand.audit.folds import FOLDS, Learner, clusters_of, deal, held_out
 from firsthand.schemas import Clip, Estimate, Item, scenarios
-from firsthand.schemas.kinds import rules_of
+from firsthand.schemas.kind_rules import rules_of
 from firsthand.stats.codes import Floats, Ints, Mask
 from firsthand.text.words import words
 

@@ -10,14 +10,14 @@ from dataclasses import dataclass, replace
 from threadpoolctl import threadpool_limits
 
 from firsthand.audit.audit_run import examine, grouped
+from firsthand.audit.audited_items import AuditInput
 from firsthand.audit.findings import Assurance, Band, Group, Result, overall
-from firsthand.audit.inputs import AuditInput
 from firsthand.audit.kind_audit import RepairJob, audit_of
 from firsthand.audit.model_distractors import DistractorWriter
 from firsthand.audit.probes import skipped_if_broken
 from firsthand.deprecated import accepts_old_arguments
 from firsthand.schemas import Estimate, Item, Origin, Progress, quiet
-from firsthand.schemas.kinds import in_kind_order
+from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.workspace import Workspace
 
 PRUNED = "pruned: it could be guessed without watching"

@@ -12,7 +12,7 @@ _TAKEN_BACK = "taken back", ""
 
 
 def show_item(item: "Item") -> None:
-    from firsthand.schemas.kinds import rules_or_defaults
+    from firsthand.schemas.kind_rules import rules_or_defaults
     from firsthand.sources.item_edits import timed_line
 
     if item.goal:
@@ -30,7 +30,7 @@ def show_item(item: "Item") -> None:
 def tell(story: "Story") -> None:
     from firsthand.schemas import DEFAULT_KIND
     from firsthand.schemas.footage import clip_in_words
-    from firsthand.schemas.kinds import why_unusable
+    from firsthand.schemas.kind_rules import why_unusable
     from firsthand.verify.vote_text import verdict_in_words
 
     item, origin = story.item, story.item.origin

@@ -59,7 +59,7 @@ def _list_malformed(workspace: "Workspace") -> None:
 
 
 def _list_items(workspace: "Workspace") -> None:
-    from firsthand.schemas.kinds import rules_or_defaults
+    from firsthand.schemas.kind_rules import rules_or_defaults
     from firsthand.verify import judge
 
     verdicts: dict[str, str] = {entry.item.id: entry.verdict.name for entry in judge(workspace)}

@@ -109,7 +109,7 @@ def check(
 ) -> None:
     """Verify a release folder: its files, items, splits and verdicts."""
     from firsthand.release import check
-    from firsthand.schemas.rules import MISSING_PLUGIN
+    from firsthand.schemas.item_rules import MISSING_PLUGIN
 
     with progress() as report:
         report(f"Checking {folder}")

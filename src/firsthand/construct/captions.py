@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from firsthand.construct.drafter import Drafter, Step, together
-from firsthand.construct.stand_ins import made_up
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.models import Footage
 from firsthand.schemas import Caption, Fault, Origin
 

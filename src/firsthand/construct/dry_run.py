@@ -13,10 +13,10 @@ from pydantic import BaseModel, ValidationError
 
 from firsthand.construct.blind_trials import BlindTrial, Screen
 from firsthand.construct.drafter import Drafter, Step
+from firsthand.construct.dry_run_replies import filled_in, made_up
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.registry import chosen_recipe
 from firsthand.construct.scheduler import RecipeRun
-from firsthand.construct.stand_ins import filled_in, made_up
 from firsthand.evaluate import ItemPrompter
 from firsthand.models import Caller, Model, Request, input_tokens, price
 from firsthand.models.request import json_schema

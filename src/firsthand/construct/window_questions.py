@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from firsthand.construct.blind_trials import from_options
 from firsthand.construct.captions import caption, subject
 from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.construct.recordings import (
     in_turn,
     nothing_to_build,
@@ -18,7 +19,6 @@ from firsthand.construct.recordings import (
     windows_of,
 )
 from firsthand.construct.scheduler import Phase, RecipeRun
-from firsthand.construct.stand_ins import made_up
 from firsthand.construct.wording_checks import alike_in_form, wording_fault
 from firsthand.models import Footage
 from firsthand.schemas import (

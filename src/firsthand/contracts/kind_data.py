@@ -10,7 +10,7 @@ from firsthand import plugins
 from firsthand.data_cards.kind_card import WITHHELD, card_of, without_answer
 from firsthand.release.withheld_answers import public_row, reveals
 from firsthand.schemas import LETTERS, FirsthandError, Item, Option, Verdict, Vote, form_faults
-from firsthand.schemas.kinds import rules_of
+from firsthand.schemas.kind_rules import rules_of
 from firsthand.sources import read_items, write_items
 from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.release_tables import from_row, read_rows, table_name, to_row, write_rows

@@ -14,12 +14,12 @@ from firsthand.data_cards.card_tables import count_attempts, sections
 from firsthand.data_cards.kind_card import WITHHELD, as_text, card_of
 from firsthand.data_cards.release_summary import Contents, by_caster, counted
 from firsthand.schemas import sets_of
-from firsthand.schemas.kinds import rules_of
+from firsthand.schemas.kind_rules import rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
 from firsthand.verify import VERDICTS, Judged, first_round
 from firsthand.workspace import Workspace
-from firsthand.workspace.attempts import video_attempts
+from firsthand.workspace.video_generation_log import video_attempts
 
 
 class Edition(NamedTuple):

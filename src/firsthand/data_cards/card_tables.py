@@ -13,10 +13,10 @@ from firsthand.data_cards.kind_card import (
     without_answer,
 )
 from firsthand.schemas import VIDEO_FAULTS, Item
-from firsthand.schemas.kinds import in_kind_order
+from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.verify import Judged, Verified, summarise
 from firsthand.workspace import Settings
-from firsthand.workspace.attempts import Attempt
+from firsthand.workspace.video_generation_log import Attempt
 
 
 class CountRow(NamedTuple):

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from firsthand.media import CLIPS
-from firsthand.media.clip_layout import kept
+from firsthand.media.edited_clip_layout import kept
 from firsthand.media.item_clips import shown_clip, shown_name
 from firsthand.schemas import Clip, FirsthandError, Progress
 from firsthand.sources.video_lookup import spans_of

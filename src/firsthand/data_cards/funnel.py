@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from firsthand.data_cards.charts import Bar
+from firsthand.data_cards.bar_charts import Bar
 from firsthand.schemas.manifest import MANIFEST, Manifest
 from firsthand.verify import Judged
 from firsthand.workspace import Workspace

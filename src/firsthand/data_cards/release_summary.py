@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from firsthand.data_cards.kind_card import LimitTopic, card_of, noun_of
 from firsthand.schemas import Edit, Item, scenarios
 from firsthand.schemas.footage import DEFAULT_VOICE
-from firsthand.schemas.kinds import in_kind_order
+from firsthand.schemas.kind_rules import in_kind_order
 
 CASTERS = {"person": "by people", "model": "by models", "simulation": "simulated"}
 

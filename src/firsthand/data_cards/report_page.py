@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from firsthand.data_cards import charts
+from firsthand.data_cards import bar_charts
 from firsthand.data_cards.release_summary import counted
 from firsthand.data_cards.report_tables import spoken
 from firsthand.schemas import FirsthandError
@@ -32,7 +32,7 @@ def write_page(out: Path, **values: object) -> None:
         "media-src data: blob:; base-uri 'none'; form-action 'none'"
     )
     pieces = jinja.get_template("report.html.jinja").generate(
-        values, charts=charts, policy=Markup(policy), style=Markup(style), script=Markup(script)
+        values, charts=bar_charts, policy=Markup(policy), style=Markup(style), script=Markup(script)
     )
     partial = out.with_name(f".report-{os.getpid()}.partial")
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from firsthand.data_cards.charts import Axis, Cell
+from firsthand.data_cards.bar_charts import Axis, Cell
 from firsthand.data_cards.kind_card import card_of
 from firsthand.data_cards.release_summary import counted
 from firsthand.models import Model

@@ -12,7 +12,7 @@ from firsthand.annotate import Login, Server, baseline, invite, pull, push, serv
 from firsthand.annotate.assignments import assignment
 from firsthand.construct import Constructed, construct
 from firsthand.demo.guessers import score_guessers
-from firsthand.demo.object_tours import draw_tours
+from firsthand.demo.question_footage import draw_tours
 from firsthand.demo.recipe_sizes import SETTINGS, SMALL_JUDGE, TOUR_SETTINGS, Showing, showing_of
 from firsthand.demo.scenes import draw_scenes
 from firsthand.demo.simulated_annotators import simulate

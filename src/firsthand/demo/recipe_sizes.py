@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from firsthand.demo.object_tours import SECONDS_EACH
+from firsthand.demo.question_footage import SECONDS_EACH
 from firsthand.evaluate import WORDS, Sampling
 from firsthand.schemas import FirsthandError
 from firsthand.schemas.item import Kind

@@ -3,9 +3,9 @@
 Importing this package loads no torch, so the report reads saved results without it.
 """
 
-from firsthand.diagnose.alignment import align
 from firsthand.diagnose.attention_sweep import sweep_attention
 from firsthand.diagnose.layer_probes import probe_layers
+from firsthand.diagnose.preference_alignment import align
 from firsthand.diagnose.results import (
     Alignment,
     Diagnosed,

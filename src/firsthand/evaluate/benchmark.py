@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from firsthand.schemas import DEFAULT_KIND, Clip, FirsthandError, Item, digest
-from firsthand.schemas.kinds import installed_kinds
-from firsthand.schemas.rules import MISSING_PLUGIN
+from firsthand.schemas.item_rules import MISSING_PLUGIN
+from firsthand.schemas.kind_rules import installed_kinds
 from firsthand.schemas.sets import first_of_each_group
 from firsthand.sources import ItemFile, read_items
 

@@ -8,7 +8,7 @@ from firsthand.evaluate.leaderboard import Leaderboard, LeaderboardRow
 from firsthand.evaluate.number_format import figure, percent
 from firsthand.evaluate.scorer import scorer_of
 from firsthand.schemas import Estimate, scenarios
-from firsthand.schemas.tasks import ASSIST_SUBTASKS, SOUND_TASKS
+from firsthand.schemas.task_taxonomy import ASSIST_SUBTASKS, SOUND_TASKS
 
 _ASSIST_GROUPS = {name for own in ASSIST_SUBTASKS.values() for name in (own.task, own.tier)}
 _SHORT = {

@@ -10,7 +10,7 @@ from firsthand.schemas import Estimate, Item, Record, video_of
 from firsthand.schemas.base import absent
 from firsthand.schemas.item import Need
 from firsthand.schemas.scenarios import DECISION_SCENARIOS
-from firsthand.schemas.tasks import ASSIST_SUBTASKS, REAL_CASE, SOUND_TASKS
+from firsthand.schemas.task_taxonomy import ASSIST_SUBTASKS, REAL_CASE, SOUND_TASKS
 from firsthand.sources.predictions import Prediction
 from firsthand.stats import clustered_mean
 

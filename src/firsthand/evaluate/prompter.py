@@ -13,7 +13,7 @@ from firsthand.models import Caller, CallFailed, Footage, Model, Request
 from firsthand.models.privacy import sources_of
 from firsthand.prompts import Prompt, Prompts
 from firsthand.schemas import LETTERS, Clip, FirsthandError, Item, Option, Recording
-from firsthand.schemas.kinds import rules_of
+from firsthand.schemas.kind_rules import rules_of
 from firsthand.sources.predictions import Prediction
 from firsthand.text.answer_parser import parse_answer
 from firsthand.workspace import Workspace

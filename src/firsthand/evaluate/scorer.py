@@ -26,7 +26,7 @@ from firsthand.evaluate.run_options import RunOptions
 from firsthand.evaluate.runs import Run
 from firsthand.models import Model
 from firsthand.schemas import LETTERS, RIGHT, Estimate, FirsthandError, Item, Record
-from firsthand.schemas.kinds import installed_kinds
+from firsthand.schemas.kind_rules import installed_kinds
 from firsthand.sources.predictions import Prediction
 from firsthand.stats import clustered_average, paired_difference
 

@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from firsthand.media.encoder import SOUND_RATE, write_video
-from firsthand.media.playback import Player, open_player
+from firsthand.media.playback_clock import Player, open_player
 from firsthand.media.sound import read_pcm
 from firsthand.schemas import FirsthandError
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from firsthand.media.clip_layout import ClipLayout, kept, reading_frames
 from firsthand.media.clips import CLIP_FPS, LONGEST_SIDE, Locate, frame_count, pictures_at
+from firsthand.media.edited_clip_layout import ClipLayout, kept, reading_frames
 from firsthand.media.encoder import write_video
 from firsthand.media.geometry import Geometry
 from firsthand.media.overlay import Overlay, Size, blank, pasted
-from firsthand.media.playback import Player, open_player
+from firsthand.media.playback_clock import Player, open_player
 from firsthand.media.sound_mixer import SAMPLES_A_FRAME, mixed
 from firsthand.media.text_images import lettered
 from firsthand.media.text_to_speech import speak

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from firsthand.media.playback import MAX_HOURS, open_player
+from firsthand.media.playback_clock import MAX_HOURS, open_player
 from firsthand.schemas import FirsthandError
 
 

@@ -8,7 +8,7 @@ from av import Packet, VideoStream
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
-from firsthand.media.playback import Player
+from firsthand.media.playback_clock import Player
 
 _THUMBNAIL = (64, 36)
 _CHANGED_LEVELS = 10

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import av
 
-from firsthand.media.playback import Player, open_player
+from firsthand.media.playback_clock import Player, open_player
 from firsthand.schemas import FirsthandError
 
 if TYPE_CHECKING:

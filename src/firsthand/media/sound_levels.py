@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from firsthand.media.playback import Player
+from firsthand.media.playback_clock import Player
 from firsthand.media.sound import read_samples
 
 RATE = 16_000

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from firsthand.media.clip_layout import ClipLayout
 from firsthand.media.clips import CLIP_FPS
+from firsthand.media.edited_clip_layout import ClipLayout
 from firsthand.media.encoder import SOUND_RATE
-from firsthand.media.playback import Player
+from firsthand.media.playback_clock import Player
 from firsthand.media.sound import read_pcm
 
 SAMPLES_A_FRAME = SOUND_RATE // CLIP_FPS

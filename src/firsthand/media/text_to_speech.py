@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from firsthand.media.encoder import SOUND_RATE
-from firsthand.media.environments import NotSetUp, cache_folder, last_words, own_environment
+from firsthand.media.python_environments import NotSetUp, cache_folder, last_words, own_environment
 from firsthand.schemas import FirsthandError, Progress, digest, quiet
 from firsthand.schemas.footage import DEFAULT_VOICE
 

@@ -3,7 +3,7 @@
 from itertools import islice
 from pathlib import Path
 
-from firsthand.media.playback import MAX_HOURS, Player, open_player
+from firsthand.media.playback_clock import MAX_HOURS, Player, open_player
 from firsthand.schemas import FirsthandError, VideoInfo
 
 

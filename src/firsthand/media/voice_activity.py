@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from firsthand.media.playback import open_player
+from firsthand.media.playback_clock import open_player
 from firsthand.media.sound import read_samples, require_sound
 from firsthand.media.sound_levels import RATE
 from firsthand.media.spans import Span

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from firsthand.media.environments import NotSetUp, cache_folder, last_words, own_environment
+from firsthand.media.python_environments import NotSetUp, cache_folder, last_words, own_environment
 from firsthand.media.spans import merged
 from firsthand.media.voice_activity import Passage
 from firsthand.schemas import Progress, digest

@@ -9,12 +9,12 @@ from threading import Thread
 from typing import Any, TypeVar
 
 from firsthand.models.batch.rounds import Rounds
+from firsthand.models.caller_state import RunState
 from firsthand.models.cost import input_tokens, price_of
 from firsthand.models.model import Model
 from firsthand.models.privacy import check_may_send
 from firsthand.models.reply_writer import ReplyWriter
 from firsthand.models.request import CallFailed, Material, Request
-from firsthand.models.run_state import RunState
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import ModelSettings, Reply, Workspace
 

@@ -11,10 +11,10 @@ from PIL import Image
 from safetensors import SafetensorError
 
 from firsthand.models.checkpoints import base_of, is_adapter, source_of
-from firsthand.models.frames import timed_frames
 from firsthand.models.model import Model
 from firsthand.models.picture_cache import remember_pictures
 from firsthand.models.request import Request
+from firsthand.models.request_media import timed_frames
 from firsthand.schemas import FirsthandError
 
 Chat = list[dict[str, Any]]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from firsthand.audit import Audit, audit
-from firsthand.audit.inputs import with_stored_trials
+from firsthand.audit.audited_items import with_stored_trials
 from firsthand.data_cards.audit_chart import audit_chart
 from firsthand.schemas import FirsthandError, Item, Progress
 from firsthand.workspace import Workspace

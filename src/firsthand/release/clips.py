@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from firsthand.media import CLIP_FPS, probe
 from firsthand.media.clip_jobs import Cut, cut_each, shown_clips
-from firsthand.media.clip_layout import ClipLayout, kept, reading_frames
 from firsthand.media.container import open_container
+from firsthand.media.edited_clip_layout import ClipLayout, kept, reading_frames
 from firsthand.media.item_clips import shown_name, write_clip
 from firsthand.release.integrity_check import ReleaseFault, check
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, file_digest, quiet
+from firsthand.schemas.item_rules import MISSING_PLUGIN
 from firsthand.schemas.manifest import OWN_CLIPS
-from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.sources.release_tables import clips_of, release_rows
 from firsthand.sources.video_lookup import spans_of, videos_under
 from firsthand.workspace import Workspace

@@ -16,7 +16,7 @@ from firsthand.data_cards.kind_card import WITHHELD
 from firsthand.data_cards.release_summary import Contents, listed
 from firsthand.release.harnesses import default_split, harness_files, harness_kinds, holding
 from firsthand.schemas import Item, digest, file_digest
-from firsthand.schemas.kinds import outside_packages, rules_of
+from firsthand.schemas.kind_rules import outside_packages, rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.sources.cells import Fields
 from firsthand.sources.release_tables import clips_of, from_row, read_rows, schema_of, table_name

@@ -10,7 +10,7 @@ from firsthand.media import CLIP_FPS
 from firsthand.prompts import Prompts
 from firsthand.release.clips import clip_path
 from firsthand.schemas import LETTERS
-from firsthand.schemas.kinds import in_kind_order
+from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.manifest import Split
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of

@@ -13,8 +13,8 @@ from firsthand.release.splits import ties
 from firsthand.release.vote_recount import ReleasedVote, follows
 from firsthand.release.withheld_answers import reveals
 from firsthand.schemas import Record, Ruling, explain, file_digest, form_faults
+from firsthand.schemas.item_rules import MISSING_PLUGIN
 from firsthand.schemas.manifest import HUMAN_ANSWERS, MANIFEST, Manifest, seal_holds
-from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.schemas.vote import Caster
 from firsthand.sources.release_tables import (
     clips_of,

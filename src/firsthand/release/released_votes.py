@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from firsthand.schemas import BUILDER, Item, Vote, digest
-from firsthand.schemas.kinds import in_kind_order
+from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.sources.kind_columns import columns_of
 from firsthand.verify import Judged, first_round
 from firsthand.verify.verdicts import verdict_rules

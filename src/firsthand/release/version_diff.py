@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from firsthand.schemas import FirsthandError, Item
-from firsthand.schemas.kinds import rules_of
+from firsthand.schemas.kind_rules import rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes, SplitChange
 from firsthand.sources.cells import Fields

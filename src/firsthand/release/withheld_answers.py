@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from firsthand.audit import Audit
 from firsthand.release.version_diff import VersionRows
 from firsthand.schemas import FirsthandError, Item, digest, scenarios, sets_of
-from firsthand.schemas.kinds import rules_of
+from firsthand.schemas.kind_rules import rules_of
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of, withheld_cells
 from firsthand.workspace import Workspace

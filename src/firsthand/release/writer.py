@@ -37,7 +37,7 @@ from firsthand.schemas import (
     form_faults,
     quiet,
 )
-from firsthand.schemas.kinds import in_kind_order, outside_packages
+from firsthand.schemas.kind_rules import in_kind_order, outside_packages
 from firsthand.schemas.manifest import (
     HUMAN_ANSWERS,
     MANIFEST,
@@ -46,7 +46,7 @@ from firsthand.schemas.manifest import (
     Manifest,
     Split,
 )
-from firsthand.schemas.positions import blind_order
+from firsthand.schemas.option_order import blind_order
 from firsthand.schemas.release_changes import Changes
 from firsthand.sources.cells import Fields
 from firsthand.sources.release_tables import table_name, to_row, write_rows

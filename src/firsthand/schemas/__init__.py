@@ -30,12 +30,12 @@ from firsthand.schemas.item import (
     question_id,
     video_of,
 )
-from firsthand.schemas.kinds import Fault
-from firsthand.schemas.positions import balance_positions
-from firsthand.schemas.rules import form_faults, may_be_corrected, scenario_faults
+from firsthand.schemas.item_rules import form_faults, may_be_corrected, scenario_faults
+from firsthand.schemas.kind_rules import Fault
+from firsthand.schemas.option_order import balance_positions
 from firsthand.schemas.scenarios import DECISION_SCENARIOS, INTENTS, SCENARIOS, scenario_name
 from firsthand.schemas.sets import set_key, sets_of
-from firsthand.schemas.tasks import ASSIST_SUBTASKS, SOUND_TASKS, VIDEO_FAULTS
+from firsthand.schemas.task_taxonomy import ASSIST_SUBTASKS, SOUND_TASKS, VIDEO_FAULTS
 from firsthand.schemas.vote import (
     BUILDER,
     NONE_OF_THESE,

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from firsthand.schemas.base import digest
-from firsthand.schemas.ceiling import blind_readers, look_alikes, right_guesses
+from firsthand.schemas.blind_ceiling import blind_readers, look_alikes, right_guesses
 from firsthand.schemas.item import Item
-from firsthand.schemas.kinds import rules_of, rules_or_defaults
+from firsthand.schemas.kind_rules import rules_of, rules_or_defaults
 
 OWN_TYPE_PROMPT = "question_type"
 """Our prompt around that of a question type which a workspace defines for itself."""

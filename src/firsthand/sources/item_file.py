@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from firsthand.schemas import FirsthandError, Item, explain, form_faults, scenario_name, sets_of
-from firsthand.schemas.rules import MISSING_PLUGIN
+from firsthand.schemas.item_rules import MISSING_PLUGIN
 from firsthand.sources import cells, plain_rows
 from firsthand.sources.cells import BadRow
 from firsthand.sources.formats import Format, format_named, recognise

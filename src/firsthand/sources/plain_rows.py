@@ -16,14 +16,14 @@ from firsthand.schemas import (
     question_id,
     scenario_name,
 )
-from firsthand.schemas.kinds import (
+from firsthand.schemas.item_rules import MISSING_PLUGIN
+from firsthand.schemas.kind_rules import (
     KindRules,
     in_kind_order,
     installed_kinds,
     rules_of,
     why_unusable,
 )
-from firsthand.schemas.rules import MISSING_PLUGIN
 from firsthand.sources import cells
 from firsthand.sources.cells import BadRow, Fields
 from firsthand.sources.kind_columns import KindColumns, columns_of

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from firsthand import plugins
 from firsthand.schemas import Clip, FirsthandError, Item, Option, Origin, Verdict, explain
-from firsthand.schemas.kinds import rules_of, why_unusable
+from firsthand.schemas.kind_rules import rules_of, why_unusable
 from firsthand.schemas.manifest import MANIFEST, RELEASE_FORMAT, Manifest
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import (

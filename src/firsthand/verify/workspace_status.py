@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from firsthand.schemas import BUILDER, VOTES_PER_ITEM
-from firsthand.schemas.kinds import in_kind_order
+from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.scenarios import in_order
 from firsthand.verify.item_verdicts import Judged, judge, kinds_left_out
 from firsthand.verify.verdicts import VERDICTS, verdict_rules, votes_needed

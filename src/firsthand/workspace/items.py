@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from firsthand import plugins
 from firsthand.schemas import FirsthandError, Item, Utterance, form_faults, set_key
 from firsthand.schemas.item import stored_item
-from firsthand.schemas.kinds import outside_packages, why_unusable
+from firsthand.schemas.kind_rules import outside_packages, why_unusable
 from firsthand.workspace.database import Database
 from firsthand.workspace.footage import WITHDRAWN
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.sounds import LEFT, MIDDLE, RIGHT, Track
 
-from firsthand.media.measurements import Signal
 from firsthand.media.onsets import Onset
+from firsthand.media.sound_and_motion import Signal
 from firsthand.recipes.sound import Screening, Transcript, screen
 from firsthand.recipes.sound.clip_facts import facts_of
 from firsthand.recipes.sound.transcript import Word

@@ -16,8 +16,8 @@ from firsthand.kinds.choice.probes import giveaways, scores_held_out
 from firsthand.kinds.choice.prune import prune_choices
 from firsthand.kinds.choice.repair import DistractorRepair
 from firsthand.schemas import Estimate, Fault, Item, balance_positions, scenarios
-from firsthand.schemas.ceiling import matched_classes
-from firsthand.schemas.rules import names_option
+from firsthand.schemas.blind_ceiling import matched_classes
+from firsthand.schemas.item_rules import names_option
 from firsthand.schemas.sets import own_type, set_keys
 from firsthand.stats.codes import Floats, Mask
 from firsthand.text.words import mentions, plain, stems

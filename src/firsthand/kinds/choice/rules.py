@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from firsthand.schemas import Fault, Item, scenarios
-from firsthand.schemas.kinds import Evidence, KindRules
-from firsthand.schemas.rules import names_option, option_and_context
+from firsthand.schemas.item_rules import names_option, option_and_context
+from firsthand.schemas.kind_rules import Evidence, KindRules
 from firsthand.text.words import asserts, stems
 
 

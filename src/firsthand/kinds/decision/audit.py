@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from firsthand.audit.audited_items import AuditInput
 from firsthand.audit.faults import answer_given_away
 from firsthand.audit.findings import (
     FEWEST_ITEMS,
@@ -13,7 +14,6 @@ from firsthand.audit.findings import (
     Group,
     Part,
 )
-from firsthand.audit.inputs import AuditInput
 from firsthand.audit.kind_audit import KindAudit
 from firsthand.audit.probes import ProbeInput, blind_lines, run_probes
 from firsthand.kinds.decision.baselines import baseline_calls, dialogue_only

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from firsthand.schemas import QUIET, Fault, Item, Oracle, scenarios
-from firsthand.schemas.kinds import KindRules
+from firsthand.schemas.kind_rules import KindRules
 
 _NEEDS = {"safety": "yes, for safety", "non-safety": "yes, but not for safety", "none": "no"}
 

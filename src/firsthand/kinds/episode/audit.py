@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from firsthand.audit.audited_items import AuditInput
 from firsthand.audit.findings import FEWEST_ITEMS, Giveaway, Group
-from firsthand.audit.inputs import AuditInput
 from firsthand.audit.probes import ProbeInput
 from firsthand.evaluate.free_text import is_silence
 from firsthand.kinds.open.audit import OpenAudit

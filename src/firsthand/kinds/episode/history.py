@@ -8,7 +8,7 @@ from firsthand.evaluate.prompter import ItemPrompter, one_line
 from firsthand.models import Footage, Model, Reel, Request, input_tokens
 from firsthand.schemas import EpisodeTurn, FirsthandError, Item
 from firsthand.schemas.item import SILENCE
-from firsthand.schemas.tasks import ASSIST_SUBTASKS
+from firsthand.schemas.task_taxonomy import ASSIST_SUBTASKS
 
 _READING = "non_audio_prompt_following"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from firsthand.kinds.open.rules import RULES as OPEN_RULES
 from firsthand.schemas import Fault, Item
 from firsthand.schemas.footage import clip_in_words
-from firsthand.schemas.kinds import Evidence, KindRules, answer_lines
+from firsthand.schemas.kind_rules import Evidence, KindRules, answer_lines
 
 
 class EpisodeRules(KindRules):

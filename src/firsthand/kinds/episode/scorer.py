@@ -31,7 +31,7 @@ from firsthand.kinds.episode.history import turn_request, typed_prompts, usual_c
 from firsthand.kinds.open.scorer import OpenForm
 from firsthand.models import Model
 from firsthand.schemas import RIGHT, EpisodeTurn, Estimate, Item, Record
-from firsthand.schemas.tasks import ASSIST_SUBTASKS, REAL_CASE, Subtask
+from firsthand.schemas.task_taxonomy import ASSIST_SUBTASKS, REAL_CASE, Subtask
 from firsthand.schemas.vote import WRONG
 from firsthand.sources.predictions import Prediction
 

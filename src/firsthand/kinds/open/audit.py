@@ -9,7 +9,7 @@ from firsthand.audit.findings import FEWEST_ITEMS, NEAR, Band, Giveaway
 from firsthand.audit.kind_audit import KindAudit, RepairJob
 from firsthand.audit.probes import ProbeInput, blind_lines, task_or_opening
 from firsthand.schemas import Fault, Item, digest
-from firsthand.schemas.ceiling import matched_classes
+from firsthand.schemas.blind_ceiling import matched_classes
 from firsthand.schemas.sets import set_keys
 from firsthand.schemas.short_answers import answer_gist
 from firsthand.text.words import stems, words

@@ -1,7 +1,7 @@
 """The rules of an open question."""
 
 from firsthand.schemas import Item
-from firsthand.schemas.kinds import KindRules
+from firsthand.schemas.kind_rules import KindRules
 from firsthand.schemas.short_answers import short_answer
 
 

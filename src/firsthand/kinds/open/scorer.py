@@ -17,7 +17,7 @@ from firsthand.evaluate.scorer import JudgedReplies, Scorer
 from firsthand.evaluate.views import view_named
 from firsthand.evaluate.word_match import word_match
 from firsthand.schemas import RIGHT, Estimate, Item
-from firsthand.schemas.tasks import SOUND_TASKS
+from firsthand.schemas.task_taxonomy import SOUND_TASKS
 from firsthand.schemas.vote import WRONG
 from firsthand.sources.predictions import Prediction
 

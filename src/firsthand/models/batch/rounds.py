@@ -12,9 +12,9 @@ from typing import cast
 from firsthand.models.batch.jobs import LOST, Ended, Jobs
 from firsthand.models.batch.pending_jobs import Waiting, WaitingJob
 from firsthand.models.batch.service import BatchService
+from firsthand.models.caller_state import RunState
 from firsthand.models.cost import price_of
 from firsthand.models.request import CallFailed, Request, Stopped
-from firsthand.models.run_state import RunState
 from firsthand.workspace import Busy, Reply, Workspace
 from firsthand.workspace.batch_jobs import BatchJob, BatchStore
 

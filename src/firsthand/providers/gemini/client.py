@@ -13,10 +13,10 @@ import httpx2
 from google import genai
 from google.genai import errors, types
 
-from firsthand.models.frames import in_decoder_thread, sound_file, timed_frames
 from firsthand.models.hosted import api_key, http_failure, retry_after
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Footage, Request, json_schema
+from firsthand.models.request_media import in_decoder_thread, sound_file, timed_frames
 from firsthand.providers.gemini.uploads import Uploads
 from firsthand.providers.http_client import Connections, HostedClient
 from firsthand.workspace import Reply, Workspace

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from google.genai import errors, types
 from google.genai.client import AsyncClient
 
-from firsthand.models.frames import clip_file, in_decoder_thread
 from firsthand.models.request import CallFailed, Footage
+from firsthand.models.request_media import clip_file, in_decoder_thread
 from firsthand.schemas import digest
 from firsthand.workspace import Workspace
 

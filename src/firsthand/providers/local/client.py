@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from firsthand.models.checkpoints import local_extra
-from firsthand.models.frames import timed_frames
 from firsthand.models.model import Model
 from firsthand.models.provider import Client
 from firsthand.models.request import CallFailed, Request
+from firsthand.models.request_media import timed_frames
 from firsthand.workspace import Reply
 
 if TYPE_CHECKING:

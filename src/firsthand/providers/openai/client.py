@@ -12,10 +12,10 @@ import httpx2
 import openai
 from pydantic_core import to_json
 
-from firsthand.models.frames import clip_file, in_decoder_thread, sound_file, timed_frames
 from firsthand.models.hosted import api_key, http_failure, retry_after
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Footage, Request, json_schema
+from firsthand.models.request_media import clip_file, in_decoder_thread, sound_file, timed_frames
 from firsthand.providers.http_client import Connections, HostedClient
 from firsthand.workspace import Reply, Workspace
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from firsthand.media.clip_layout import kept
+from firsthand.media.edited_clip_layout import kept
 from firsthand.media.edited_clips import check_text
 from firsthand.recipes.assist.episode_plans import EpisodePlan, PlannedTurn
 from firsthand.schemas import ASSIST_SUBTASKS, Fault, FirsthandError, VideoInfo

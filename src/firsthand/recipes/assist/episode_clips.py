@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.media.clip_jobs import shown_clips
-from firsthand.media.environments import NotSetUp
+from firsthand.media.python_environments import NotSetUp
 from firsthand.media.workers import Interrupted
 from firsthand.recipes.assist.episode_plans import PLANS, EpisodePlan, write_plan
 from firsthand.schemas import FirsthandError, Item

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from firsthand.media.clip_layout import remainder
+from firsthand.media.edited_clip_layout import remainder
 from firsthand.media.spans import merged
 from firsthand.recipes.assist.checks import draft_faults, plan_faults
 from firsthand.recipes.assist.episode_plans import EpisodePlan, PlannedTurn, RouteStep

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from firsthand.construct.captions import caption
 from firsthand.construct.drafter import Drafter, Step, together
-from firsthand.construct.stand_ins import made_up
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.models import Footage
 from firsthand.recipes.assist.episode_outlines import (
     SAYS_NOTHING,
@@ -29,7 +29,7 @@ from firsthand.schemas import (
     digest,
 )
 from firsthand.schemas.item import SILENCE
-from firsthand.schemas.tasks import REAL_CASE
+from firsthand.schemas.task_taxonomy import REAL_CASE
 from firsthand.text.words import stems
 from firsthand.workspace import Role
 

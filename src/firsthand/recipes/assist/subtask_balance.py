@@ -9,7 +9,7 @@ from firsthand.recipes.assist.episode_outlines import EpisodeOutline, Route
 from firsthand.recipes.assist.episode_plans import episodes_in
 from firsthand.recipes.assist.footage_spans import FootageSpan
 from firsthand.schemas import Item, Origin
-from firsthand.schemas.tasks import REAL_CASE
+from firsthand.schemas.task_taxonomy import REAL_CASE
 
 _REMEDIES = REMEDIES | {"too-short": "videos under two seconds are too short"}
 

@@ -9,7 +9,7 @@ from firsthand.recipes.decision.described_videos import WINDOW, is_ours
 from firsthand.sources.add_result import some
 from firsthand.verify import Judged, judge
 from firsthand.workspace import Workspace
-from firsthand.workspace.attempts import Attempt, record_attempt, video_attempts
+from firsthand.workspace.video_generation_log import Attempt, record_attempt, video_attempts
 
 
 class FaultyVideo(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.models import CallFailed, Model, Stopped, barred_sources
-from firsthand.models.video_orders import VideoOrders
+from firsthand.models.video_generation_jobs import VideoOrders
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo
 from firsthand.recipes.decision.faulty_videos import FaultyVideos
 from firsthand.recipes.decision.seeds import Seed
@@ -13,7 +13,7 @@ from firsthand.recipes.decision.steps.video_scripts import Revision, Script, rev
 from firsthand.schemas import Clip, FirsthandError, Oracle, Recording, VideoInfo, digest
 from firsthand.sources.add_result import some
 from firsthand.workspace import Reply, write_whole
-from firsthand.workspace.attempts import Attempt, record_attempt, video_attempts
+from firsthand.workspace.video_generation_log import Attempt, record_attempt, video_attempts
 
 GENERATED = "generated"
 """The source of generated videos, and their folder in the workspace."""

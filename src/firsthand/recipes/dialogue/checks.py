@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from firsthand.construct.wording_checks import stand_out, wording_fault
 from firsthand.recipes.dialogue.multimodal_options import need_spoken
 from firsthand.schemas import Fault, Item, form_faults
-from firsthand.schemas.rules import names_any_option, names_option
+from firsthand.schemas.item_rules import names_any_option, names_option
 from firsthand.text.words import overlap, stems, words
 
 _SAME_NEED = 0.8

@@ -15,7 +15,7 @@ from firsthand.construct.dialogue_lines import (
     with_dialogue,
 )
 from firsthand.construct.drafter import Drafter, Step
-from firsthand.construct.stand_ins import made_up
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.construct.window_questions import NEXT_ACTION
 from firsthand.construct.wording_checks import alike_in_form, echo
 from firsthand.recipes.dialogue import checks
@@ -33,7 +33,7 @@ from firsthand.schemas import (
     scenarios,
     seeded,
 )
-from firsthand.schemas.rules import names_any_option, names_option
+from firsthand.schemas.item_rules import names_any_option, names_option
 from firsthand.text.words import stems
 
 INTENT_QUESTION = "What is the intent of the last line of the dialogue?"

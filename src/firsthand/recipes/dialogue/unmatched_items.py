@@ -19,7 +19,7 @@ from firsthand.recipes.dialogue.twins import relink_twins, second_needs, twin_id
 from firsthand.recipes.dialogue.utterances import UtterancePool
 from firsthand.recipes.dialogue.variants import variant_name
 from firsthand.schemas import Item, balance_positions, video_of
-from firsthand.schemas.positions import answer_positions
+from firsthand.schemas.option_order import answer_positions
 from firsthand.schemas.scenarios import MULTIMODAL
 
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from firsthand.construct.drafter import Drafter
 from firsthand.schemas import INTENTS, Item, Utterance, digest, seeded
-from firsthand.schemas.rules import names_any_option
+from firsthand.schemas.item_rules import names_any_option
 
 
 class UtterancePool:

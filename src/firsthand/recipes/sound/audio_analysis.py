@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from firsthand.media.measurements import Signal
+from firsthand.media.sound_and_motion import Signal
 from firsthand.media.spans import Span
 from firsthand.recipes.sound.transcript import Transcript, transcribe
 from firsthand.recipes.sound.usable_spans import MARGIN, Screening, screen, screen_signal

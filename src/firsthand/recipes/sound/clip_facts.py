@@ -9,8 +9,8 @@ from operator import not_
 from statistics import median
 from typing import NamedTuple, TypeVar
 
-from firsthand.media.measurements import Signal
 from firsthand.media.onsets import Onset
+from firsthand.media.sound_and_motion import Signal
 from firsthand.media.spans import Span, shared
 from firsthand.recipes.sound.transcript import Transcript, Word
 from firsthand.recipes.sound.usable_spans import intelligible, words_in

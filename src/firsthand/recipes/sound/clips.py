@@ -11,8 +11,8 @@ from firsthand.construct.captions import span_name, subject
 from firsthand.construct.recordings import REMEDIES, nothing_to_build, usable_recordings
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.media.clip_cache import HEARD
-from firsthand.media.environments import NotSetUp
-from firsthand.media.measurements import Signal
+from firsthand.media.python_environments import NotSetUp
+from firsthand.media.sound_and_motion import Signal
 from firsthand.media.workers import Interrupted, run_jobs
 from firsthand.models import Footage
 from firsthand.recipes.sound.audio_analysis import AnalysisJob, AudioAnalysis, analyse

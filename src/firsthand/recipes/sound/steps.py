@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from firsthand.construct.captions import caption, caption_steps, equal_parts, subject, windows
 from firsthand.construct.drafter import Drafter, Step, together
-from firsthand.construct.stand_ins import made_up
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.models import Footage, Model
 from firsthand.recipes.sound.checks import signal_fault
 from firsthand.recipes.sound.claims_in_text import claims_listening

@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import fmean
 
-from firsthand.media.measurements import Signal, measure
+from firsthand.media.sound_and_motion import Signal, measure
 from firsthand.media.spans import Span, merged, shared
 from firsthand.recipes.sound.transcript import Transcript, Word
 from firsthand.schemas import Record

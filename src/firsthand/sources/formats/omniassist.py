@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from firsthand.schemas.tasks import ASSIST_SUBTASKS
+from firsthand.schemas.task_taxonomy import ASSIST_SUBTASKS
 from firsthand.sources import cells
 from firsthand.sources.cells import BadRow, Fields
 from firsthand.sources.formats.format import Format

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from firsthand.construct.dialogue_lines import SPEAKERS, ShortExchange, turns
 from firsthand.construct.drafter import Drafter, Step
-from firsthand.construct.stand_ins import made_up
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.models.small_models import Abilities
 from firsthand.recipes.decision.checks import giveaway
 from firsthand.recipes.decision.described_videos import ItemSpec

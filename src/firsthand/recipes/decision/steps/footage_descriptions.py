@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 
 from firsthand.construct.captions import equal_parts, subject
 from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
-from firsthand.construct.stand_ins import made_up
 from firsthand.models import Footage
 from firsthand.recipes.decision.checks import warning_word
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo

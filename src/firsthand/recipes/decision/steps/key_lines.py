@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import BaseModel, Field
 
 from firsthand.construct.drafter import Step
-from firsthand.construct.stand_ins import made_up
+from firsthand.construct.dry_run_replies import made_up
 from firsthand.models.small_models import Abilities
 from firsthand.recipes.decision.checks import warning_word
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo, ItemSpec

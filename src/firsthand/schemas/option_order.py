@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from firsthand.schemas.base import digest, seeded
 from firsthand.schemas.item import Item, Option
-from firsthand.schemas.kinds import rules_or_defaults
+from firsthand.schemas.kind_rules import rules_or_defaults
 from firsthand.schemas.sets import set_key, set_keys
 
 AnswerPlace = tuple[str, int, int]

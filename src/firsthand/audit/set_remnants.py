@@ -14,7 +14,7 @@ from firsthand.audit.audit_run import grouped
 from firsthand.audit.kind_audit import audit_of
 from firsthand.audit.probes import skipped_if_broken
 from firsthand.schemas import Item, digest, sets_of
-from firsthand.schemas.ceiling import blind_readers, right_guesses
+from firsthand.schemas.blind_ceiling import blind_readers, right_guesses
 
 _MOST_COMBINED = 8  # of a larger set, only single items and the whole are tried
 _Cell = tuple[tuple[Hashable, ...], frozenset[int | str]]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from firsthand.plugins import PluginError
 from firsthand.schemas import scenarios
 from firsthand.schemas.item import Item
-from firsthand.schemas.kinds import Fault, rules_of
+from firsthand.schemas.kind_rules import Fault, rules_of
 from firsthand.text.words import mentions, stems, unpunctuated
 
 MISSING_PLUGIN = "missing-plugin"

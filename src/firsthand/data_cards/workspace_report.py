@@ -10,14 +10,14 @@ from firsthand import __version__
 from firsthand.audit import audit, from_workspace
 from firsthand.audit.claims import claim, headline
 from firsthand.data_cards.audit_chart import audit_chart
+from firsthand.data_cards.bar_charts import Bar
 from firsthand.data_cards.card_tables import count_attempts
-from firsthand.data_cards.charts import Bar
-from firsthand.data_cards.diagnosis_charts import diagnosis_cards
 from firsthand.data_cards.embedded_clips import ABSENCES, MEGABYTE, embed
 from firsthand.data_cards.funnel import BEST_FIRST, funnel, latest_release, verdict_bar
 from firsthand.data_cards.item_records import listing
 from firsthand.data_cards.kind_card import card_of, noun_of
-from firsthand.data_cards.leaderboards import boards
+from firsthand.data_cards.report_diagnoses import diagnosis_cards
+from firsthand.data_cards.report_leaderboards import boards
 from firsthand.data_cards.report_page import write_page
 from firsthand.data_cards.report_tables import (
     agreement_table,
@@ -30,7 +30,7 @@ from firsthand.schemas import DEFAULT_KIND, FirsthandError, Progress, quiet
 from firsthand.schemas.scenarios import in_order
 from firsthand.verify import first_round, judge, quality, summarise
 from firsthand.workspace import Workspace
-from firsthand.workspace.attempts import video_attempts
+from firsthand.workspace.video_generation_log import video_attempts
 
 _SUSPECTS, _LEAST_DOUBT = 20, 0.01
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from firsthand.data_cards.charts import Axis
+from firsthand.data_cards.bar_charts import Axis
 from firsthand.data_cards.report_tables import EstimateRow, spoken
 from firsthand.evaluate.leaderboard import Leaderboard, leaderboard, named
 from firsthand.evaluate.runs import RUNS, Run, load_run, runs_in

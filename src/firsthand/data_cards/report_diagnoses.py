@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from firsthand.data_cards.charts import Axis
-from firsthand.data_cards.plots import ChartPlot, Series
+from firsthand.data_cards.bar_charts import Axis
+from firsthand.data_cards.line_plots import ChartPlot, Series
 from firsthand.data_cards.report_tables import EstimateRow, IntervalTable, spoken
 from firsthand.diagnose import Alignment, Diagnosis, Probes, Sweep, saved_diagnoses
 from firsthand.diagnose.results import PAIR_KINDS

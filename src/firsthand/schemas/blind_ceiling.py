@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from firsthand.schemas.item import Item, video_of
-from firsthand.schemas.kinds import Evidence, rules_of
+from firsthand.schemas.kind_rules import Evidence, rules_of
 
 Shown = Callable[[Item], Hashable]
 """Gives all that one kind of reader is shown of an item."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from firsthand.media.motion import motion
 from firsthand.media.onsets import Onset, OnsetFinder
-from firsthand.media.playback import open_player
+from firsthand.media.playback_clock import open_player
 from firsthand.media.sound import require_sound
 from firsthand.media.sound_levels import decibels, levels
 from firsthand.schemas import Record
