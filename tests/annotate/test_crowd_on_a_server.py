@@ -113,6 +113,7 @@ def test_fifty_workers_of_whom_ten_walk_away_while_the_builder_pushes_and_pulls(
     assert all(c.crowd.completion_code in worker.page.text for worker in workers[10:])
     assert {worker.open() for worker in workers[:10]} == {LATE}
     assert Worker(c, 50).open() == NO_WORK
+    assert "database is locked" not in c.server.log.read_text()
 
     assert not pull(c.workspace).problems
     voters = [[vote.annotator for vote in entry.votes] for entry in judge(c.workspace)]
@@ -173,9 +174,11 @@ def test_a_worker_in_a_browser_from_link_to_code_and_two_who_get_none(campaign, 
         answer_in(page, RIGHT.text)
         reaches(SHARE)
         start(page, SHARE)
-        page.get_by_text("1 of 2 finished").wait_for()
-        page.screenshot(path=tmp_path / "task.png")
-        answer_in(page, RIGHT.text)
+        for done in (1, 2):  # the practice task, and then a vote or a check
+            page.get_by_text(f"{done} of 3 finished").wait_for()
+            expect(page.get_by_text("Does the item fit")).to_be_hidden()
+            page.screenshot(path=tmp_path / "task.png")
+            answer_in(page, RIGHT.text)
         reaches(FINISHED)
         page.goto(link_of(c, 1))
         reaches(FINISHED)
@@ -199,4 +202,4 @@ def test_a_worker_in_a_browser_from_link_to_code_and_two_who_get_none(campaign, 
         page.goto(c.crowd.link)
         reaches("lacks your worker id")
     rows = [(row.status, row.answered) for row in crowd_work(c.workspace)]
-    assert rows == [("finished", 1), ("failed", 0), ("late", 0)]
+    assert rows == [("finished", 2), ("failed", 0), ("late", 0)]

@@ -155,10 +155,19 @@ class Studio:
         """Found by a tag in its title or description. Its id would not do: a crash can come
         before the id is stored, and a server with a new database gives the same ids again."""
         if self._projects is None:
-            listed = self._api.projects.list(page_size=100, include="id,title,description")
-            self._projects = {p.id: f"{p.title} {p.description}" for p in listed}
+            listed = self._list_projects()
+            self._projects = {p["id"]: f"{p['title']} {p['description']}" for p in listed}
         tag = self._tag(owner, form)
         return min((id_ for id_, text in self._projects.items() if tag in text), default=None)
+
+    def _list_projects(self) -> Iterator[dict[str, Any]]:
+        """Every project. The SDK would page past the end, which the server logs as an error."""
+        asked = {"include": "id,title,description", "page_size": 100}
+        for page in count(1):
+            found = self._request("GET", "/api/projects/", params=asked | {"page": page})
+            yield from found["results"]
+            if not found["next"]:
+                return
 
     def _described(self, owner: str, form: Layout) -> dict[str, object]:
         """The fields of a project that say whose it is, and hold its form."""
