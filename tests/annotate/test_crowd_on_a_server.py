@@ -1,6 +1,9 @@
 """Simulated crowd workers who come through the public link of a real Label Studio."""
 
+import os
 import re
+import signal
+import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -89,8 +92,15 @@ def let_time_run_out(c):
     c.workspace.set("crowd", "idle_minutes", value=60)
 
 
+def kill_the_desk(server):
+    children = ["ps", "-ww", "-o", "pid=,args=", "--ppid", str(server.process.pid)]
+    listed = subprocess.run(children, capture_output=True, text=True, check=True).stdout
+    (desk,) = (line.split()[0] for line in listed.splitlines() if "crowd_service" in line)
+    os.kill(int(desk), signal.SIGKILL)
+
+
 @pytest.mark.long
-def test_fifty_workers_of_whom_ten_walk_away_while_the_builder_pushes_and_pulls(campaign):
+def test_fifty_workers_of_whom_ten_walk_away_amid_pushes_pulls_and_kills(campaign):
     c = study(campaign, 66, vouched=10, share=5, places=50)
     workers = [Worker(c, number) for number in range(50)]
 
@@ -100,6 +110,8 @@ def test_fifty_workers_of_whom_ten_walk_away_while_the_builder_pushes_and_pulls(
                 assert not push(own).pulled.problems
                 time.sleep(2)
                 assert not pull(own).problems
+                time.sleep(6)
+                kill_the_desk(c.server)
 
     with ThreadPoolExecutor(8) as threads:
         leaving = [threads.submit(workers[n].walk_away, after=int(n < 2)) for n in range(10)]
@@ -128,13 +140,15 @@ def test_one_id_in_four_tabs_at_once_and_links_that_lead_nowhere(campaign):
         assert set(threads.map(Worker.open, tabs)) == {SHARE}
     assert (len(c.workspace.ballots.annotators()), len(c.workspace.ballots.assignments())) == (1, 2)
     assert tabs[0].work() == tabs[1].open("/firsthand/") == FINISHED
+    tabs[2].link = link_of(c, 2)  # someone else, at the same computer
+    assert tabs[2].work() == FINISHED
 
     stranger, bare = Worker(c, 1), c.crowd.link.partition("?")[0]
     for address in ("/firsthand/crowd/", stranger.link.replace("/crowd/", "/crowd/é")):
         assert stranger.open(address) == "Open the study's link again"
     for address in (bare, c.crowd.link, f"{stranger.link}&pid={'0' * 24}"):
         assert stranger.open(address) == "This link lacks your worker id"
-    assert len(c.workspace.ballots.annotators()) == 1
+    assert len(c.workspace.ballots.annotators()) == 2
     for secret in (bare.rpartition("/")[2], tabs[0].link[-24:]):
         assert secret not in c.server.log.read_text()
 
@@ -190,8 +204,9 @@ def test_a_worker_in_a_browser_from_link_to_code_and_two_who_get_none(campaign, 
 
         page.goto(link_of(c, 0))
         start(page, PRACTICE, first=True)
-        let_time_run_out(c)
         page.get_by_text(RIGHT.text, exact=True).click()
+        page.get_by_text("Does the item fit").wait_for()
+        let_time_run_out(c)
         page.keyboard.press("y")
         page.keyboard.press("Control+Enter")
         reaches(LATE)

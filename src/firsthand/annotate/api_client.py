@@ -160,14 +160,16 @@ class Studio:
         tag = self._tag(owner, form)
         return min((id_ for id_, text in self._projects.items() if tag in text), default=None)
 
-    def _list_projects(self) -> Iterator[dict[str, Any]]:
+    def _list_projects(self) -> list[dict[str, Any]]:
         """Every project. The SDK would page past the end, which the server logs as an error."""
         asked = {"include": "id,title,description", "page_size": 100}
+        projects: list[dict[str, Any]] = []
         for page in count(1):
             found = self._request("GET", "/api/projects/", params=asked | {"page": page})
-            yield from found["results"]
-            if not found["next"]:
-                return
+            projects += found["results"]
+            if len(projects) >= found["count"] or not found["results"]:
+                break
+        return projects
 
     def _described(self, owner: str, form: Layout) -> dict[str, object]:
         """The fields of a project that say whose it is, and hold its form."""

@@ -48,6 +48,8 @@ def render(template: str, status: int = 200, **values: object) -> Any:
 
 def log_in(request: Any, user: Any) -> None:
     """Django's own `login` omits the time, and Label Studio would end the session as too old."""
+    if request.user != user:
+        request.session.flush()  # otherwise Django does that later, and the time goes with it
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
 
 
