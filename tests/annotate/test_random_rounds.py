@@ -103,7 +103,7 @@ class Play:
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(n, marks=pytest.mark.long) for n in range(4, 60))]
+    "seed", [1, *(pytest.param(n, marks=pytest.mark.long) for n in range(2, 61))]
 )
 def test_the_store_follows_whatever_people_do(workspace, footage, monkeypatch, seed):
     workspace.set("annotate", "check_share", value=0)

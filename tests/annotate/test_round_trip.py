@@ -161,6 +161,7 @@ def test_items_without_footage_are_held_back(campaign, footage, cli):
     assert set(pushed.json["held_back"]) == {"never", "moved"}
 
 
+@pytest.mark.long
 def test_skips_edits_and_deletions_read_the_same_from_a_real_server(campaign):
     c = campaign(rows(6), people=3)
     push(c.workspace)
