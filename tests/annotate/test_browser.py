@@ -26,13 +26,12 @@ def test_an_annotator_logs_in_plays_answers_and_the_vote_is_pulled(campaign, tmp
 
         page.wait_for_function(f"{VIDEO}?.readyState == 4 && {VIDEO}.videoWidth == 160")
         page.get_by_text("of 120").wait_for()
-        page.keyboard.press("Control+Alt+Space")
         page.wait_for_function(f"{VIDEO}.currentTime > 0.5")
         assert page.evaluate(f"{VIDEO}.webkitAudioDecodedByteCount") > 0
 
         page.get_by_text(CHIP).click()
         expect(scenario).to_be_visible()
-        page.keyboard.press("y")
+        page.get_by_text("Yes[y]").click()
         comment = page.get_by_placeholder("Comment (optional)")
         comment.fill("Clear, 1 = 1")
         page.screenshot(path=tmp_path / "form.png")
@@ -47,23 +46,3 @@ def test_an_annotator_logs_in_plays_answers_and_the_vote_is_pulled(campaign, tmp
     (vote,), (item,) = c.workspace.ballots.history(), c.workspace.items.all()
     assert (item.text_of(vote.answer), vote.fits, vote.comment) == (CHIP, True, "Clear, 1 = 1")
     assert (vote.annotator, vote.cast_by) == (c.team[0].name, "person")
-
-
-def test_none_of_these_by_keyboard_on_an_item_with_no_dialogue(campaign):
-    c = campaign([row()])
-    push(c.workspace)
-    with labelling(c.server, c.team[0]) as page:
-        page.get_by_text("None of these").wait_for()
-        page.keyboard.press("5")
-        page.get_by_text("Does the item fit").wait_for()
-        page.keyboard.press("n")
-        page.keyboard.press("Control+Enter")
-        page.get_by_text("Type the right answer, or say why").wait_for()
-        page.get_by_role("button", name="OK").click()
-        page.get_by_placeholder("Type the right answer").fill("A bucket")
-        page.keyboard.press("Enter")
-        with page.expect_response(lambda r: "/annotations" in r.url and r.status == 201):
-            page.keyboard.press("Control+Enter")
-    pull(c.workspace)
-    (vote,) = c.workspace.ballots.history()
-    assert (vote.answer, vote.typed, vote.fits) == ("none", "A bucket", False)

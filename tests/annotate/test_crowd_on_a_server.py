@@ -158,7 +158,6 @@ def answer_in(page, text):
     page.get_by_text("Does the item fit").wait_for()
     with page.expect_response(lambda r: "/annotations" in r.url and r.request.method == "POST"):
         page.keyboard.press("y")
-        page.keyboard.press("Control+Enter")
 
 
 def start(page, heading, first=False):
@@ -208,7 +207,6 @@ def test_a_worker_in_a_browser_from_link_to_code_and_two_who_get_none(campaign, 
         page.get_by_text("Does the item fit").wait_for()
         let_time_run_out(c)
         page.keyboard.press("y")
-        page.keyboard.press("Control+Enter")
         reaches(LATE)
 
         c.workspace.set("crowd", "places", value=3)

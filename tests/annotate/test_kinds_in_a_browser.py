@@ -45,13 +45,13 @@ def stays_text(page, times):
 def refused(page, message):
     page.get_by_role("button", name="submit").first.click()
     page.get_by_text(message).first.wait_for()
-    page.get_by_role("button", name="OK").click()
-    page.get_by_text(message).first.wait_for(state="hidden")
 
 
 def mark(page, seconds):
     """Go to a moment with the frame counter, and click where the form says to."""
     page.wait_for_function(f"{VIDEO}?.readyState == 4")
+    page.get_by_text("of 120").wait_for()
+    page.keyboard.press("ArrowLeft")  # which pauses it
     page.get_by_text("of 120").click()
     page.locator(".lsf-frames-control input").fill(str(round(seconds * 30) + 1))
     page.keyboard.press("Enter")
@@ -81,8 +81,8 @@ def test_an_open_item_is_corrected_adjudicated_and_then_answered_blind(campaign,
         stays_text(page, 2)
         page.wait_for_function("document.querySelector('.lsf-audio-tag canvas')?.width > 100")
         page.wait_for_function(f"{VIDEO}?.readyState == 4")
-        page.get_by_test_id("playback-button:play").last.click()
-        page.wait_for_function(f"{VIDEO}.currentTime > 0.3")  # the waveform drives the picture
+        page.wait_for_function("document.querySelector('audio').currentTime > 0.3")
+        page.wait_for_function(f"{VIDEO}.currentTime > 0.3")
         page.get_by_text("It is wrong").click()
         page.get_by_text("Yes[y]").click()
         refused(page, "Type the right answer, or say why")
@@ -153,7 +153,6 @@ def test_a_mark_at_two_seconds_comes_back_at_any_frame_rate(campaign, footage, c
             if number == 0:
                 refused(page, "Mark the moment")
                 mark(page, 0.5)
-                page.keyboard.press("m")
             mark(page, 2.0)
             decided.click()
             stays_text(page, 4)
@@ -270,10 +269,9 @@ def test_all_kinds_mixed_with_simulated_votes_and_a_clip_with_no_sound(campaign,
         visit(page, queue_of(pushed, c.team[0].name, "open"))
         page.wait_for_function(f"{VIDEO}?.readyState == 4")
         page.get_by_text("of 120").wait_for()
-        page.keyboard.press("Control+Alt+Space")
         page.wait_for_function(f"{VIDEO}.currentTime > 0.3")
         page.keyboard.press("1")
-        page.keyboard.press("y")
+        page.get_by_text("Yes[y]").click()
         send(page)
     answer_all(c, pushed, "decision", c.team[0], answer="speak", fits="yes", when=9000)
     simulate(c.workspace, c.team)

@@ -36,6 +36,8 @@ class Studio(ThreadingHTTPServer):
             case "POST", "api/projects":
                 self.projects.append(body | {"id": len(self.projects) + 1})
                 return self.projects[-1]
+            case "GET", "api/projects/N":
+                return self.projects[project - 1]
             case "PATCH", "api/projects/N":
                 self.projects[project - 1] |= body
                 return self.projects[project - 1]

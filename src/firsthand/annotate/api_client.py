@@ -196,6 +196,8 @@ class Studio:
             project = int(created.id)
             assert self._projects is not None
             self._projects[project] = tag
+        else:
+            self._update_form(project, form)
         if not self._settings.url:  # clips give 404 without a storage entry; it needs no sync
             (self._workspace.media / CLIPS).mkdir(parents=True, exist_ok=True)
             clips = str(self._workspace.media / CLIPS)
@@ -207,6 +209,21 @@ class Studio:
         """Make a project that has never had a task into the owner's project for another form."""
         self._request("PATCH", f"/api/projects/{project}/", json=self._described(owner, form))
         self._projects = None
+
+    def _update_form(self, project: int, form: Layout) -> None:
+        """Give a project that an earlier version made today's form. Its answers and drafts stay."""
+        path, wanted = f"/api/projects/{project}/", {"label_config": form.config}
+        wanted["expert_instruction"] = form.instructions
+        found = self._request("GET", path, params={"include": ",".join(wanted)})
+        if any((found[field] or "").strip() != text.strip() for field, text in wanted.items()):
+            import httpx
+
+            try:
+                self._request("PATCH", path, json=wanted)
+            except httpx.HTTPStatusError as error:
+                # The form lacks a control that has answers, so the project keeps the one it has.
+                if error.response.status_code != 400:
+                    raise
 
     def keep_order(self, project: int) -> None:
         """Have the project show its tasks in the order in which they were added."""

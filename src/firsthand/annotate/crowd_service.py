@@ -4,14 +4,12 @@ The server starts it at the first visit, and sends it the link's query, one JSON
 visit. It answers each with a line, and ends when the server does.
 """
 
-import json
-import os
-import sys
 import traceback
 from dataclasses import asdict
 from pathlib import Path
 from urllib.parse import parse_qs
 
+from firsthand.annotate.answer_lines import answer_lines
 from firsthand.annotate.api_client import Studio, http_client
 from firsthand.annotate.crowd_desk import CrowdDesk
 from firsthand.annotate.server import describe
@@ -35,12 +33,5 @@ def answer(root: Path, query: str) -> dict[str, object]:
         return {"page": "trouble"}
 
 
-def main() -> None:
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a plug-in's print is no reply
-    for line in sys.stdin:
-        print(json.dumps(answer(Path(sys.argv[1]), json.loads(line))), file=replies, flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    answer_lines(answer)

@@ -67,8 +67,8 @@ class TaskForm(ABC):
 
     The layout is `FILE.xml` and the instructions are `FILE.html`, in the folder of the module
     that defines the subclass. In either, `<Part file="NAME"/>` stands for a file in `parts/`
-    there, or for one of ours: `style.css`, `fits.xml`, `comment.xml`, `votes.xml`, `ruling.xml`
-    and `sound.xml`. Our parts expect the layout to have an object named `video`.
+    there, or for one of ours: `style.css`, `fits.xml`, `comment.xml`, `votes.xml`, `ruling.xml`,
+    `sound.xml` and `keys.html`. Our parts expect the layout to have an object named `video`.
 
     Args:
         name: Finds the form's projects again, so it must never change. No two forms share one.
@@ -90,7 +90,10 @@ class TaskForm(ABC):
 
     @abstractmethod
     def read(self, values: FormValues, task: FormTask) -> Submission:
-        """What was submitted. Raises ValueError for anything that the form cannot have made."""
+        """What was submitted. Raises ValueError for anything that cannot be counted.
+
+        Our own server also calls this before each submit, and shows the person that message.
+        """
 
     def data(self, task: FormTask) -> JsonObject:
         """All that Label Studio is sent for one task."""

@@ -66,6 +66,10 @@ class BallotStore:
         bodies = self._bodies("assignments", item=item, annotator=annotator)
         return list(map(Assignment.model_validate_json, bodies))
 
+    def assignment(self, key: str) -> Assignment | None:
+        row = self._db.run("SELECT body FROM assignments WHERE key = ?", key).fetchone()
+        return Assignment.model_validate_json(row[0]) if row else None
+
     def open_assignments(self) -> list[Assignment]:
         """Those that are neither answered nor closed."""
         rows = self._db.run("SELECT body FROM open_assignments ORDER BY number")

@@ -9,7 +9,7 @@
     </View>
     <View className="fh-column">
       <View className="fh-hint">
-        <Text name="hint" value="Watch the clip and read the dialogue. Where they disagree, trust the video. Keys: Ctrl+Alt+Space plays, a number picks an option, Y or N says whether it fits, Ctrl+Enter submits."/>
+        <Text name="hint" value="Watch the clip and read the dialogue. Where they disagree, trust the video."/>
       </View>
       <View className="fh-question"><Text name="question" value="$question"/></View>
       <Choices name="answer" toName="video" value="$options" choice="single-radio" required="true" requiredMessage="Pick an answer."/>

@@ -49,6 +49,7 @@ class DecisionReview(ReviewForm):
                 for t in item.dialogue
             ),
             "question": item.question,
+            "seconds": seconds_shown(item),  # no mark is stored, or shown, as later than this
             "plan": paragraphs(planned + oracle_in_words(_oracle(item))),
             "scenario": DECISION_SCENARIOS.get(item.group, own),
             "faults": [option(tag, text.capitalize()) for tag, text in VIDEO_FAULTS.items()],

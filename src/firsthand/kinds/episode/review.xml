@@ -11,16 +11,16 @@
       <Part file="turn-clip.xml"/>
       <View className="fh-column">
         <Part file="turn-text.xml"/>
-        <Choices name="answer_{{n}}" toName="question_{{n}}" choice="single-radio" showInline="true" required="true" requiredMessage="A turn is not judged yet. Look for the one with an orange edge.">
+        <View className="fh-proposed">
+          <Header value="Tick any of these other replies that is right" size="5"/>
+          <Choices name="approved_{{n}}" toName="question_{{n}}" value="$turns[{{n}}].proposed" choice="multiple"/>
+        </View>
+        <Choices name="answer_{{n}}" toName="question_{{n}}" choice="single-radio" showInline="true" required="true" requiredMessage="A turn is not judged yet. It has an orange edge.">
           <Choice value="Answer and key points are right" alias="right"/>
           <Choice value="Something is wrong" alias="wrong"/>
         </Choices>
         <View visibleWhen="choice-selected" whenTagName="answer_{{n}}" whenChoiceValue="wrong">
           <TextArea name="typed_{{n}}" toName="question_{{n}}" rows="1" maxSubmissions="1" editable="true" showSubmitButton="false" placeholder="Type the right answer, or what is wrong" required="true" requiredMessage="For each turn that is wrong, type the right answer or what is wrong."/>
-        </View>
-        <View className="fh-proposed">
-          <Header value="Tick any of these replies that is right too" size="5"/>
-          <Choices name="approved_{{n}}" toName="question_{{n}}" value="$turns[{{n}}].proposed" choice="multiple"/>
         </View>
       </View>
     </View>

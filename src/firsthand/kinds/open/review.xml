@@ -4,7 +4,7 @@
     <Part file="sound.xml"/>
     <View className="fh-column">
       <View className="fh-hint">
-        <Text name="hint" value="Watch and listen, with headphones. Keys: Ctrl+Alt+Space plays, 1 or 2 judges the answer, Y or N says whether it fits, Ctrl+Enter submits."/>
+        <Text name="hint" value="Watch and listen, with headphones."/>
       </View>
       <View className="fh-question"><Text name="question" value="$question"/></View>
       <View className="fh-reference">

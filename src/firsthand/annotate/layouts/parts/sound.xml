@@ -3,7 +3,7 @@
   <Repeater on="$sounds" indexFlag="{{n}}">
     <Audio name="sound_{{n}}" value="$sounds[{{n}}].url" sync="clip" height="90" splitchannels="true"/>
   </Repeater>
-  <View className="fh-dialogue">
-    <HyperText name="dialogue" value="$dialogue" inline="true" selectionEnabled="false"/>
-  </View>
+</View>
+<View className="fh-dialogue fh-beside">
+  <HyperText name="dialogue" value="$dialogue" inline="true" selectionEnabled="false"/>
 </View>

@@ -19,6 +19,8 @@ PAGES_FOR_MEMBERS = {
     "firsthand:answers",
     "firsthand:next",
     "firsthand:progress",
+    "firsthand:check",
+    "firsthand:upcoming",
 }
 
 # Label Studio's routes that need no login, with their methods.

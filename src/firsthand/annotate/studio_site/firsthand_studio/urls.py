@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from firsthand_studio import assets, crowd, pages
+from firsthand_studio import assets, crowd, form_pages, pages
 
 _OURS = [
     path("", pages.home, name="home"),
@@ -13,6 +13,8 @@ _OURS = [
     path("crowd/", crowd.visit, name="crowd"),
     path("crowd/<str:token>", crowd.arrive, name="crowd-link"),
     path("static/<str:name>", assets.serve, name="static"),
+    path("check/<int:task>/", form_pages.check, name="check"),
+    path("upcoming/<int:task>/", form_pages.upcoming, name="upcoming"),
 ]
 
 urlpatterns = [

@@ -1,1 +1,1 @@
-<Text name="how_to_mark" value="Pause at the earliest moment when help is useful. Then click the blue column under the video to mark it. To change it, press M and mark again: the last mark counts."/>
+<Text name="how_to_mark" value="Pause at the earliest moment when help is useful. If the label Speak up under the video is pale, press M to light it. Then click the blue column, without dragging. The last mark counts, from its left edge."/>
