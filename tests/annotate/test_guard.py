@@ -65,7 +65,7 @@ def test_a_token_is_judged_as_its_owner_whoever_has_the_cookie(four):
             assert [session.get(p, headers=c.ways[way]).status_code for p in asked] == [200, 403]
 
 
-@pytest.mark.parametrize("command", ["leave", "exclude"])
+@pytest.mark.parametrize("command", ["leave", pytest.param("exclude", marks=pytest.mark.long)])
 def test_a_login_ends_at_once_and_can_be_restored(four, cli, command):
     c, login = four, four.team[0]
     push(c.workspace)

@@ -154,8 +154,8 @@ def _state(server, login):
 
 
 def try_everything(workspace, server, team, routes, ways, thorough):
-    """As the first of the team, against the second. Unless `thorough`, the builder's routes are
-    tried only with GET and a cookie, and the rest with one credential after another."""
+    """As the first of the team, against the second. Unless `thorough`, it is a sample: an
+    export, and the routes and methods that annotators may use, each with one credential."""
     me, them, *_ = team
     push(workspace)
     own, theirs = some_work(server, me, "mine"), some_work(server, them, "secret")
@@ -194,14 +194,15 @@ def try_everything(workspace, server, team, routes, ways, thorough):
         allowance, ours = ROUTES.OWN_WORK.get(route), name.startswith("firsthand:")
         harmless = ours or route in ROUTES.OPEN or (allowance and not allowance.needs_project)
         reachable = harmless or allowance
-        if not (thorough or reachable) and route.startswith(("admin/", "django-rq/")):
+        if not (thorough or reachable) and not route.endswith(">/export"):
             continue
         methods = METHODS if thorough else (allowance or ROUTES.Allowance("GET")).methods.split()
         for attempt in plain_attempts(route, theirs, methods):
             by = next_ways() if reachable else [clients[len(sent) % len(clients)]]
             ask(*attempt, refused=() if harmless else (403, 404), by=by)
         if allowance and allowance.needs_project:
-            for attempt in mixed_attempts(route, own, theirs):
+            mixed = list(mixed_attempts(route, own, theirs))
+            for attempt in mixed if thorough else mixed[len(sent) % 3 :: 3]:
                 ask(*attempt, refused=(403,), by=next_ways())
     mine = min(my_clips).partition("?d=")[2]
     detours = [f"{mine}/../../{theirs['clip']}", f"/{theirs['clip']}", "../firsthand.sqlite"]

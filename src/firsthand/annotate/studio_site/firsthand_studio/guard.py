@@ -53,7 +53,7 @@ def _judge(request: Any, in_address: dict[str, Any]) -> Any:
     is_open = method in routes.OPEN.get(route, "").split()
     if is_open and name not in ("main", "user-signup"):
         return None
-    user = _asker(request)
+    user = request.user = _asker(request)
     member = roster.member_of(user)
     if user.is_superuser:
         request.member = member
@@ -76,7 +76,7 @@ def _judge(request: Any, in_address: dict[str, Any]) -> Any:
         return redirect(_HOME)
     if route not in routes.OWN_WORK or method not in routes.OWN_WORK[route].methods.split():
         raise Refusal("Only the builder can do that.")
-    check_request(request, user, route, in_address)
+    check_request(request, route, in_address)
     return _stand_in(route, method, user)
 
 

@@ -36,17 +36,17 @@ _NOT_YOURS = "That is not part of your own work."
 
 
 class Refusal(Exception):
-    """The page shows the message of a 403. At a 401 it goes to `/`, and it takes a 404 quietly."""
+    """The page shows the message of a 403. A 401 reloads it, and it takes a 404 quietly."""
 
     def __init__(self, message: str = _NOT_YOURS, status: int = 403) -> None:
         super().__init__(message)
         self.status = status
 
 
-def check_request(request: Any, user: Any, route: str, in_address: dict[str, Any]) -> None:
+def check_request(request: Any, route: str, in_address: dict[str, Any]) -> None:
     """Raise a `Refusal` unless all the ids in the address, query and body lead to one project,
     which is the member's. Each view reads only some of them, so none vouches for another."""
-    allowance, query = routes.OWN_WORK[route], request.GET
+    allowance, query, user = routes.OWN_WORK[route], request.GET, request.user
     body = _body(request, allowance.fields)
     own = request.member.projects().keys()
     if route == routes.CLIP:
