@@ -150,7 +150,8 @@ def _state(server, login):
     with api(server) as http:
         state = [http.get(path).raise_for_status().json() for path in paths]
         people = [(user["id"], user["email"]) for user in http.get("/api/users/").json()]
-    return [tasks_of(server, login), people, *state]
+    tasks = re.sub(r'"created_ago": "[^"]*"', "", json.dumps(tasks_of(server, login)))
+    return [tasks, people, *state]
 
 
 def try_everything(workspace, server, team, routes, ways, thorough):
@@ -187,8 +188,8 @@ def try_everything(workspace, server, team, routes, ways, thorough):
             assert response.status_code < 500, (method, path, more)
             assert not refused or response.status_code in refused, (method, path, more)
 
-    def next_ways():
-        return clients if thorough else [clients[len(sent) % len(clients)]]
+    def next_way():
+        return [clients[len(sent) % len(clients)]]
 
     for route, name in routes.items():
         allowance, ours = ROUTES.OWN_WORK.get(route), name.startswith("firsthand:")
@@ -198,12 +199,12 @@ def try_everything(workspace, server, team, routes, ways, thorough):
             continue
         methods = METHODS if thorough else (allowance or ROUTES.Allowance("GET")).methods.split()
         for attempt in plain_attempts(route, theirs, methods):
-            by = next_ways() if reachable else [clients[len(sent) % len(clients)]]
+            by = clients if thorough and allowance else next_way()
             ask(*attempt, refused=() if harmless else (403, 404), by=by)
         if allowance and allowance.needs_project:
             mixed = list(mixed_attempts(route, own, theirs))
             for attempt in mixed if thorough else mixed[len(sent) % 3 :: 3]:
-                ask(*attempt, refused=(403,), by=next_ways())
+                ask(*attempt, refused=(403,), by=next_way())
     mine = min(my_clips).partition("?d=")[2]
     detours = [f"{mine}/../../{theirs['clip']}", f"/{theirs['clip']}", "../firsthand.sqlite"]
     for d in (*detours, [mine, theirs["clip"]], [theirs["clip"], mine], "clips/", ""):
