@@ -59,9 +59,9 @@ def test_it_is_finished_with_the_old_links(begun):
             typist = Typist(page)
             assert typist.next_task()["question"] == "What did I fill, part 2?"
             expect(page.get_by_text("2 of 6 finished")).to_be_visible()
-            typist.finish("y", "Control+Enter")  # her draft has the answer
+            typist.finish("y")  # her draft has the answer
             assert typist.next_task()["question"] == open_item().question
-            typist.finish("1", "y", "Control+Enter")
+            typist.finish("1", "y")
             typist.next_task()
 
             assert push(workspace).tasks == 0

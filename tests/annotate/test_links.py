@@ -5,6 +5,7 @@ import re
 import httpx
 import pytest
 from playwright.sync_api import expect
+from support.keyboard import Typist
 from support.records import cast, open_item, row
 from support.studio import api, browser_page, project_of, session_of, submit, tasks_of
 
@@ -95,46 +96,32 @@ def test_the_page_says_done_only_when_all_is(campaign):
 
 
 @pytest.mark.long
-def test_one_link_leads_through_every_project_and_back_to_an_answer(campaign, tmp_path):
+def test_one_link_leads_through_every_project_even_if_the_server_drops_out(campaign):
     odd = "What <b>is</b> {{ it }}?"
     c = campaign([row(question=odd)], items=lambda clip: [open_item(clip=clip("a.mp4"))])
-    choices = push(c.workspace).queues[0]
-
-    def answer(*keys):
-        for key in keys:
-            page.wait_for_timeout(300)
-            page.keyboard.press(key)
-
+    push(c.workspace)
     with browser_page(c.server.url) as page:
-        page.goto(c.team[0].link + ".")
+        page.goto(c.team[0].link[:-1])
+        page.get_by_text("Check that you copied all of it").wait_for()
+        page.goto(c.team[0].link + ".")  # as a mail program may have it
         page.get_by_text("2 tasks left").wait_for()
         assert "#" not in page.url
-        page.screenshot(path=tmp_path / "home.png")
-        page.keyboard.press("Enter")
-        for done, question in enumerate((odd, "How many knocks are there?")):
-            page.get_by_text("Labeling Instructions").wait_for()
-            page.keyboard.press("Escape")
-            page.get_by_text(question).wait_for()
-            expect(page.get_by_text(f"{done} of 2 finished")).to_be_visible()
-            expect(page.get_by_text("1 of 1", exact=True)).to_be_hidden()
-            page.screenshot(path=tmp_path / f"form{done}.png")
-            answer("1", "y", "Control+Enter")
-        page.get_by_text("Nothing is left for now").wait_for()
-        page.screenshot(path=tmp_path / "ending.png")
-        pull(c.workspace)
+        typist = Typist(page)
+        typist.leave_by("Enter")
+        assert typist.next_task()["question"] == odd
+        expect(page.get_by_text("0 of 2 finished")).to_be_visible()
+        expect(page.get_by_text("1 of 1", exact=True)).to_be_hidden()
 
-        page.keyboard.press("c")
-        page.get_by_text(odd).wait_for()
-        page.screenshot(path=tmp_path / "answers.png")
-        answer("ArrowDown", "Enter")
-        expect(page.get_by_text("2 of 2 finished")).to_be_visible(timeout=30_000)
-        page.screenshot(path=tmp_path / "change.png")
-        answer("2", "Control+Enter")
-        page.get_by_text("Your change is saved").wait_for()
-    assert pull(c.workspace).edits == 1
-    before, after = c.workspace.ballots.history("q1")
-    shown = tasks_of(c.server, choices)[0]["data"]["options"]
-    assert [before.answer, after.answer] == [option["value"] for option in shown[:2]]
+        gone = re.compile("next_task|/firsthand/progress")
+        page.route(gone, lambda route: route.abort())
+        typist.finish("1", "y")
+        page.get_by_text("This page will go on when it is back").wait_for()
+        page.unroute(gone)
+        assert typist.next_task()["question"] == open_item().question
+        typist.finish("1", "y")
+        assert typist.heading() == "Nothing is left for now"
+        typist.leave_by("c")
+        expect(page.locator("a.answer")).to_have_text([open_item().question, odd])
 
 
 def test_a_task_that_someone_else_has_open_sends_no_one_in_a_circle(campaign):

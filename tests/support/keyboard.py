@@ -1,13 +1,14 @@
-"""An annotator who uses only the keyboard."""
+"""An annotator who uses only the keyboard, and goes from page to page."""
 
 from playwright.sync_api import Error
 
-_READY = """(old) => {
-  const editor = window.Htx;
-  if (document.body?.innerText.includes("Labeling Instructions")) return "instructions";
-  if (!editor?.task || editor.isLoading || editor.isSubmitting || editor.noTask) return false;
-  const shown = document.querySelector("video")?.readyState >= 2;
-  return shown && editor.task.id !== old && { id: editor.task.id, data: editor.task.dataObj };
+_READY = """(answered) => {
+  if (location.pathname === "/firsthand/") {
+    return !location.hash && document.readyState === "complete" && "page";
+  }
+  if (window.firsthandForm?.hasDialog()) return "instructions";
+  const form = window.firsthandForm?.current();
+  return form?.player.isReady && form.task !== answered && { id: form.task, data: form.data };
 }"""
 
 
@@ -17,24 +18,35 @@ class Typist:
 
     def press(self, *keys):
         for key in keys:
-            self.page.keyboard.press(key)
-            self.page.wait_for_timeout(150)
+            self.page.keyboard.press(key, delay=30)
 
     def type(self, text):
-        self.page.keyboard.type(text, delay=20)
+        self.page.keyboard.type(text)
+
+    def heading(self):
+        """Of the person's own page, once it is shown."""
+        assert self.next_task() is None
+        return self.page.locator("h1").inner_text()
+
+    def leave_by(self, key):
+        """Press a key that leads to another page."""
+        with self.page.expect_navigation(timeout=90_000):
+            self.page.keyboard.press(key)
+        self._answered = None
 
     def next_task(self):
-        """Wait for a task other than the one just answered, and give its data. The page may load
-        anew meanwhile, and show instructions."""
+        """The data of the task that follows, or None if the person's own page does."""
         for _ in range(20):
             try:
                 found = self.page.wait_for_function(
                     _READY, arg=self._answered, polling=100, timeout=90_000
                 ).json_value()
-            except Error as error:
+            except Error as error:  # the page was loaded anew
                 if "context" not in error.message:
                     raise
                 continue
+            if found == "page":
+                return None
             if found != "instructions":
                 self._task, self._answered = found["id"], None
                 return found["data"]

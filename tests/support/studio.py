@@ -66,13 +66,13 @@ def submit(session, task, skip=False, seconds=8.0, **controls):
 
 
 @contextmanager
-def browser_page(allowed):
+def browser_page(allowed, **options):
     """A laptop-sized page that can load only addresses that start with `allowed`."""
     names = [os.environ.get("FIRSTHAND_BROWSER", "chromium"), "chromium-browser", "google-chrome"]
     path = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path)
-        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page = browser.new_page(viewport={"width": 1366, "height": 768}, **options)
         page.set_default_timeout(30_000)
         page.route(lambda url: not url.startswith(allowed), lambda route: route.abort())
         yield page

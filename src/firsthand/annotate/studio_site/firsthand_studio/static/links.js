@@ -4,6 +4,10 @@
   const HOME = "/firsthand/";
   const query = new URLSearchParams(location.search);
   const [taskToChange, answerToChange] = query.get("change")?.split("-") ?? [];
+  if (answerToChange) {
+    // The stream goes on from there, and a reload must not bring the answer back.
+    history.replaceState(null, "", `${location.pathname}?labeling=1&begun=1`);
+  }
   const counter = document.createElement("span");
   const [count, homeLink] = [document.createElement("span"), document.createElement("a")];
   counter.className = "firsthand-progress";
