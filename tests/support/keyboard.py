@@ -30,7 +30,7 @@ class Typist:
 
     def leave_by(self, key):
         """Press a key that leads to another page."""
-        with self.page.expect_navigation(timeout=90_000):
+        with self.page.expect_navigation(timeout=60_000):
             self.page.keyboard.press(key)
         self._answered = None
 
@@ -39,7 +39,7 @@ class Typist:
         for _ in range(20):
             try:
                 found = self.page.wait_for_function(
-                    _READY, arg=self._answered, polling=100, timeout=90_000
+                    _READY, arg=self._answered, polling=100, timeout=60_000
                 ).json_value()
             except Error as error:  # the page was loaded anew
                 if "context" not in error.message:
