@@ -61,7 +61,9 @@ def test_a_link_signs_in_only_its_owner_and_reaches_no_log(campaign, cli):
     assert [said.count(login.link) for login in c.team] == [1, 1, 1]
     assert "/projects/" not in said
 
-    session = opened(c.server, first.link)
+    session = opened(c.server, second.link)
+    session.post("/firsthand/sign-in", content=token_of(first))  # at the same computer
+    assert f"Signed in as {first.name}." in session.get("/firsthand/").text
     set_state(c.workspace, [first.name], "left")
     assert heading(session) == "You are not signed in"
     assert "closed" in session.post("/firsthand/sign-in", content=token_of(first)).text
