@@ -11,10 +11,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from firsthand.annotate.api_client import Studio
-from firsthand.annotate.clips import clips_of
 from firsthand.annotate.crowd_records import Crowd, CrowdStore, CrowdWorker, WorkerEnding
 from firsthand.annotate.crowd_shares import Known, SharePlan
 from firsthand.annotate.form import installed_forms, items_on_hold
@@ -22,6 +21,7 @@ from firsthand.annotate.project_sync import ProjectSync
 from firsthand.annotate.pull_votes import QueuedTask, note_sent, read_projects
 from firsthand.annotate.roster import write_roster
 from firsthand.annotate.team import known_answers
+from firsthand.media import CLIPS, shown_name
 from firsthand.schemas import Annotator, quiet
 from firsthand.schemas.vote import AnnotatorState
 from firsthand.verify import Judged, judge
@@ -31,6 +31,7 @@ from firsthand.workspace.ballots import current_acts
 # Whatever the setting allows, an id is harmless in a page, a terminal and a spreadsheet.
 _SAFE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _WORKING = ("practising", "active")
+_Queued = dict[tuple[str, str], list[QueuedTask]]
 CrowdPage = WorkerEnding | Literal["practice", "share", "stopped", "no-work", "bad-id"]
 
 
@@ -43,6 +44,12 @@ class CrowdStep:
     email: str | None = None
     tasks: int = 0
     code: str | None = None
+
+
+class _PoolState(NamedTuple):
+    plan: SharePlan
+    judged: dict[str, Judged]
+    known: Known
 
 
 def last_answer_at(workspace: Workspace, name: str) -> float | None:
@@ -84,9 +91,10 @@ class CrowdDesk:
         if not (worker or self._is_well_formed(worker_id)):
             return CrowdStep("bad-id")
         self.end_overdue()
-        if not (worker := worker or self._enrol(worker_id, crowd)):
-            return CrowdStep("no-work")
-        step = self._advance(self._store.workers()[worker.name], crowd)
+        if worker:
+            step = self._resume(self._store.workers()[worker.name], crowd)
+        else:
+            step = self._enrol(worker_id, crowd)
         write_roster(self._workspace)
         return step
 
@@ -94,12 +102,13 @@ class CrowdDesk:
         pattern = re.compile(self._settings.id_pattern, re.IGNORECASE)
         return bool(_SAFE_ID.fullmatch(worker_id) and pattern.fullmatch(worker_id))
 
-    def _enrol(self, worker_id: str, crowd: Crowd) -> CrowdWorker | None:
+    def _enrol(self, worker_id: str, crowd: Crowd) -> CrowdStep:
         """No one is taken on for whom there may be nothing left after their practice."""
         if not crowd.open or len(self._store.workers()) >= self._settings.places:
-            return None
-        if self._plan()[0].workers_needed(self._settings.share) <= self._practising():
-            return None
+            return CrowdStep("no-work")
+        state = self._pool_state()
+        if state.plan.workers_needed(self._settings.share) <= self._practising():
+            return CrowdStep("no-work")
         people = self._ballots.annotators()
         number = next(n for n in count(1) if f"crowd:{n}" not in people)
         name, email = f"crowd:{number}", f"{number}@crowd.firsthand.localhost"
@@ -116,22 +125,31 @@ class CrowdDesk:
         with self._workspace.db.transaction():
             self._ballots.put_annotator(person)
             self._store.put_worker(worker)
-        return worker
+        return self._advance(worker, person, crowd, state, {})
 
     def _practising(self) -> int:
         return sum(p.crowd and p.state == "practising" for p in self._ballots.annotators().values())
 
-    def _advance(self, worker: CrowdWorker, crowd: Crowd) -> CrowdStep:
-        name, person = worker.name, self._ballots.annotators()[worker.name]
+    def _resume(self, worker: CrowdWorker, crowd: Crowd) -> CrowdStep:
+        person = self._ballots.annotators()[worker.name]
         if worker.ending == "failed" and person.state == "active":  # the builder admitted them
             worker = worker.model_copy(update={"ending": None})
         if worker.ending:
             return self._last_page(worker.ending, crowd)
         if person.state not in _WORKING:
             return CrowdStep("stopped")
+        queued = self._read([worker.name])
+        return self._advance(worker, person, crowd, self._pool_state(), queued)
 
-        queued = self._read([name])
-        plan, judged, known = self._plan()
+    def _advance(
+        self,
+        worker: CrowdWorker,
+        person: Annotator,
+        crowd: Crowd,
+        state: _PoolState,
+        queued: _Queued,
+    ) -> CrowdStep:
+        name, (plan, judged, known) = worker.name, state
         plan.take_back_unshowable(name)
         had_tasks, practising = bool(plan.open[name]), person.state == "practising"
         ending: WorkerEnding | None = None
@@ -170,15 +188,17 @@ class CrowdDesk:
         own = (a for a in self._ballots.assignments(annotator=name) if a.purpose == "practice")
         return [given.get(a.key) == a.expected for a in own if a.closed != "recalled"]
 
-    def _plan(self) -> tuple[SharePlan, dict[str, Judged], Known]:
+    def _pool_state(self) -> _PoolState:
         workspace, pool = self._workspace, self._store.pool()
         on_hold = items_on_hold(workspace)
         entries = [e for e in judge(workspace, questions=pool) if e.item.id not in on_hold]
         plan = SharePlan.of(workspace, entries)
-        plan.draw_from(pool, lambda item: all(c.exists() for c in clips_of(workspace, item)))
-        return plan, {entry.item.id: entry for entry in entries}, known_answers(workspace, entries)
+        cut = {path.name for path in (workspace.media / CLIPS).glob("*")}
+        plan.draw_from(pool, lambda item: cut.issuperset(map(shown_name, item.clips)))
+        judged = {entry.item.id: entry for entry in entries}
+        return _PoolState(plan, judged, known_answers(workspace, entries))
 
-    def _read(self, names: Collection[str]) -> dict[tuple[str, str], list[QueuedTask]]:
+    def _read(self, names: Collection[str]) -> _Queued:
         return read_projects(self._workspace, self._studio, quiet, queues=True, only=names)[1]
 
     def _at_work(self) -> list[CrowdWorker]:

@@ -4,6 +4,7 @@ The server starts it at the first visit, and sends it the link's query, one JSON
 visit. It answers each with a line, and ends when the server does.
 """
 
+import gc
 import traceback
 from dataclasses import asdict
 from pathlib import Path
@@ -34,4 +35,5 @@ def answer(root: Path, query: str) -> dict[str, object]:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(100_000)  # as in a command: a visit reads every record, and none is in a cycle
     answer_lines(answer)
