@@ -15,16 +15,16 @@ ITEMS = {
     "open": [open_item()],
     "decision": [decision_item(), decision_item(need="none"), decision_item(time=None)],
     "episode": [episode_item(proposed=("Add water.",))],
-    "ranking": [ranking_item()],
 }
 
 
 def check(kind):
-    check_verdict(kind, ITEMS[kind])
-    check_forms(kind, ITEMS[kind])
+    items = [ranking_item()] if kind == "ranking" else ITEMS[kind]  # it needs its plug-in
+    check_verdict(kind, items)
+    check_forms(kind, items)
 
 
-@pytest.mark.parametrize("kind", ITEMS)
+@pytest.mark.parametrize("kind", [*ITEMS, "ranking"])
 def test_each_kind_keeps_the_contracts(kind):
     check(kind)
 
