@@ -86,6 +86,7 @@ def address(route, ids):
     kind = next((kind for word, kind in _KINDS.items() if head.endswith(word)), "project")
     kind = "user" if head.endswith("users/") else kind
     named = {"annotation_id": ids["annotation"], "user_pk": ids["user"], "format": "json"}
+    named |= {"task": ids["task"], "task_id": ids["task"]}
 
     def value(match):
         return str(named.get(match[1] or match[2], ids[kind]))
@@ -193,14 +194,17 @@ def try_everything(workspace, server, team, routes, ways, thorough):
 
     for route, name in routes.items():
         allowance, ours = ROUTES.OWN_WORK.get(route), name.startswith("firsthand:")
-        harmless = ours or route in ROUTES.OPEN or (allowance and not allowance.needs_project)
-        reachable = harmless or allowance
+        harmless = route in ROUTES.OPEN or (allowance and not allowance.needs_project)
+        harmless = harmless or (ours and "<int:" not in route)
+        reachable = harmless or allowance or ours
         if not (thorough or reachable) and not route.endswith(">/export"):
             continue
-        methods = METHODS if thorough else (allowance or ROUTES.Allowance("GET")).methods.split()
+        methods = METHODS if thorough else (allowance.methods if allowance else "GET POST").split()
         for attempt in plain_attempts(route, theirs, methods):
             by = clients if thorough and allowance else next_way()
-            ask(*attempt, refused=() if harmless else (403, 404), by=by)
+            ask(
+                *attempt, refused=() if harmless else (403, 404, 405) if ours else (403, 404), by=by
+            )
         if allowance and allowance.needs_project:
             mixed = list(mixed_attempts(route, own, theirs))
             for attempt in mixed if thorough else mixed[len(sent) % 3 :: 3]:
