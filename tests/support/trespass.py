@@ -150,7 +150,7 @@ def _state(server, login):
     paths += ["/api/projects/?include=id,title", "/api/webhooks/", "/api/jwt/settings"]
     with api(server) as http:
         state = [http.get(path).raise_for_status().json() for path in paths]
-        people = [(user["id"], user["email"]) for user in http.get("/api/users/").json()]
+        people = {user["id"]: user["email"] for user in http.get("/api/users/").json()}
     tasks = re.sub(r'"created_ago": "[^"]*"', "", json.dumps(tasks_of(server, login)))
     return [tasks, people, *state]
 
@@ -217,5 +217,6 @@ def try_everything(workspace, server, team, routes, ways, thorough):
         assert "mine-answer" in http.get(f"/api/tasks/{own['task']}").text
         assert http.get(min(my_clips), headers={"Range": "bytes=0-99"}).status_code == 206
         http.close()
-    assert _state(server, them) == before
+    for was, now in zip(before, _state(server, them), strict=True):
+        assert was == now, (was, now)
     return own, len(sent)
