@@ -61,6 +61,7 @@ def mark(page, seconds):
     page.wait_for_timeout(200)  # the timeline scrolls to it
     box = column.bounding_box()
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] - 12)
+    page.get_by_text(f"Marked at {seconds:.3f} s").wait_for()
 
 
 def same_from_flat_exports(c, queue, tmp_path):
@@ -144,7 +145,8 @@ def test_a_mark_at_two_seconds_comes_back_at_any_frame_rate(campaign, footage, c
     assert "3.217" not in json.dumps([task["data"] for task in tasks_of(c.server, c.team[0])])
     with labelling(c.server, c.team[0]) as page:
         for number in range(len(rates)):
-            page.get_by_text(f"{number + 1} of {number + 1}", exact=True).wait_for()
+            page.get_by_text(f"{number} of 3 finished").wait_for()
+            expect(page.locator(".lsf-choice input:checked")).to_have_count(0)
             stays_text(page, 1)
             expect(page.locator(".lsf-video canvas")).to_be_visible()
             page.locator(".lsf-choice", has_text="Speak up").locator("input").click()
@@ -186,7 +188,7 @@ def test_a_mark_at_two_seconds_comes_back_at_any_frame_rate(campaign, footage, c
         page.get_by_text("My mark is where").click()
         page.screenshot(path=tmp_path / "decision-adjudication.png")
         send(page)
-        page.get_by_text("2 of 2", exact=True).wait_for()
+        page.get_by_text("1 of 3 finished").wait_for()
         page.get_by_text("Rewrite it").click()
         expect(page.locator("[name=new_dialogue]")).to_have_value(f"[0.5 s] <i>A</i>: {ODD}")
         page.locator("[name=new_steps]").fill("Step back.\nCall for help.")
@@ -221,7 +223,8 @@ def test_a_long_episode_is_reviewed_turn_by_turn_and_rewritten(campaign, cli, tm
         page.wait_for_function(f"{VIDEO}?.videoWidth > 0")
         rows.first.get_by_text(reply).click()
         rows.first.get_by_text("Something is wrong").click()
-        rows.first.get_by_placeholder("Type the right answer").fill(f"Better {ODD}")
+        expect(rows.first.get_by_placeholder("Type the right answer")).to_be_focused()
+        page.keyboard.insert_text(f"Better {ODD}")
         page.screenshot(path=tmp_path / "episode.png")
         for number in range(1, count - 1):
             rows.nth(number).get_by_text("are right").click()

@@ -84,10 +84,10 @@
   page.on("open", (form) => {
     form.unsentName = unsentName(form);
     form.text = new Boxes(form);
+    const atFirst = gist(form.result());
+    form.isChanged = () => gist(form.result()) !== atFirst;
     restoreUnsent(form);
     form.text.showAnswer();
-    form.answerAtFirst = gist(form.result());
-    form.isChanged = () => gist(form.result()) !== form.answerAtFirst;
   });
 
   page.on("change", (form) => {
@@ -97,15 +97,18 @@
     if (!form.annotation.pk) page.inBrowser.set(`begun:${form.project}`, form.task);
   });
 
-  page.intercept(/^(POST|PATCH) .*\/api\/(tasks\/.*\/drafts|drafts\/)/i, async (address, options) => {
-    const name = page.current()?.unsentName;
-    const reply = await page.plainFetch(address, options);
-    const unsent = page.inBrowser.get(name);
-    if (reply.ok && unsent && gist(unsent) === gist(JSON.parse(options.body).result)) {
-      page.inBrowser.set(name, null);
-    }
-    return reply;
-  });
+  page.intercept(
+    /^(POST|PATCH) .*\/api\/(tasks\/.*\/drafts|drafts\/)/i,
+    async (address, options) => {
+      const name = page.current()?.unsentName;
+      const reply = await page.plainFetch(address, options);
+      const unsent = page.inBrowser.get(name);
+      if (reply.ok && unsent && gist(unsent) === gist(JSON.parse(options.body).result)) {
+        page.inBrowser.set(name, null);
+      }
+      return reply;
+    },
+  );
 
   addEventListener("input", ({ target }) => {
     const form = page.current();
@@ -116,7 +119,10 @@
     clearTimeout(typing);
     clearTimeout(drafting);
     typing = later(() => form.text.store(), TYPING_PAUSE);
-    drafting = later(() => form.annotation.isDraftSaving || form.annotation.saveDraftImmediately(), DRAFT_PAUSE);
+    drafting = later(
+      () => form.annotation.isDraftSaving || form.annotation.saveDraftImmediately(),
+      DRAFT_PAUSE,
+    );
   });
   for (const event of ["focusout", "pagehide", "beforeunload"]) {
     addEventListener(event, () => page.current()?.text.store());

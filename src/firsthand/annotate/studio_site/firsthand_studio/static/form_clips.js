@@ -130,12 +130,14 @@
 
   page.intercept(/^POST .*\/api\/dm\/actions\/?\?.*id=next_task/i, async (address, options) => {
     const { selectedItems, filters, ordering } = JSON.parse(options.body);
-    const hasOwnOrder = selectedItems?.included?.length || filters?.items?.length || ordering?.length;
+    const hasOwnOrder =
+      selectedItems?.included?.length || filters?.items?.length || ordering?.length;
     const id = wanted ?? page.inBrowser.get(`begun:${window.dataManager.projectId}`);
     const [asked, loaded] = [early, ahead];
     early = wanted = undefined;
     lastRequest = hasOwnOrder ? undefined : [address, options];
-    const reply = id && lastRequest && (await (asked?.id === id ? asked.reply : askFor(id, lastRequest)));
+    const reply =
+      id && lastRequest && (await (asked?.id === id ? asked.reply : askFor(id, lastRequest)));
     if (!reply?.ok) return page.plainFetch(address, options);
     return loaded?.id === id && loaded.blob ? withLoadedClip(reply, loaded) : reply;
   });

@@ -21,7 +21,9 @@
     form.row = Math.min(Math.max(row, 0), rows.length);
     rows.forEach((element, number) => element.toggleAttribute("data-current", number === form.row));
     const radiosFirst = inRow(form, form.row).sort((a, b) => a.tag.isCheckbox - b.tag.isCheckbox);
-    radiosFirst.forEach(({ tag }, n) => page.setAttribute(tag, "hotkey", n < 9 ? `${n + 1}` : null));
+    radiosFirst.forEach(({ tag }, n) =>
+      page.setAttribute(tag, "hotkey", n < 9 ? `${n + 1}` : null),
+    );
     return rows[form.row];
   }
 
@@ -40,7 +42,8 @@
   // Focus the box that a choice has opened, if it has opened one.
   function focusBoxOf(form, { tag }) {
     const opens = (view) =>
-      view.whentagname === tag.parent.name && view.whenchoicevalue?.split(",").includes(tag._resultValue);
+      view.whentagname === tag.parent.name &&
+      view.whenchoicevalue?.split(",").includes(tag._resultValue);
     const boxes = tag.sel ? form.text.shown().filter(({ views }) => views.some(opens)) : [];
     const box = boxes.find((found) => form.rowOf(found) === form.row) ?? boxes[0];
     if (box) form.text.focus(box);
@@ -138,7 +141,8 @@
     if (!window.Htx?.task?.dataObj?.key || !document.querySelector(".lsf-editor")) return;
     if (event.isComposing || ["shift", "control", "alt", "meta"].includes(key)) return;
     if (isSkipKey) return take(() => key === " " && form.player.toggle());
-    if (page.hasDialog()) return key === "escape" || withControl || event.stopImmediatePropagation();
+    if (page.hasDialog())
+      return key === "escape" || withControl || event.stopImmediatePropagation();
     if (key === "enter" && withControl) return take(() => page.submit(form));
     if (withControl || event.altKey) return;
     if (!form || form.isBusy) return key.length === 1 && take();
@@ -162,7 +166,10 @@
     const keys = box
       ? [
           [!form.choices.length && "Enter", "submit"],
-          [document.activeElement.tagName === "TEXTAREA" ? "Tab" : form.choices.length && "Enter", "go on"],
+          [
+            document.activeElement.tagName === "TEXTAREA" ? "Tab" : form.choices.length && "Enter",
+            "go on",
+          ],
           ["Esc", "leave the box"],
           ["Ctrl+Space", "play"],
           [form.choices.length && "Ctrl+Enter", "submit"],
@@ -177,7 +184,9 @@
           ["Backspace", "last answer"],
           ["S", "skip"],
         ];
-    const entries = keys.filter(([key]) => key).map(([key, does]) => `<span><kbd>${key}</kbd> ${does}</span>`);
+    const entries = keys
+      .filter(([key]) => key)
+      .map(([key, does]) => `<span><kbd>${key}</kbd> ${does}</span>`);
     if (legend.innerHTML !== entries.join("")) legend.innerHTML = entries.join("");
     if (!legend.isConnected) document.querySelector(".lsf-bottombar__group")?.after(legend);
   }
@@ -210,21 +219,24 @@
   for (const event of ["focusin", "focusout"]) {
     addEventListener(event, () => setTimeout(() => page.current() && showKeys(page.current())));
   }
-  // A click makes its row the current one, and a clicked choice focuses its box too.
-  function onClick(target) {
+  // A click makes its row the current one, and a clicked choice focuses its box too. Both wait
+  // until the click is over, as redrawing a choice replaces the element that is being clicked.
+  function onClick({ target }) {
     const form = page.current();
     if (!form) return;
     const row = [...document.querySelectorAll(".fh-turn")].indexOf(target.closest?.(".fh-turn"));
-    if (row >= 0) {
-      selectRow(form, row);
-      form.player.row = row;
-    }
-    if (target.type !== "radio" && target.type !== "checkbox") return;
-    const isPicked = ({ tag }) => tag.sel && tag.parent.elementRef.current?.contains(target);
-    const picked = form.choices.find(isPicked);
-    if (picked) focusBoxOf(form, picked);
+    const isInGroup = ({ tag }) => tag.parent.elementRef.current?.contains(target);
+    const group = target.tagName === "INPUT" ? form.choices.filter(isInGroup) : [];
+    setTimeout(() => {
+      if (page.current() !== form) return;
+      if (row >= 0) {
+        selectRow(form, row);
+        form.player.row = row;
+      }
+      group.some((choice) => focusBoxOf(form, choice));
+    });
   }
-  addEventListener("click", ({ target }) => onClick(target));
+  addEventListener("click", onClick, true);
 
   page.goToRow = goToRow;
 })();

@@ -23,7 +23,9 @@
     // The choice that a mark goes with.
     get choice() {
       return this.form.choices.find(
-        ({ tag }) => tag.parent.name === this.how?.whentagname && tag._resultValue === this.how.whenchoicevalue,
+        ({ tag }) =>
+          tag.parent.name === this.how?.whentagname &&
+          tag._resultValue === this.how.whenchoicevalue,
       );
     }
 
@@ -55,7 +57,10 @@
 
     show() {
       const frame = this.all.at(-1)?.ranges[0].start;
-      const seconds = Math.min((frame - 1) / this.form.video.framerate, this.form.data.seconds ?? Infinity);
+      const seconds = Math.min(
+        (frame - 1) / this.form.video.framerate,
+        this.form.data.seconds ?? Infinity,
+      );
       const text = frame
         ? `Marked at ${seconds.toFixed(3)} s (frame ${frame}). To move the mark, go to another frame and press M.`
         : "No mark yet. Go to the earliest moment when help is useful, and press M.";

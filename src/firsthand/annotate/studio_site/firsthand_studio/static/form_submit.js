@@ -1,7 +1,8 @@
 // An answer is submitted only if `pull` could count it, and the last one can be opened again.
 (() => {
   const page = window.firsthandForm;
-  const NO_SERVER = "Not saved: the server is not answering. Your answer is still here. Press Enter to try again.";
+  const NO_SERVER =
+    "Not saved: the server is not answering. Your answer is still here. Press Enter to try again.";
   const SUBMIT_BUTTONS = "button[name=submit], button[name=submit-option]";
   let shown, reopened, isCheckerStarted;
 
@@ -10,7 +11,10 @@
 
   function check(form, result) {
     const request = { method: "POST", headers: { "Content-Type": "application/json" } };
-    return page.plainFetch(`/firsthand/check/${form.task}/`, { ...request, body: JSON.stringify({ result }) });
+    return page.plainFetch(`/firsthand/check/${form.task}/`, {
+      ...request,
+      body: JSON.stringify({ result }),
+    });
   }
 
   // Says what the person must do first, if anything, and takes them there.
@@ -36,7 +40,10 @@
 
   async function problemWith(form, result) {
     try {
-      const [reply] = await Promise.all([check(form, result), form.annotation.pk || page.next.askEarly()]);
+      const [reply] = await Promise.all([
+        check(form, result),
+        form.annotation.pk || page.next.askEarly(),
+      ]);
       if (reply.status >= 500) return NO_SERVER;
       const { problem, detail } = await reply.json();
       if (!reply.ok) return `Not saved. ${detail} Reload the page to go on.`;
@@ -51,7 +58,9 @@
     const words = picked.map(({ tag }) => {
       if (tag.parent.name === "fits") return tag.alias === "yes" ? "it fits" : "it does not fit";
       if (tag.parent.name === "decided" || form.rows.length) return "";
-      return tag.html ? new DOMParser().parseFromString(tag.html, "text/html").body.textContent : tag._value;
+      return tag.html
+        ? new DOMParser().parseFromString(tag.html, "text/html").body.textContent
+        : tag._value;
     });
     const typed = form.text.shown().find(({ tag }) => tag.name === "typed")?.tag._value;
     const text = [typed, ...words].filter(Boolean).join("; ");
@@ -62,7 +71,8 @@
     const [store, annotation] = [window.Htx, form.annotation];
     if (form.isBusy) return;
     if (annotation.skipped) return store.unskipTask();
-    const isAsItWas = annotation.pk && !annotation.draftId && !form.text.edited.size && !form.isChanged();
+    const isAsItWas =
+      annotation.pk && !annotation.draftId && !form.text.edited.size && !form.isChanged();
     if (isAsItWas && form.task === reopened) return stream().loadTask();
     const result = JSON.stringify(finalResult(form));
     if (refuseGap(form)) return;
@@ -78,7 +88,9 @@
     if (JSON.stringify(finalResult(form)) !== result) return submit(form);
     form.words = inWords(form);
     annotation.submissionInProgress();
-    form.text.whileEmpty(() => (annotation.pk ? store.updateAnnotation() : store.submitAnnotation()));
+    form.text.whileEmpty(() =>
+      annotation.pk ? store.updateAnnotation() : store.submitAnnotation(),
+    );
     form.isBusy = store.isSubmitting;
   }
 
@@ -90,7 +102,14 @@
     }
     const words = was_cancelled ? "Skipped." : form.words ? `Saved: ${form.words}.` : "Saved.";
     const user = window.APP_SETTINGS.user.id;
-    page.inTab.set("last", { user, project: form.project, task: form.task, id, words, isNew: true });
+    page.inTab.set("last", {
+      user,
+      project: form.project,
+      task: form.task,
+      id,
+      words,
+      isNew: true,
+    });
     // After an update Label Studio would show the same task again.
     if (form.task === reopened && !was_cancelled && form.annotation.pk) {
       const loadTask = stream().loadTask;
@@ -98,22 +117,30 @@
     }
   }
 
-  page.intercept(/^(POST .*\/api\/tasks\/\d+\/annotations|PATCH .*\/api\/annotations\/\d+)\/?(\?|$)/i, async (address, options) => {
-    const form = shown;
-    // Given no reply at all, Label Studio would drop the answer and move on.
-    const noReply = () => Response.json({ detail: "No reply." }, { status: 503 });
-    const reply = await page.plainFetch(address, options).catch(noReply);
-    if (!form) return reply;
-    if (reply.ok) noteSaved(form, await reply.clone().json());
-    else {
-      page.next.forget();
-      form.isBusy = false;
-      // The first try did arrive, and only its reply was lost.
-      if (reply.status === 409) location.reload();
-      else refuse(reply.status >= 500 ? NO_SERVER : `Not saved: the server answered ${reply.status}. Reload the page to go on.`);
-    }
-    return reply;
-  });
+  page.intercept(
+    /^(POST .*\/api\/tasks\/\d+\/annotations|PATCH .*\/api\/annotations\/\d+)\/?(\?|$)/i,
+    async (address, options) => {
+      const form = shown;
+      // Given no reply at all, Label Studio would drop the answer and move on.
+      const noReply = () => Response.json({ detail: "No reply." }, { status: 503 });
+      const reply = await page.plainFetch(address, options).catch(noReply);
+      if (!form) return reply;
+      if (reply.ok) noteSaved(form, await reply.clone().json());
+      else {
+        page.next.forget();
+        form.isBusy = false;
+        // The first try did arrive, and only its reply was lost.
+        if (reply.status === 409) location.reload();
+        else
+          refuse(
+            reply.status >= 500
+              ? NO_SERVER
+              : `Not saved: the server answered ${reply.status}. Reload the page to go on.`,
+          );
+      }
+      return reply;
+    },
+  );
 
   function lastAnswer() {
     const last = page.inTab.get("last");
@@ -122,9 +149,12 @@
 
   function reopenLast(form) {
     const last = lastAnswer();
-    if (!last || last.task === form.task) return page.say("Your earlier answers are under Your tasks (Alt+H).");
+    if (!last || last.task === form.task)
+      return page.say("Your earlier answers are under Your tasks (Alt+H).");
     if (last.project !== form.project || !stream().labelStream) {
-      return location.assign(`/projects/${last.project}/data?labeling=1&change=${last.task}-${last.id}&then=next`);
+      return location.assign(
+        `/projects/${last.project}/data?labeling=1&change=${last.task}-${last.id}&then=next`,
+      );
     }
     form.isBusy = true;
     reopened = last.task;
@@ -142,7 +172,8 @@
       page.inTab.set("last", { ...last, isNew: false });
       page.say(last.task === form.task ? last.words : `${last.words} Backspace goes back to it.`);
     } else if (form.annotation.skipped) page.say("You skipped this task. Enter takes it up again.");
-    else if (form.annotation.pk) page.say("This is your earlier answer. Change it if you wish, and submit it.");
+    else if (form.annotation.pk)
+      page.say("This is your earlier answer. Change it if you wish, and submit it.");
     // The server's first check takes a second or so, which is better spent now.
     isCheckerStarted ||= Boolean(check(form, []).catch(() => {}));
   });
