@@ -54,7 +54,10 @@ def asks_by_name(node):
 
 def lines_that_ask(source, suffix):
     if suffix == ".py":
-        return sorted({node.lineno for node in ast.walk(ast.parse(source)) if asks_by_name(node)})
+        nodes = list(ast.walk(ast.parse(source)))
+        # In `model_copy(update={"open": False})` the keys are a record's fields.
+        fields = [n.value for n in nodes if isinstance(n, ast.keyword) and n.arg == "update"]
+        return sorted({node.lineno for node in nodes if node not in fields and asks_by_name(node)})
     return [source.count("\n", 0, found.end()) + 1 for found in IN_TEXT.finditer(source)]
 
 

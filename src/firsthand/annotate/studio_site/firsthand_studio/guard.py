@@ -17,7 +17,7 @@ from tasks.models import Annotation
 from users.serializers import UserSerializer
 
 from firsthand_studio import roster, routes
-from firsthand_studio.ownership import Refusal, check_request
+from firsthand_studio.ownership import Denied, check_request
 
 _HOME = "/firsthand/"
 _ENDED = "Your login has ended. If that is a mistake, tell the person who invited you."
@@ -41,7 +41,7 @@ class Guard:
         request.member = None
         try:
             return _judge(request, in_address)
-        except Refusal as refusal:
+        except Denied as refusal:
             return _refuse(request, refusal)
 
 
@@ -60,14 +60,14 @@ def _judge(request: Any, in_address: dict[str, Any]) -> Any:
         return None
     if name == "user-signup":
         if not (is_open and _has_sign_up_token(request)):
-            raise Refusal("Sign-up is closed. Use the link that you were sent.")
+            raise Denied("Sign-up is closed. Use the link that you were sent.")
         return None
     if not user.is_authenticated:
         if is_open:
             return None
-        raise Refusal("Log in first.", 401)
+        raise Denied("Log in first.", 401)
     if not (member and member.may_log_in):
-        raise Refusal(_ENDED, 401)
+        raise Denied(_ENDED, 401)
 
     request.member = member
     if name in routes.PAGES_FOR_MEMBERS:
@@ -75,7 +75,7 @@ def _judge(request: Any, in_address: dict[str, Any]) -> Any:
     if is_open:
         return redirect(_HOME)
     if route not in routes.OWN_WORK or method not in routes.OWN_WORK[route].methods.split():
-        raise Refusal("Only the builder can do that.")
+        raise Denied("Only the builder can do that.")
     check_request(request, route, in_address)
     return _stand_in(route, method, user)
 
@@ -86,7 +86,7 @@ def _asker(request: Any) -> Any:
     try:
         found = TokenAuthenticationPhaseout().authenticate(request)
     except AuthenticationFailed as error:
-        raise Refusal(str(error.detail), 401) from None
+        raise Denied(str(error.detail), 401) from None
     return found[0] if found else request.user
 
 
@@ -107,7 +107,7 @@ def _stand_in(route: str, method: str, user: Any) -> Any:
     return None
 
 
-def _refuse(request: Any, refusal: Refusal) -> Any:
+def _refuse(request: Any, refusal: Denied) -> Any:
     if "text/html" not in request.headers.get("Accept", ""):
         return JsonResponse({"detail": str(refusal)}, status=refusal.status)
     if refusal.status == 401 and not request.user.is_authenticated:
