@@ -99,7 +99,7 @@ window.firsthandForm = (() => {
     plainFetch,
     inBrowser: stored("localStorage"),
     inTab: stored("sessionStorage"),
-    // "open": a task is shown. "change": its answer has changed. "redraw": the page has.
+    // The events are open (a task is shown), change (its answer has) and redraw (the page has).
     on: (event, listener) => listeners[event].push(listener),
     // Handle the page's own requests whose "METHOD address" matches.
     intercept: (pattern, handler) => interceptors.push([pattern, handler]),

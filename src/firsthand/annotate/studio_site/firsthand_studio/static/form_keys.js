@@ -89,7 +89,7 @@
     const choice = inReach.find((found) => form.isShown(found));
     if (choice) return () => pick(form, choice);
     if (form.marks && key === "m") return () => mark(form);
-    if (form.parts.some(({ tag }) => tag.hotkey === key && tag.type !== "choice")) return;
+    if (form.parts.some((part) => part.tag.hotkey === key && !form.choices.includes(part))) return;
     const frames = shiftKey ? Number(form.data.fps) : 1;
     const move = (rows) => (form.rows.length ? goToRow(form, form.row + rows) : scroll(60 * rows));
     const comment = () => form.text.shown().find(({ tag }) => tag.name === "comment");
