@@ -138,7 +138,9 @@
     lastRequest = hasOwnOrder ? undefined : [address, options];
     const reply =
       id && lastRequest && (await (asked?.id === id ? asked.reply : askFor(id, lastRequest)));
-    if (!reply?.ok) return page.plainFetch(address, options);
+    // Given no reply at all, Label Studio would show its spinner for ever.
+    const noReply = () => Response.json({ detail: "No reply." }, { status: 503 });
+    if (!reply?.ok) return page.plainFetch(address, options).catch(noReply);
     return loaded?.id === id && loaded.blob ? withLoadedClip(reply, loaded) : reply;
   });
 
