@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
-from support.records import enrol, item
+from support.records import decision_item, enrol, item, open_item
 from support.shortcuts import matched
 from support.studio_in_memory import StudioInMemory
 
@@ -24,6 +24,7 @@ from firsthand.annotate import (
 )
 from firsthand.annotate.crowd_desk import CrowdDesk
 from firsthand.annotate.crowd_records import CrowdStore
+from firsthand.annotate.form import form_for
 from firsthand.data_cards import report
 from firsthand.release import export, release
 from firsthand.schemas import BUILDER, Clip, FirsthandError, digest, set_key
@@ -379,6 +380,26 @@ def test_no_id_reaches_a_release_a_report_or_an_export_even_if_it_is_typed(s, tm
     assert b"my id is [worker id]" in written
     assert not any(id_of(number).encode() in written for number in range(3))
     assert list(s.workspace.ballots.annotators()) == ["crowd:1", "crowd:2", "crowd:3"]
+
+
+def test_the_commands_lead_from_the_link_to_the_pool(s, cli):
+    s.open(completion_code="C0DE")
+    s.workspace.set("annotate", "public_url", value="https://studio.lab.example")
+    shown = cli(s.workspace, "annotate", "invite", "--crowd", "--json").json["crowd"]
+    assert shown["link"].startswith("https://studio.lab.example/firsthand/crowd/")
+    assert shown["link"].endswith("?PROLIFIC_PID={{%PROLIFIC_PID%}}")
+    assert shown["link"] in cli(s.workspace, "annotate", "invite", "--crowd").out
+    assert cli(s.workspace, "status", "--json").json["next"].endswith("annotate push")
+    assert "The crowd's pool needs 36 votes." in cli(s.workspace, "annotate", "push").out
+    assert s.work(1).code == shown["completion_code"] == "C0DE"
+
+
+def test_each_kind_is_dealt_on_its_own_form(s):
+    s.open([item(scenario="x"), open_item(), decision_item(time=0.8)], vouched=0)
+    assert s.visit(1).tasks == 3
+    forms = [form_for(kind).name for kind in ("choice", "open", "decision")]
+    projects = [s.studio.project(s.name(1), form) for form in forms]
+    assert [len(s.studio.unanswered(project)) for project in projects] == [1, 1, 1]
 
 
 def test_what_the_commands_refuse(s, cli):

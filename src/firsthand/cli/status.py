@@ -17,7 +17,7 @@ def status(json: Json = False) -> None:
     from firsthand.verify import status
 
     with open_workspace() as workspace:
-        now = status(workspace)
+        now, has_crowd = status(workspace), bool(workspace.db.notes("crowd"))
     say(now.name, style="bold")
     say(
         f"{plural(now.videos, 'video')} ({now.seconds / 60:,.1f} min), "
@@ -66,7 +66,7 @@ def status(json: Json = False) -> None:
         say(f"Releases: {', '.join(now.releases)}")
     if now.videos and not now.items:
         say("Other recipes than dialogue: questions, sound, decision and assist")
-    finish(now, command(_next_step(now)))
+    finish(now, command(_next_step(now, has_crowd)))
 
 
 def _duration(hours: float | None) -> str:
@@ -75,7 +75,7 @@ def _duration(hours: float | None) -> str:
     return f"{hours:,.1f} h" if hours >= 1 else f"{math.ceil(60 * hours)} min"
 
 
-def _next_step(now: "Status") -> str:
+def _next_step(now: "Status", has_crowd: bool) -> str:
     from firsthand.schemas import DEFAULT_KIND
 
     if now.kinds.keys() - {DEFAULT_KIND} and not now.videos:  # there is nothing to show annotators
@@ -86,7 +86,8 @@ def _next_step(now: "Status") -> str:
         narrated = now.narrated and not now.questions
         return "construct questions" if narrated else "construct dialogue --limit 20"
     if now.unassigned:
-        return "annotate push" if len(now.annotators) >= 3 else "annotate invite NAME NAME NAME"
+        has_voters = has_crowd or len(now.annotators) >= 3
+        return "annotate push" if has_voters else "annotate invite NAME NAME NAME"
     if any(load.open for load in now.annotators.values()):
         return "annotate pull"
     return "release VERSION"
