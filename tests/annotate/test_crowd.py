@@ -1,6 +1,7 @@
 """Simulated crowd workers, at the real desk, with a Label Studio in memory."""
 
 import csv
+import json
 import threading
 from collections import Counter
 from datetime import UTC, datetime
@@ -410,3 +411,32 @@ def test_what_the_commands_refuse(s, cli):
     refused = cli(s.workspace, "annotate", "invite", "--crowd")
     assert refused.code
     assert "A crowd needs the server that `annotate serve` runs" in refused.err
+
+
+def test_the_answers_of_a_worker_who_is_stopped_are_counted_and_not_dealt_again(s):
+    s.open()
+    s.reach_share(1)
+    s.answer(s.tasks(1)[:2])
+    set_state(s.workspace, [s.name(1)], "left")
+    s.visit(2)
+    assert [row.answered for row in crowd_work(s.workspace)] == [2, 0]
+    own = s.workspace.ballots.assignments(annotator=s.name(1))
+    assert sum(a.purpose != "practice" and not a.closed for a in own) == 2
+
+
+def test_a_problem_that_is_found_at_a_visit_is_reported_by_the_next_pull(s):
+    s.open()
+    s.reach_share(1)
+    s.studio.submit(s.tasks(1)[0], answer="no such option", fits="yes")
+    s.visit(1)
+    assert [problem.code for problem in pull(s.workspace).problems] == ["invalid-vote"]
+    assert pull(s.workspace).problems == []
+
+
+def test_admitting_a_worker_who_has_finished_does_not_open_their_login(s):
+    s.open()
+    assert s.work(1).page == "finished"
+    for state in ("excluded", "active"):
+        set_state(s.workspace, [s.name(1)], state)
+    people = json.loads((s.workspace.root / "label-studio/roster.json").read_text())["people"]
+    assert {p["name"]: p["may_log_in"] for p in people} == {s.name(1): False, BUILDER: True}

@@ -92,3 +92,11 @@ def test_a_rewrite_keeps_what_it_does_not_touch():
 def test_a_rewrite_that_is_no_item_is_refused(lines, cause):
     with pytest.raises(ValueError, match=cause):
         read_ruling(result(ruling="rewrite", new_options=[lines]), item(), ASKED)
+
+
+def test_a_star_alone_is_taken_on_any_option_so_that_no_refusal_reveals_the_draft():
+    draft = item()
+    for starred in draft.options:
+        lines = "\n".join("*" * (option == starred) + option.text for option in draft.options)
+        ruling, new = read_ruling(result(ruling="rewrite", new_options=[lines]), draft, ASKED)
+        assert (new.answer if new else ruling["answer"]) == starred.id

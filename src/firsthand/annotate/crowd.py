@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from firsthand.annotate.api_client import connect
-from firsthand.annotate.crowd_desk import CrowdDesk, last_answer_at
+from firsthand.annotate.crowd_desk import CrowdDesk, last_answer_at, stopped_with_tasks
 from firsthand.annotate.crowd_records import Crowd, CrowdStore, CrowdWorker
 from firsthand.annotate.roster import write_roster
 from firsthand.schemas import Annotator, Assignment, Caster, FirsthandError, Progress, quiet
@@ -122,7 +122,8 @@ def crowd_work(workspace: Workspace, progress: Progress = quiet) -> list[WorkDon
     store = CrowdStore(workspace)
     _invited(store)
     people = workspace.ballots.annotators()
-    if any(p.crowd and p.state in ("practising", "active") for p in people.values()):
+    at_work = any(p.crowd and p.state in ("practising", "active") for p in people.values())
+    if at_work or stopped_with_tasks(workspace):
         _need_own_server(workspace)
         with workspace.exclusive("annotate"), connect(workspace, progress) as studio:
             progress("Reading the crowd's work")

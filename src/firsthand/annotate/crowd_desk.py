@@ -57,6 +57,14 @@ def last_answer_at(workspace: Workspace, name: str) -> float | None:
     return max((at.replace(tzinfo=at.tzinfo or UTC).timestamp() for at in stamps), default=None)
 
 
+def stopped_with_tasks(workspace: Workspace) -> list[str]:
+    """The workers whom `leave` or `exclude` stopped, and whose tasks have not been taken back."""
+    people, workers = workspace.ballots.annotators(), CrowdStore(workspace).workers().values()
+    stopped = {w.name for w in workers if not w.ending and people[w.name].state not in _WORKING}
+    waiting = workspace.ballots.open_assignments() if stopped else []
+    return sorted(stopped & {a.annotator for a in waiting})
+
+
 def crowd_warnings(workspace: Workspace, votes: int, known: int) -> list[str]:
     """What `push` says if the crowd cannot be tested, or is too small for these `votes`."""
     settings, warnings = workspace.settings, []
@@ -216,7 +224,13 @@ class CrowdDesk:
         self.end_overdue()
 
     def end_overdue(self) -> None:
-        """Take back the open tasks of those who have given no answer for too long."""
+        """Take back the open tasks of those who have given no answer for too long.
+
+        The answers of those whom the builder stopped are read first, or their tasks would be
+        dealt again as if they were unanswered.
+        """
+        if stopped := stopped_with_tasks(self._workspace):
+            self._read(stopped)
         if not (suspects := list(filter(self._is_overdue, self._at_work()))):
             return
         queued = self._read([worker.name for worker in suspects])

@@ -1,8 +1,9 @@
 """`annotate pull`: read every project of the workspace."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 from firsthand.annotate.api_client import Studio, connect
@@ -13,7 +14,7 @@ from firsthand.annotate.vote_recorder import Problem, Pulled, VoteRecorder
 from firsthand.schemas import BUILDER, Assignment, FirsthandError, Progress, digest, quiet
 from firsthand.workspace import Workspace
 
-_SENT, _READ = "tasks-sent", "project-read"
+_SENT, _READ, _UNTOLD = "tasks-sent", "project-read", "untold-problems"
 _KEPT = "their answer was deleted in Label Studio; it was pulled before that, and still stands"
 _LOST = "an answer was deleted in Label Studio before it was pulled; the task is open again"
 _TASK_GONE = "their task was deleted in Label Studio, with any answer to it; `push` sends it again"
@@ -55,6 +56,7 @@ def read_projects(
 
     An export is slow, so with `queues` a project of votes in which no answer has changed gets
     none. Its answered tasks are then not listed. With `only`, no one else's projects are read.
+    The builder is not there to see its problems, so the next full read gives them too.
     """
     if only is None:
         _refresh_user_ids(workspace, studio)
@@ -72,7 +74,16 @@ def read_projects(
                 progress(f"Reading the work of {name}")
                 lazily = queues and not isinstance(form, DisputeForm)
                 queued[name, form.name] = reader.read(studio, project, if_changed=lazily)
-    return recorder.finish(), queued
+    pulled = recorder.finish()
+    with workspace.db.transaction():
+        if only is None:
+            for untold in workspace.db.notes(_UNTOLD):
+                pulled.problems.append(Problem(*json.loads(untold)))
+                workspace.db.note(_UNTOLD, untold, None)
+        else:
+            for problem in pulled.problems:
+                workspace.db.note(_UNTOLD, json.dumps(astuple(problem)), "")
+    return pulled, queued
 
 
 def note_sent(workspace: Workspace, owner: str, form: str, keys: Iterable[str]) -> None:

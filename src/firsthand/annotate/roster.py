@@ -12,6 +12,7 @@ from firsthand.workspace import Workspace, counts, write_whole
 
 # The `import_id` that the server gives to each annotation that is made under its guard.
 GUARD_MARK = -1
+_OVER = ("finished", "late")
 
 
 def project_tag(identity: str, owner: str, form: str) -> str:
@@ -54,12 +55,14 @@ def write_roster(workspace: Workspace) -> None:
     with FileLock(folder / "roster.lock"):  # so that an older view of the team is never the last
         keys = load_keyring(workspace)
         team = [(p.name, p.email, p.state) for p in workspace.ballots.annotators().values()]
+        # `admit` counts an excluded worker's votes again, but their time for answering is over.
+        over = {w.name for w in CrowdStore(workspace).workers().values() if w.ending in _OVER}
         people = [
             {
                 "name": name,
                 "email": email,
                 "state": state,
-                "may_log_in": state not in ("left", "excluded"),
+                "may_log_in": state not in ("left", "excluded") and name not in over,
                 "token": link_token(keys, email),
                 "forms": [
                     {"name": f.name, "title": f.title, "tag": project_tag(identity, name, f.name)}

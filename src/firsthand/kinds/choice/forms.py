@@ -55,9 +55,13 @@ class ChoiceDispute(DisputeForm):
 
     def read(self, values: FormValues, task: FormTask) -> Submission:
         choice = values.choice("ruling", [REWRITE, REJECT, *(o.id for o in task.item.options)])
-        if choice == REWRITE:
-            return self.rewritten(values, task.item, _changes(values, task))
-        return self.ruled(values, choice)
+        if choice != REWRITE:
+            return self.ruled(values, choice)
+        item, changes = task.item, _changes(values, task)
+        starred = any(line.startswith("*") for line in values.lines("new_options", ()))
+        if starred and item.model_copy(update=changes).content() == item.content():
+            return self.ruled(values, item.answer)  # to refuse it would reveal the draft answer
+        return self.rewritten(values, item, changes)
 
 
 def _changes(values: FormValues, task: FormTask) -> JsonObject:
