@@ -74,6 +74,7 @@ def same_from_flat_exports(c, queue, tmp_path):
         assert (imported.problems, imported.votes, imported.edits) == ([], 0, 0)
 
 
+@pytest.mark.long
 def test_an_open_item_is_corrected_adjudicated_and_then_answered_blind(campaign, cli, tmp_path):
     fields = {"question": f"How many? {ODD}", "answer": f"Three {ODD}"}
     c = campaign(items=lambda clip: [open_item(clip=clip("a.mp4"), **fields)])
@@ -203,6 +204,7 @@ def test_a_mark_at_two_seconds_comes_back_at_any_frame_rate(campaign, footage, c
     assert new.dialogue == fields["dialogue"]
 
 
+@pytest.mark.long
 def test_a_long_episode_is_reviewed_turn_by_turn_and_rewritten(campaign, cli, tmp_path):
     count, reply = 12, f"Reply {ODD}"
 

@@ -127,6 +127,7 @@ def drag_to_top(page, text):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_steps_are_dragged_into_order_and_a_dispute_is_settled(campaign, tmp_path):
     c = campaign(items=lambda clip: [ranking_item("r1", STEPS, clip=clip("a.mp4"))])
     pushed, on = push(c.workspace), c.workspace.items.find("r1")

@@ -63,6 +63,7 @@ def test_the_installed_demo_ends_in_a_release_with_all_five_scenarios(tmp_path, 
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_with_no_local_models_the_demo_asks_questions_and_proves_them(tmp_path, cli, monkeypatch):
     monkeypatch.setattr("firsthand.demo.pipeline.find_spec", lambda name: None)
     assert "need the `local` extra" in cli("demo", tmp_path / "out", "--recipe", "sound").err
