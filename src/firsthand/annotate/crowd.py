@@ -14,6 +14,7 @@ from firsthand.annotate.crowd_desk import CrowdDesk, last_answer_at, stopped_wit
 from firsthand.annotate.crowd_records import Crowd, CrowdStore, CrowdWorker
 from firsthand.annotate.roster import write_roster
 from firsthand.schemas import Annotator, Assignment, Caster, FirsthandError, Progress, quiet
+from firsthand.schemas.vote import WORKING_STATES
 from firsthand.workspace import Workspace, write_whole
 from firsthand.workspace.ballots import current_acts
 
@@ -122,7 +123,7 @@ def crowd_work(workspace: Workspace, progress: Progress = quiet) -> list[WorkDon
     store = CrowdStore(workspace)
     _invited(store)
     people = workspace.ballots.annotators()
-    at_work = any(p.crowd and p.state in ("practising", "active") for p in people.values())
+    at_work = any(p.crowd and p.state in WORKING_STATES for p in people.values())
     if at_work or stopped_with_tasks(workspace):
         _need_own_server(workspace)
         with workspace.exclusive("annotate"), connect(workspace, progress) as studio:

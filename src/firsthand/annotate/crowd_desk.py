@@ -23,14 +23,13 @@ from firsthand.annotate.roster import write_roster
 from firsthand.annotate.team import known_answers
 from firsthand.media import CLIPS, shown_name
 from firsthand.schemas import Annotator, quiet
-from firsthand.schemas.vote import AnnotatorState
+from firsthand.schemas.vote import WORKING_STATES, AnnotatorState
 from firsthand.verify import Judged, judge
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import current_acts
 
 # Whatever the setting allows, an id is harmless in a page, a terminal and a spreadsheet.
 _SAFE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
-_WORKING = ("practising", "active")
 _Queued = dict[tuple[str, str], list[QueuedTask]]
 CrowdPage = WorkerEnding | Literal["practice", "share", "stopped", "no-work", "bad-id"]
 
@@ -60,7 +59,9 @@ def last_answer_at(workspace: Workspace, name: str) -> float | None:
 def stopped_with_tasks(workspace: Workspace) -> list[str]:
     """The workers whom `leave` or `exclude` stopped, and whose tasks have not been taken back."""
     people, workers = workspace.ballots.annotators(), CrowdStore(workspace).workers().values()
-    stopped = {w.name for w in workers if not w.ending and people[w.name].state not in _WORKING}
+    stopped = {
+        w.name for w in workers if not w.ending and people[w.name].state not in WORKING_STATES
+    }
     waiting = workspace.ballots.open_assignments() if stopped else []
     return sorted(stopped & {a.annotator for a in waiting})
 
@@ -144,7 +145,7 @@ class CrowdDesk:
             worker = worker.model_copy(update={"ending": None})
         if worker.ending:
             return self._last_page(worker.ending, crowd)
-        if person.state not in _WORKING:
+        if person.state not in WORKING_STATES:
             return CrowdStep("stopped")
         queued = self._read([worker.name])
         return self._advance(worker, person, crowd, self._pool_state(), queued)
@@ -212,7 +213,7 @@ class CrowdDesk:
     def _at_work(self) -> list[CrowdWorker]:
         people = self._ballots.annotators()
         unended = (worker for worker in self._store.workers().values() if not worker.ending)
-        return [worker for worker in unended if people[worker.name].state in _WORKING]
+        return [worker for worker in unended if people[worker.name].state in WORKING_STATES]
 
     def _is_overdue(self, worker: CrowdWorker) -> bool:
         since = max(worker.dealt_at, last_answer_at(self._workspace, worker.name) or 0)
@@ -260,5 +261,5 @@ class CrowdDesk:
 
     def _set_state(self, name: str, state: AnnotatorState) -> None:
         """`leave` and `exclude` take no lock, and what they have just set stands."""
-        if (person := self._ballots.annotators()[name]).state in _WORKING:
+        if (person := self._ballots.annotators()[name]).state in WORKING_STATES:
             self._ballots.put_annotator(person.model_copy(update={"state": state}))

@@ -12,6 +12,7 @@ from firsthand.annotate.form import DisputeForm, form_for, installed_forms
 from firsthand.annotate.form_values import JsonObject
 from firsthand.annotate.vote_recorder import Problem, Pulled, VoteRecorder
 from firsthand.schemas import BUILDER, Assignment, FirsthandError, Progress, digest, quiet
+from firsthand.schemas.vote import WORKING_STATES
 from firsthand.workspace import Workspace
 
 _SENT, _READ, _UNTOLD = "tasks-sent", "project-read", "untold-problems"
@@ -195,7 +196,7 @@ def _refresh_user_ids(workspace: Workspace, studio: Studio) -> None:
     users = studio.users()
     workspace.db.note("workspace", "builder-id", str(studio.own_id()))
     for person in workspace.ballots.annotators().values():
-        if person.email not in users and person.state in ("active", "practising"):
+        if person.email not in users and person.state in WORKING_STATES:
             raise FirsthandError(
                 f"{person.name} has no account on the Label Studio at {studio.url}. Run "
                 "`firsthand annotate invite` for them again, or `annotate leave` if they have left."

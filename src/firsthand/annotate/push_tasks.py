@@ -15,6 +15,7 @@ from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.team import end_practice, known_answers
 from firsthand.annotate.vote_recorder import Pulled
 from firsthand.schemas import VOTES_PER_ITEM, FirsthandError, Item, Progress, quiet
+from firsthand.schemas.vote import WORKING_STATES
 from firsthand.verify import Judged, judge
 from firsthand.verify.item_verdicts import questions_to_vote_on
 from firsthand.workspace import Workspace
@@ -119,9 +120,7 @@ def _check_ready(workspace: Workspace, questions: bool) -> None:
             "There are no items to annotate. Run `firsthand construct RECIPE`, "
             "or `firsthand add` on a file of your own items."
         )
-    team = [
-        p for p in workspace.ballots.annotators().values() if p.state in ("active", "practising")
-    ]
+    team = [p for p in workspace.ballots.annotators().values() if p.state in WORKING_STATES]
     if len(team) < VOTES_PER_ITEM and not CrowdStore(workspace).is_open():
         raise FirsthandError(
             f"Each item needs {VOTES_PER_ITEM} annotators, and there are {len(team)}. "

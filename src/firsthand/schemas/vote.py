@@ -14,6 +14,8 @@ Purpose = Literal["vote", "check", "practice", "adjudicate", "baseline"]
 AnnotatorState = Literal["active", "practising", "left", "excluded"]
 Decider = Literal["majority", "model", "adjudicator", "builder"]
 
+WORKING_STATES = ("active", "practising")
+"""The states in which an annotator is given tasks."""
 VOTES_PER_ITEM = 3
 NONE_OF_THESE = "none"
 RIGHT, WRONG = "right", "wrong"

@@ -8,6 +8,7 @@ from statistics import median
 from firsthand.schemas import BUILDER, VOTES_PER_ITEM
 from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.scenarios import in_order
+from firsthand.schemas.vote import WORKING_STATES
 from firsthand.verify.item_verdicts import Judged, judge, kinds_left_out
 from firsthand.verify.verdicts import VERDICTS, verdict_rules, votes_needed
 from firsthand.workspace import Settings, Spending, Workspace, counts
@@ -72,7 +73,7 @@ def status(workspace: Workspace) -> Status:
     states: dict[str, str] = {n: p.state for n, p in workspace.ballots.annotators().items()}
     if counts.was_assigned(db, BUILDER):
         states[BUILDER] = "active"
-    working = {name for name, state in states.items() if state in ("active", "practising")}
+    working = {name for name, state in states.items() if state in WORKING_STATES}
     waiting = [task for task in counts.open_tasks(db, withdrawn) if task[1] in working]
     asked = Counter((item, purpose) for item, _, purpose in waiting)
     loads, usual = _workloads(workspace, states, Counter(name for _, name, _ in waiting))
