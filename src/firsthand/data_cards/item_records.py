@@ -1,4 +1,4 @@
-"""Items as the records that `templates/browser.js` shows."""
+"""Items as the records that `templates/item_view.js` shows."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

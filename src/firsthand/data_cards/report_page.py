@@ -26,7 +26,8 @@ def write_page(out: Path, **values: object) -> None:
         lstrip_blocks=True,
     )
     jinja.filters.update(data=_data, base64=_base64, n="{:,}".format, plural=counted, spoken=spoken)
-    style, script = (loader.get_source(jinja, name)[0] for name in ("style.css", "browser.js"))
+    style = loader.get_source(jinja, "style.css")[0]
+    script = "\n".join(loader.get_source(jinja, name)[0] for name in ("item_view.js", "browser.js"))
     policy = (
         f"default-src 'none'; script-src {_hashed(script)}; style-src {_hashed(style)}; "
         "media-src data: blob:; base-uri 'none'; form-action 'none'"

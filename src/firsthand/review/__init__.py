@@ -1,0 +1,1 @@
+"""The builder's look at drafts, before people spend time on them."""
