@@ -7,32 +7,26 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from firsthand import __version__
-from firsthand.audit import audit, from_workspace
 from firsthand.audit.claims import claim, headline
 from firsthand.data_cards.audit_chart import audit_chart
 from firsthand.data_cards.bar_charts import Bar
 from firsthand.data_cards.card_tables import count_attempts
 from firsthand.data_cards.embedded_clips import ABSENCES, MEGABYTE, embed
-from firsthand.data_cards.funnel import BEST_FIRST, funnel, latest_release, verdict_bar
+from firsthand.data_cards.funnel import BEST_FIRST
 from firsthand.data_cards.item_records import listing
 from firsthand.data_cards.kind_card import card_of, noun_of
 from firsthand.data_cards.report_diagnoses import diagnosis_cards
+from firsthand.data_cards.report_figures import gather_figures
 from firsthand.data_cards.report_leaderboards import boards
 from firsthand.data_cards.report_page import write_page
-from firsthand.data_cards.report_tables import (
-    agreement_table,
-    costs,
-    group_noun,
-    pair_cells,
-    spoken,
-)
+from firsthand.data_cards.report_tables import costs, pair_cells
 from firsthand.schemas import DEFAULT_KIND, FirsthandError, Progress, quiet
 from firsthand.schemas.scenarios import in_order
-from firsthand.verify import first_round, judge, quality, summarise
+from firsthand.verify import quality
 from firsthand.workspace import Workspace
 from firsthand.workspace.video_generation_log import video_attempts
 
-_SUSPECTS, _LEAST_DOUBT = 20, 0.01
+_LEAST_DOUBT = 0.01
 
 
 @dataclass(frozen=True)
@@ -69,49 +63,40 @@ def report(
         raise FirsthandError(f"--clip-mb is {clip_mb:g}. Give a number of megabytes, 0 or more.")
     path = _target(workspace, out)
 
-    progress("Measuring agreement and quality")
+    figures = gather_figures(workspace, progress)
+    judged, verified, withdrawn = figures.judged, figures.verified, figures.withdrawn
+    progress("Measuring quality")
     people = quality(workspace)
-    judged = judge(workspace)
-    verified = summarise(
-        judged, workspace.settings, _SUSPECTS, first=first_round(workspace, judged)
-    )
     suspects = {s.item: s for s in verified.suspects if s.doubt >= _LEAST_DOUBT}
     clips = embed(workspace, judged, suspects, clip_mb, progress)
 
-    benchmark = from_workspace(workspace, judged)
-    audited = audit(benchmark, seed=workspace.settings.seed, progress=progress)
-    faults = Counter(fault.code for fault in audited.faults).most_common()
-
     progress("Writing the page")
-    missing = workspace.items.missing_kinds()
-    withdrawn = [workspace.items.find(id_) for id_ in workspace.items.withdrawn()]
-    withdrawn = [item for item in withdrawn if item.kind not in missing]
-    kinds = Counter(item.kind for item in [*(e.item for e in judged), *withdrawn])
+    faults = Counter(fault.code for fault in figures.audit.faults).most_common()
     without_clip = Counter(clips.absent.values()) + Counter(withdrawn=len(withdrawn))
-    latest, rulings = latest_release(workspace), workspace.ballots.rulings()
+    rulings = workspace.ballots.rulings()
     cells = pair_cells(verified.first_round.pairs)
     paired = {name for name, _ in cells}
     leaderboards, warnings = boards(workspace)
     diagnoses, unread = diagnosis_cards(workspace)
     write_page(
         path,
-        name=workspace.settings.name,
+        name=figures.name,
         made_with=__version__,
         made_at=datetime.now(UTC),
         verified=verified,
         ruled_by=Counter(ruling.cast_by for ruling in rulings.values()),
-        latest=latest,
-        stages=funnel(workspace, judged, len(withdrawn), latest),
-        drops=[Bar(why, {"dropped": n}) for why, n in workspace.items.drop_counts().items()],
-        outcomes=[verdict_bar(spoken(n), g.verdicts) for n, g in verified.scenarios.items()],
+        latest=figures.latest,
+        stages=figures.stages,
+        drops=figures.drops,
+        outcomes=figures.outcomes,
         verdicts=BEST_FIRST,
         spent=workspace.replies.spending(),
         costs=costs(workspace),
-        agreement=agreement_table(verified),
-        audit=audited,
-        audit_headline=headline(audited),
+        agreement=figures.agreement,
+        audit=figures.audit,
+        audit_headline=headline(figures.audit),
         claim=claim,
-        audit_chart=audit_chart(audited),
+        audit_chart=audit_chart(figures.audit),
         fault_bars=[Bar(code, {"rejected": count}) for code, count in faults],
         boards=leaderboards,
         diagnoses=diagnoses,
@@ -122,9 +107,9 @@ def report(
         suspects=list(suspects.values()),
         questions={e.item.id: e.item.question for e in judged if e.item.id in suspects},
         scenarios=in_order({*verified.scenarios, *(item.group for item in withdrawn)}),
-        kinds=kinds,
+        kinds=figures.kinds,
         default_kind=DEFAULT_KIND,
-        group_noun=group_noun(kinds),
+        group_noun=figures.group_noun,
         card_of=card_of,
         noun_of=noun_of,
         videos=count_attempts(video_attempts(workspace), judged),
@@ -138,8 +123,7 @@ def report(
     )
     warnings += unread
     warnings += _unmatched_marks(workspace) if clips.files else []
-    if latest and latest.items is None:
-        warnings.append(f"The manifest of {latest.version} cannot be read. `check` says why.")
+    warnings += figures.warnings
     return Reported(
         path=path,
         bytes=path.stat().st_size,

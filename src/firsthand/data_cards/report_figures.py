@@ -1,0 +1,68 @@
+"""A workspace's figures, worked out once for the HTML report and for a paper's tables."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from firsthand.audit import Audit, audit, from_workspace
+from firsthand.data_cards.bar_charts import Bar
+from firsthand.data_cards.funnel import Latest, funnel, latest_release, verdict_bar
+from firsthand.data_cards.report_tables import IntervalTable, agreement_table, group_noun, spoken
+from firsthand.schemas import Item, Progress, quiet
+from firsthand.verify import Judged, Verified, first_round, judge, summarise
+from firsthand.workspace import Workspace
+
+_SUSPECTS = 20
+
+
+@dataclass(frozen=True)
+class ReportFigures:
+    """`judged` are the items that can be voted on, and `kinds` counts them with the `withdrawn`.
+    `stages` are the funnel, `drops` the reasons for dropping drafts, and `outcomes` the verdicts
+    of each scenario or task."""
+
+    name: str
+    judged: list[Judged]
+    withdrawn: list[Item]
+    kinds: Counter[str]
+    group_noun: str
+    verified: Verified
+    latest: Latest | None
+    stages: list[Bar]
+    drops: list[Bar]
+    outcomes: list[Bar]
+    agreement: IntervalTable
+    audit: Audit
+    warnings: list[str]
+
+
+def gather_figures(workspace: Workspace, progress: Progress = quiet) -> ReportFigures:
+    """It cuts no clip and writes nothing."""
+    progress("Measuring agreement")
+    judged = judge(workspace)
+    first = first_round(workspace, judged)
+    verified = summarise(judged, workspace.settings, _SUSPECTS, first=first)
+    benchmark = from_workspace(workspace, judged)
+    audited = audit(benchmark, seed=workspace.settings.seed, progress=progress)
+
+    missing = workspace.items.missing_kinds()
+    withdrawn = [workspace.items.find(id_) for id_ in workspace.items.withdrawn()]
+    withdrawn = [item for item in withdrawn if item.kind not in missing]
+    kinds = Counter(item.kind for item in [*(entry.item for entry in judged), *withdrawn])
+    latest, warnings = latest_release(workspace), []
+    if latest and latest.items is None:
+        warnings.append(f"The manifest of {latest.version} cannot be read. `check` says why.")
+    return ReportFigures(
+        name=workspace.settings.name,
+        judged=judged,
+        withdrawn=withdrawn,
+        kinds=kinds,
+        group_noun=group_noun(kinds),
+        verified=verified,
+        latest=latest,
+        stages=funnel(workspace, judged, len(withdrawn), latest),
+        drops=[Bar(why, {"dropped": n}) for why, n in workspace.items.drop_counts().items()],
+        outcomes=[verdict_bar(spoken(n), g.verdicts) for n, g in verified.scenarios.items()],
+        agreement=agreement_table(verified),
+        audit=audited,
+        warnings=warnings,
+    )
