@@ -1,11 +1,12 @@
 """Items as the records that `templates/item_view.js` shows."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from firsthand.data_cards.embedded_clips import Embedded
 from firsthand.data_cards.kind_card import card_of
 from firsthand.schemas import DEFAULT_KIND, Clip, Item, Ruling, Verdict, Vote
+from firsthand.schemas.sets import set_key
 from firsthand.schemas.vote import Act
 from firsthand.sources.video_lookup import file_name
 from firsthand.verify import Judged
@@ -27,30 +28,51 @@ def listing(
     blind = defaultdict(list)
     for vote in workspace.ballots.baseline():
         blind[vote.item].append(vote)
+
+    def embedded(clip: Clip) -> Listed:
+        place = clips.places[clip]
+        return {"absent" if isinstance(place, str) else "clip": place}
+
     for item, votes, verdict in sorted(judged, key=lambda e: e.item.id not in clips.shown):
-        ruled = verdict.by in ("adjudicator", "builder")
-        ruling = rulings.get((item.id, item.revision)) if ruled else None
-        yield _filled(
-            **_content(item, votes),
-            **card_of(item.kind).item_record(item, verdict.answer),
-            **_outcome(verdict),
-            ruling=ruling and _ruling(item, ruling),
-            turns=_turns(item, clips.places, verdict.approved),
-            blind=[_act(vote, typed=vote.typed) for vote in blind[item.id]],
-            clip=clips.shown.get(item.id),
-            absent=clips.absent.get(item.id),
-        )
+        ruling = rulings.get((item.id, item.revision))
+        yield item_record(item, votes, verdict, embedded, ruling=ruling, blind=blind[item.id])
     reasons = workspace.items.withdrawn()
     for item in withdrawn:
-        content = _content(item, workspace.ballots.votes(item.id)[item.id, item.revision])
-        yield _filled(
-            **content,
-            **card_of(item.kind).item_record(item, None),
-            turns=_turns(item, {}),
-            verdict="withdrawn",
-            reason=reasons.get(item.id),
-            absent="withdrawn",
-        )
+        votes = workspace.ballots.votes(item.id)[item.id, item.revision]
+        record = item_record(item, votes, None, lambda _: {"absent": "withdrawn"})
+        yield _filled(**record, verdict="withdrawn", reason=reasons.get(item.id))
+
+
+def item_record(
+    item: Item,
+    votes: Sequence[Vote],
+    verdict: Verdict | None,
+    locate: Callable[[Clip], Listed],
+    *,
+    ruling: Ruling | None = None,
+    blind: Sequence[Vote] = (),
+) -> Listed:
+    """One item, as `item_view.js` takes it.
+
+    Args:
+        item: Any item, stored or not.
+        votes: The votes on this revision.
+        verdict: What they come to. None for an item that is not up for votes.
+        locate: Gives a clip's fields: `clip`, which the page's `clipAddress` turns into an address,
+            or `absent`, a key of the page's `absences`.
+        ruling: The ruling on this revision. It is shown if it decided the verdict.
+        blind: The answers of people who were not shown the draft.
+    """
+    ruled = verdict and verdict.by in ("adjudicator", "builder")
+    return _filled(
+        **_content(item, votes),
+        **card_of(item.kind).item_record(item, verdict.answer if verdict else None),
+        **(_outcome(verdict) if verdict else {}),
+        ruling=_ruling(item, ruling) if ruling and ruled else None,
+        turns=_turns(item, locate, verdict.approved if verdict else ()),
+        blind=[_act(vote, typed=vote.typed) for vote in blind],
+        **locate(item.clip),
+    )
 
 
 def _filled(**fields: object) -> Listed:
@@ -71,6 +93,8 @@ def _content(item: Item, votes: Sequence[Vote]) -> Listed:
         "notes": list(_notes(item)),
         "votes": [_vote(item, vote) for vote in votes],
         "goal": item.goal,
+        "set": set_key(item),
+        "source_question": item.is_source_question,
     }
 
 
@@ -89,20 +113,17 @@ def _notes(item: Item) -> Iterator[str]:
 
 
 def _turns(
-    item: Item, places: Mapping[Clip, int | str], approved: Sequence[Sequence[str]] = ()
+    item: Item, locate: Callable[[Clip], Listed], approved: Sequence[Sequence[str]]
 ) -> list[Listed]:
-    turns = []
-    for number, turn in enumerate(item.turns):
-        place = places.get(turn.clip, "withdrawn")
-        turns.append(
-            _filled(
-                **turn.model_dump(exclude={"clip"}),
-                approved=approved[number] if approved else None,
-                video=_caption(turn.clip),
-                **{"absent" if isinstance(place, str) else "clip": place},
-            )
+    return [
+        _filled(
+            **turn.model_dump(exclude={"clip"}),
+            approved=approved[number] if approved else None,
+            video=_caption(turn.clip),
+            **locate(turn.clip),
         )
-    return turns
+        for number, turn in enumerate(item.turns)
+    ]
 
 
 def _outcome(verdict: Verdict) -> Listed:
