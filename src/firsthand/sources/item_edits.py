@@ -1,7 +1,7 @@
 """`edit` and `withdraw`: change an item without going back to its file."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import ValidationError
 
@@ -16,6 +16,7 @@ from firsthand.schemas import (
     form_faults,
 )
 from firsthand.schemas.footage import overlap
+from firsthand.schemas.kind_rules import why_unusable
 from firsthand.sources import cells
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of
@@ -23,6 +24,7 @@ from firsthand.sources.video_lookup import linked
 from firsthand.workspace import Workspace
 
 _ANY_KIND = {"question", "dialogue", "start", "end"}
+_FLAGS = {"options": "option", "alternatives": "also", "steps": "step", "key_points": "key_point"}
 
 
 def revised(item: Item, by: Literal["builder", "adjudicator"], **changes: object) -> Item:
@@ -104,49 +106,77 @@ def edit(
         FirsthandError: Nothing would change, the item would be malformed, or its kind takes no such
             argument.
     """
-    item = workspace.items.find(item_id)
-    if remedy := workspace.items.missing_kinds("columns").get(item.kind):
+    values: Fields = {"question": question, "dialogue": dialogue, "start": start, "end": end}
+    values |= {"options": options, "answer": answer, "lure": lure, "alternatives": alternatives}
+    values |= {"need": need, "time": time, "issue": issue, "evidence": evidence, "steps": steps}
+    values |= {"in_turn": in_turn, "key_points": key_points, "goal": goal}
+    with workspace.actions.record("edit"):
+        item = workspace.items.find(item_id)
+        if not store_edit(workspace, item, edited(workspace, item, flags_of(values))):
+            raise FirsthandError(
+                f"Item {item.id} is unchanged: give a new value, such as --question."
+            )
+        return workspace.items.find(item.id)
+
+
+def flags_of(values: Mapping[str, Any]) -> Fields:
+    """Those of `edit`'s arguments that are given, by the names of the command's flags."""
+    return {
+        _FLAGS.get(name, name): value for name, value in values.items() if value not in (None, {})
+    }
+
+
+def edited(workspace: Workspace, item: Item, given: Fields) -> Item:
+    """The item as these flags of `edit` would make it. Nothing is stored."""
+    if why_unusable(item.kind, None, ("rules", "verdict", "columns")):
+        remedy = workspace.items.missing_kinds("columns")[item.kind]
         raise FirsthandError(f"Item {item.id} is unchanged. {remedy}")
     columns = columns_of(item.kind)
-    flags: Fields = {"question": question, "dialogue": dialogue, "start": start, "end": end}
-    flags |= {"option": options or None, "answer": answer, "lure": lure, "also": alternatives}
-    flags |= {"need": need, "time": time, "issue": issue, "evidence": evidence, "step": steps}
-    flags |= {"in_turn": in_turn, "key_point": key_points, "goal": goal}
-    given = {flag: value for flag, value in flags.items() if value is not None}
     try:
         allowed = {*_ANY_KIND, *columns.editable, *(["option"] if item.options else [])}
         if stray := sorted(given.keys() - allowed):
             raise ValueError(f"--{stray[0].replace('_', '-')} is not for {item.kind} items")
         changes = {"question": given.get("question", item.question)}
         changes |= {"clip": respanned(item.clip, given)}
-        if dialogue is not None:
-            changes["dialogue"] = cells.dialogue(dialogue, timed=columns.timed_dialogue)
+        if "dialogue" in given:
+            changes["dialogue"] = cells.dialogue(given["dialogue"], timed=columns.timed_dialogue)
         texts = dict(zip(LETTERS, (option.text for option in item.options), strict=False))
-        lettered = cells.options(texts | {k.upper(): v for k, v in (options or {}).items()})
+        lettered = cells.options(texts | {k.upper(): v for k, v in given.get("option", {}).items()})
         changes["options"] = list(lettered.values())
         changed = revised(item, "builder", **changes | columns.edit(item, given, lettered))
         recordings = [workspace.footage.get(clip.recording or "") for clip in item.clips]
-        changed = linked(changed, *recordings) if all(recordings) else changed
+        return linked(changed, *recordings) if all(recordings) else changed
     except ValueError as error:
         cause = explain(error) if isinstance(error, ValidationError) else error
         raise FirsthandError(f"Item {item.id} is unchanged: {cause}.") from None
+
+
+def store_edit(workspace: Workspace, item: Item, changed: Item) -> bool:
+    """Store what `edited` gave, and carry it to the siblings. False if it is no change."""
     if changed.content() == item.content():
-        raise FirsthandError(f"Item {item.id} is unchanged: give a new value, such as --question.")
+        return False
     moved = not overlap(item.clip, changed.clip)
     if moved or changed.answer != _same_place(item.answer, item, changed):
         changed = changed.model_copy(update={"answer_span": None})
     siblings = [(other, _likewise(other, item, changed)) for other in _followers(workspace, item)]
-    with workspace.db.transaction():
-        workspace.items.put(changed)
-        made = workspace.items.find(item.id).revision
+    with workspace.actions.record("edit"):
+        made = _store_revision(workspace, item, changed)
         workspace.db.log("edited", item.id, detail=f"the builder made revision {made}")
         for before, after in siblings:
             if after.content() != before.content():
-                workspace.items.put(after)
-                made = workspace.items.find(before.id).revision
+                made = _store_revision(workspace, before, after)
                 detail = f"revision {made} follows the builder's edit of {item.id}"
                 workspace.db.log("edited", before.id, detail=detail)
-    return workspace.items.find(item.id)
+    return True
+
+
+def _store_revision(workspace: Workspace, before: Item, after: Item) -> int:
+    """Give its number. What the builder had kept stays kept, as they wrote the change."""
+    workspace.actions.include([before.id])
+    workspace.items.put(after)
+    if workspace.edits.is_reviewed(before):
+        workspace.edits.note_reviewed(before.id)
+    return workspace.items.find(before.id).revision
 
 
 def _followers(workspace: Workspace, item: Item) -> list[Item]:
@@ -212,8 +242,8 @@ def withdraw(
                 f"`firsthand withdraw --undo --recording {recording[:12]}`."
             )
     ids = [item.id for item in items]
-    with workspace.db.transaction():
-        standing = workspace.items.withdrawn(by_recording=False)
+    with workspace.actions.record("restore" if undo else "drop", ids):
+        standing = workspace.items.withdrawn(by_recording=False, among=ids)
         for item_id in dict.fromkeys(ids):
             if standing.get(item_id) == (None if undo else reason):
                 continue  # as after a kill: its story should not tell it twice

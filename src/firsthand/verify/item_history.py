@@ -28,6 +28,7 @@ class Story:
     events: list[Event]
     siblings: list[str] = field(default_factory=list)
     out_of_date: OutOfDate | None = None
+    review_state: str = "unreviewed"
 
 
 def show(workspace: Workspace, item_id: str) -> Story:
@@ -43,7 +44,7 @@ def show(workspace: Workspace, item_id: str) -> Story:
     return Story(
         item=item,
         verdict=next(verdicts, Verdict(name="pending")),
-        withdrawn=workspace.items.withdrawn().get(item.id),
+        withdrawn=workspace.items.withdrawn(among=[item.id]).get(item.id),
         drops=[
             drop
             for drop in workspace.items.drops()
@@ -56,5 +57,6 @@ def show(workspace: Workspace, item_id: str) -> Story:
         rulings=workspace.ballots.ruling_history(item.id),
         events=workspace.db.events(item=item.id),
         siblings=[sibling.id for sibling in workspace.items.siblings(item)],
-        out_of_date=next((own for own in out_of_date(workspace) if own.item == item.id), None),
+        out_of_date=next(iter(out_of_date(workspace, [item.id])), None),
+        review_state=workspace.edits.review_states([item.id])[item.id],
     )

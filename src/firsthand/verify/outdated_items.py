@@ -1,11 +1,12 @@
 """Items that depend on something that has changed, and the two ways to settle them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from firsthand.schemas import FirsthandError, Item
 from firsthand.schemas.scenarios import OFF_TOPIC, ON_TOPIC, TEXT_GROUNDED
+from firsthand.sources import withdraw
 from firsthand.workspace import Workspace
 from firsthand.workspace.edits import StaleMark, same_clip
 
@@ -35,14 +36,15 @@ class OutOfDate:
         return f"{self.item} is out of date: {self.cause}. {self.remedy}"
 
 
-def out_of_date(workspace: Workspace) -> list[OutOfDate]:
+def out_of_date(workspace: Workspace, among: Collection[str] | None = None) -> list[OutOfDate]:
     """The items in use whose source question, twin, narration or video no longer agrees with them.
 
     Args:
         workspace: The workspace to look through. It is not changed.
+        among: The ids of the only items that are wanted, which is much faster.
     """
-    edits, kept = workspace.edits, workspace.edits.kept()
-    revised = list(_with_revised_source(workspace))
+    edits, kept = workspace.edits, workspace.edits.kept(among)
+    revised = list(_with_revised_source(workspace, among))
     # Rewording the right option leaves a set whole. Moving the answer to another option breaks it.
     moved = {
         item.id
@@ -54,13 +56,14 @@ def out_of_date(workspace: Workspace) -> list[OutOfDate]:
         for item, then, now in revised
         if kept.get(item.id) != now.content() and (mark := _against_source(item, then, now))
     }
-    stored = edits.marks()
-    marks = dict(_twins_left_behind(workspace)) | stored | sourced
+    stored = edits.marks(among)
+    marks = dict(_twins_left_behind(workspace, among)) | stored | sourced
     marks |= {id_: mark for id_, mark in stored.items() if mark.wrong}
     if not marks:
         return []
-    withdrawn, holders = workspace.items.withdrawn(), defaultdict(list)
-    for item in workspace.items.some(edits.standing()):
+    withdrawn, holders = workspace.items.withdrawn(among=marks), defaultdict(list)
+    standing = edits.standing() if among is None else filter(edits.stands, _mates(workspace, marks))
+    for item in workspace.items.some(standing):
         holders[_written_together(item)].append(item.id)
     found = []
     for item in workspace.items.some(marks.keys() - withdrawn.keys()):
@@ -81,22 +84,37 @@ def keep(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:
     """Say that items are right as they are. They are no longer out of date, and no machine will
     change them. Returns their ids, with those of the out-of-date items that they hold.
 
+    The named items are then reviewed as kept, and any that was withdrawn is restored.
+
     Args:
         workspace: The workspace that holds them.
         item_ids: The items, as `show` lists them.
     """
     named = [workspace.items.find(id_).id for id_ in item_ids]
-    with workspace.db.transaction():
+    edits = workspace.edits
+    with workspace.actions.record("keep"):
+        asked = set(named)
+        mates = _mates(workspace, filter(edits.stands, asked))
         held = [
             stale.item
-            for stale in out_of_date(workspace)
-            if stale.item not in stale.held_by and not set(stale.held_by).isdisjoint(named)
+            for stale in out_of_date(workspace, mates)
+            if stale.item not in stale.held_by and not asked.isdisjoint(stale.held_by)
         ]
-        ids = list(dict.fromkeys(named + held + _sharing_words(workspace, named)))
-        sources = {item.id: now.content() for item, _, now in _with_revised_source(workspace)}
-        for id_ in ids:
-            workspace.edits.keep(id_, sources.get(id_, ""))
-            workspace.db.log("kept", id_, detail="the builder says that it is right as it is")
+        ids = list(dict.fromkeys(named + held + sharing_words(workspace, named)))
+        workspace.actions.include(ids)
+        withdraw(workspace, named, undo=True)
+        sources = {item.id: now.content() for item, _, now in _with_revised_source(workspace, ids)}
+        kept, marks = edits.kept(ids), edits.marks(ids)
+        for item in workspace.items.some(ids):
+            source = sources.get(item.id, "")
+            is_new = kept.get(item.id) != source or item.id in marks
+            edits.keep(item.id, source)
+            if item.id in asked and (is_new or not edits.is_reviewed(item)):
+                edits.note_reviewed(item.id)
+                workspace.db.log("kept", item.id, detail="the builder says that it is right as it is")
+            elif is_new:
+                detail = "it is written together with a kept item, so no machine will change it"
+                workspace.db.log("held", item.id, detail=detail)
     return ids
 
 
@@ -114,15 +132,16 @@ def redraft(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:
         FirsthandError: No recipe drafted one of them, or no person has changed or kept it.
     """
     edits, named = workspace.edits, [workspace.items.find(id_).id for id_ in item_ids]
-    with workspace.db.transaction():
+    with workspace.actions.record("redraft"):
         for id_ in named:
             first = edits.history(id_)[0].origin
             if not (first.recipe and (first.prompts or first.seed is not None)):
                 raise FirsthandError(f"No recipe drafted {id_}. Change it with `firsthand edit`.")
-        ids = list(filter(edits.stands, dict.fromkeys(named + _sharing_words(workspace, named))))
+        ids = list(filter(edits.stands, dict.fromkeys(named + sharing_words(workspace, named))))
         if not ids:
-            stale = [str(own) for own in out_of_date(workspace) if own.item in named]
+            stale = [str(own) for own in out_of_date(workspace, named)]
             raise FirsthandError(" ".join([f"No person has changed {named[0]}.", *stale[:1]]))
+        workspace.actions.include(ids)
         for id_ in ids:
             edits.give_up(id_)
             workspace.db.log("redrafted", id_, detail="the builder went back to the last draft")
@@ -140,22 +159,41 @@ def release_warnings(workspace: Workspace, item_ids: Iterable[str]) -> list[str]
     return list(map(str, found))
 
 
-def _with_revised_source(workspace: Workspace) -> Iterator[tuple[Item, Item, Item]]:
+def _with_revised_source(
+    workspace: Workspace, among: Collection[str] | None
+) -> Iterator[tuple[Item, Item, Item]]:
     """Each item whose source question has been revised, with that as it was and as it is."""
     items = workspace.items
     earlier: defaultdict[str, list[tuple[Item, Item]]] = defaultdict(list)
-    for now in items.some(items.revised()):
-        for then in items.revisions(now.id) if now.is_source_question else ():
+    for now in items.some(_possible_sources(workspace, among)):
+        revisions = items.revisions(now.id) if now.is_source_question else []
+        for then in revisions if len(revisions) > 1 else ():
             earlier[then.content()].append((then, now))
-    for id_ in items.built_from(earlier) if earlier else ():
-        # A corrected row of a file may have lost its origin.
+    if not earlier:
+        return
+    for id_ in items.built_from(earlier) if among is None else among:
         history = workspace.edits.history(id_)
-        parent = next((r.origin.parent for r in reversed(history) if r.origin.parent), "")
+        parent = _parent(history)
         # Two questions may have had the same content. An item is named after its own.
         name = id_.rpartition(".")[0]
         own = [pair for pair in earlier.get(parent, ()) if pair[1].id == name]
         if found := own or (not items.get(name) and earlier.get(parent)):
             yield history[-1], *found[-1]
+
+
+def _parent(history: Sequence[Item]) -> str:
+    """A corrected row of a file may have lost its origin."""
+    return next((r.origin.parent for r in reversed(history) if r.origin.parent), "")
+
+
+def _possible_sources(workspace: Workspace, among: Collection[str] | None) -> Collection[str]:
+    """The questions that these items are named after, or failing that all revised items."""
+    if among is not None:
+        built = (id_ for id_ in among if _parent(workspace.edits.history(id_)))
+        names = {id_.rpartition(".")[0] for id_ in built}
+        if all(map(workspace.items.get, names)):
+            return names
+    return workspace.items.revised()
 
 
 def _against_source(item: Item, then: Item, now: Item) -> StaleMark | None:
@@ -179,10 +217,15 @@ def _differences(old: Item, new: Item) -> dict[str, None]:
     return dict.fromkeys(part for part in same if not same[part])
 
 
-def _twins_left_behind(workspace: Workspace) -> Iterator[tuple[str, StaleMark]]:
+def _twins_left_behind(workspace: Workspace, among: Collection[str] | None) -> Iterator[tuple[str, StaleMark]]:
     """Twins share a clip, a question and options. In a set, `edit` changes both."""
     items, edits = workspace.items, workspace.edits
-    for item in items.some(items.revised()):
+    if among is None:
+        revised = items.some(items.revised())
+    else:
+        twins = items.some(item.twin for item in items.some(among) if item.twin)
+        revised = [item for item in twins if item.twin in among and items.revisions(item.id)[1:]]
+    for item in revised:
         twin = items.get(item.twin) if item.twin and item.origin.recipe and not item.set else None
         parts = [part for part in _differences(twin, item) if part != "answer"] if twin else []
         if twin and parts and edits.stands(item.id) and not edits.stands(twin.id):
@@ -199,7 +242,15 @@ def _written_together(item: Item) -> tuple[str, str | None]:
     return source, ON_TOPIC if item.scenario == OFF_TOPIC else item.scenario
 
 
-def _sharing_words(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:
+def _mates(workspace: Workspace, item_ids: Iterable[str]) -> set[str]:
+    """The ids of these items and of all that are written together with them."""
+    items = workspace.items
+    groups = set(map(_written_together, items.some(item_ids)))
+    near = items.some(id_ for name, _ in groups for id_ in items.named_after(name))
+    return {item.id for item in near if _written_together(item) in groups}
+
+
+def sharing_words(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:
     """The siblings with the same dialogue, to which `edit` has carried any change."""
     items = workspace.items
     return [

@@ -1,5 +1,6 @@
 """A workspace: one folder with the settings, the store and the releases."""
 
+from firsthand.workspace.action_log import Action, ItemChanged
 from firsthand.workspace.backups import Backup, backup
 from firsthand.workspace.database import Event
 from firsthand.workspace.folder import SETTINGS_FILE, Busy, Workspace, init, write_whole
@@ -16,12 +17,14 @@ from firsthand.workspace.settings import (
 
 __all__ = [
     "SETTINGS_FILE",
+    "Action",
     "AnnotateSettings",
     "Backup",
     "Busy",
     "CallSettings",
     "Drop",
     "Event",
+    "ItemChanged",
     "MalformedRow",
     "Method",
     "ModelSettings",

@@ -53,6 +53,17 @@ def counted_votes(found: Iterable[Tally]) -> int:
     return sum(min(tally.votes, VOTES_PER_ITEM) for tally in found)
 
 
+def present_votes(db: Database, item_ids: Iterable[str]) -> Counter[str]:
+    """How many votes count on the present revision of each of these items."""
+    sql = f"""
+        SELECT i.id, min(count(*), ?) FROM items AS i CROSS JOIN fulfilled AS f
+            ON f.item = i.id AND f.revision = i.revision AND f.purpose = 'vote'
+        WHERE i.id IN {_LISTED} AND f.annotator NOT IN (
+            SELECT name FROM annotators WHERE json_extract(body, '$.state') = 'excluded')
+        GROUP BY i.id"""
+    return Counter(dict(db.run(sql, VOTES_PER_ITEM, json.dumps(list(item_ids)))))
+
+
 def begun(db: Database) -> set[str]:
     """The items that have been pushed, and the source questions that are their siblings."""
     return {item for (item,) in db.run(f"SELECT DISTINCT item FROM ({_BEGUN})")}

@@ -3,8 +3,8 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +14,11 @@ from firsthand.workspace.migrations import MIGRATIONS
 
 _PATIENCE = 3600
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
+# These only make look-ups fast, so they are no part of the format.
+_INDEXES = (
+    "items_by_set ON items (json_extract(body, '$.set'))",
+    "second_revisions ON revisions (item) WHERE revision = 2",
+)
 
 
 class Event(NamedTuple):
@@ -50,6 +55,9 @@ class Database:
                     for statement in migration:
                         self.run(statement)
                 self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        with suppress(sqlite3.OperationalError):  # a store that is read-only, or a full disk
+            for index in _INDEXES:
+                self.run(f"CREATE INDEX IF NOT EXISTS {index}")
 
     def close(self) -> None:
         self._connection.close()
@@ -90,6 +98,18 @@ class Database:
             self.run("BEGIN IMMEDIATE")
             yield
 
+    @contextmanager
+    def tentative(self) -> Iterator[Callable[[], None]]:
+        """A transaction, with a function that takes back all that the block has written so far."""
+
+        def roll_back() -> None:
+            self.run("ROLLBACK TO tentative")
+
+        with self.transaction():
+            self.run("SAVEPOINT tentative")
+            yield roll_back
+            self.run("RELEASE tentative")
+
     def log(
         self, kind: str, item: str | None = None, *, once: str | None = None, **details: object
     ) -> bool:
@@ -108,8 +128,12 @@ class Database:
         """Tells this workspace from others on a shared server. It is in no release."""
         return self.notes("workspace")["identity"]
 
-    def notes(self, topic: str) -> dict[str, str]:
+    def notes(self, topic: str, keys: Iterable[str] | None = None) -> dict[str, str]:
         """Small facts that must outlive a run, such as the split of each recording."""
+        if keys is not None:
+            sql = "SELECT key, value FROM notes WHERE topic = ? AND key IN "
+            listed = "(SELECT value FROM json_each(?))"
+            return dict(self.run(sql + listed, topic, json.dumps(list(keys))))
         return dict(self.run("SELECT key, value FROM notes WHERE topic = ? ORDER BY rowid", topic))
 
     def noted(self, topic: str, key: str) -> str | None:

@@ -6,13 +6,17 @@ a revision is read from the item's history, so the rule holds in older workspace
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from firsthand.schemas import Clip, Item
 from firsthand.workspace.database import Database
-from firsthand.workspace.items import ItemStore
+from firsthand.workspace.items import WITHDRAWN_ITEMS, ItemStore
 
+REVIEW_STATES = UNREVIEWED, KEPT, DROPPED = "unreviewed", "kept", "dropped"
+REVIEWED = "reviewed"
+"""The topic of the notes that give the revision that the builder kept, by the item's id."""
+_UNDONE = "undone-revisions"
 _DRAFTED, _KEPT, _MARKED = "drafted-again", "kept", "out-of-date"
 _PEOPLE = "builder", "adjudicator"
 _WORDS = {"scenario", "question", "answer", "lure", "dialogue", "alternatives", "goal", "oracle"}
@@ -63,21 +67,32 @@ class EditStore:
                 self._note_as_draft(item.id)
             return True
 
+    def replace_draft(self, item: Item) -> None:
+        """Store a draft that the builder asked for, in place of whatever stands."""
+        with self._db.transaction():
+            self._items.put(item)
+            self._note_as_draft(item.id)
+            self._db.note(_KEPT, item.id, None)
+            self._db.note(REVIEWED, item.id, None)
+
     def withdraw_draft(self, item_id: str, reason: str) -> bool:
         """Withdraw an item for a machine. One that stands is marked instead, and gives False."""
-        if self.stands(item_id):
-            self.mark(item_id, StaleMark(reason, wrong=True))
-            return False
-        self._items.set_withdrawn(item_id, reason)
-        return True
+        with self._db.transaction():
+            if self.stands(item_id):
+                self.mark(item_id, StaleMark(reason, wrong=True))
+                return False
+            if self._db.noted(WITHDRAWN_ITEMS, item_id) is not None:
+                return False  # the builder's reason stays
+            self._items.set_withdrawn(item_id, reason)
+            return True
 
     def mark(self, item_id: str, mark: StaleMark) -> None:
         """Mark the present revision as out of date."""
         self._db.note(_MARKED, item_id, json.dumps([self._items.find(item_id).content(), *mark]))
 
-    def marks(self) -> dict[str, StaleMark]:
+    def marks(self, among: Collection[str] | None = None) -> dict[str, StaleMark]:
         """By the item's id. A mark lapses when its item is revised, unless it says `wrong`."""
-        noted = {id_: json.loads(note) for id_, note in self._db.notes(_MARKED).items()}
+        noted = {id_: json.loads(note) for id_, note in self._db.notes(_MARKED, among).items()}
         contents = {item.id: item.content() for item in self._items.some(noted)}
         return {
             id_: StaleMark(cause, wrong)
@@ -90,25 +105,58 @@ class EditStore:
         self._db.note(_KEPT, item_id, source)
         self._db.note(_MARKED, item_id, None)
 
-    def kept(self) -> dict[str, str]:
+    def kept(self, among: Collection[str] | None = None) -> dict[str, str]:
         """What `keep` was given, by the item's id."""
-        return self._db.notes(_KEPT)
+        return self._db.notes(_KEPT, among)
+
+    def note_reviewed(self, item_id: str) -> None:
+        """The builder has seen the present revision, and keeps it."""
+        self._db.note(REVIEWED, item_id, str(self._items.find(item_id).revision))
+
+    def is_reviewed(self, item: Item) -> bool:
+        """Whether this is the revision that the builder kept, even if it was dropped since."""
+        return self._db.noted(REVIEWED, item.id) == str(item.revision)
+
+    def review_states(self, item_ids: Iterable[str] | None = None) -> dict[str, str]:
+        """By the item's id. A keep is of one revision, so any other is unreviewed."""
+        among = None if item_ids is None else list(item_ids)
+        reviewed = self._db.notes(REVIEWED, among)
+        states = {
+            id_: KEPT if reviewed.get(id_) == str(revision) else UNREVIEWED
+            for id_, revision in self._items.column("revision", among)
+        }
+        return states | dict.fromkeys(self._items.withdrawn(among=among), DROPPED)
+
+    def notes_on(self, item_id: str, revision: int) -> list[tuple[str, str]]:
+        """The topic and key of each note that an action on this revision may change."""
+        topics = WITHDRAWN_ITEMS, REVIEWED, _KEPT, _MARKED
+        return [*((topic, item_id) for topic in topics), (_DRAFTED, f"{revision} {item_id}")]
+
+    def go_back(self, earlier: Item) -> None:
+        """Return to an earlier revision. Those after it are no part of what led to later ones."""
+        for number in range(earlier.revision + 1, self._items.find(earlier.id).revision + 1):
+            self._db.note(_UNDONE, f"{number} {earlier.id}", "")
+        self._items.restore(earlier)
 
     def give_up(self, item_id: str) -> None:
         """Make the last draft the item's present revision again, for machines to change."""
         history = self.history(item_id)
         present, draft = history[-1], (self._drafts(history) or history)[-1]
         origin = draft.origin.model_copy(update={"edited_by": None})
-        self._items.put(draft.model_copy(update={"origin": origin, "twin": present.twin}))
-        self._note_as_draft(item_id)
-        self._db.note(_KEPT, item_id, None)
+        self.replace_draft(draft.model_copy(update={"origin": origin, "twin": present.twin}))
 
     def history(self, item_id: str) -> list[Item]:
         """The revisions that led to the present one, and that one."""
         if not (present := self._items.get(item_id)):
             return []
         earlier = self._items.revisions(item_id) if present.revision > 1 else []
-        return [*(item for item in earlier if item.revision < present.revision), present]
+        led_here = (
+            item
+            for item in earlier
+            if item.revision < present.revision
+            and self._db.noted(_UNDONE, f"{item.revision} {item_id}") is None
+        )
+        return [*led_here, present]
 
     def before_edits(self, item_id: str) -> Item:
         """The last revision that came from a file or a recipe, before any edit or repair of it."""

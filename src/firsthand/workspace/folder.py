@@ -11,6 +11,7 @@ from typing import Self
 
 from firsthand import plugins
 from firsthand.schemas import FirsthandError
+from firsthand.workspace.action_log import ActionLog
 from firsthand.workspace.ballots import BallotStore
 from firsthand.workspace.database import Database
 from firsthand.workspace.edits import EditStore
@@ -77,6 +78,7 @@ class Workspace:
         self.footage = FootageStore(db, self.root)
         self.items = ItemStore(db)
         self.edits = EditStore(db, self.items)
+        self.actions = ActionLog(db, self.items, self.edits)
         self.replies = ReplyStore(db)
         self.ballots = BallotStore(db)
 

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from difflib import get_close_matches
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from firsthand import plugins
 from firsthand.schemas import FirsthandError, Item, Utterance, form_faults, set_key
@@ -15,6 +15,7 @@ from firsthand.workspace.footage import WITHDRAWN
 
 NOT_HERE = "not-here"
 """The reason of a drop that records a declined step."""
+WITHDRAWN_ITEMS = "withdrawn"
 _PACKAGES = "kind-packages"
 _RECORDING = re.compile(r'"recording":"([^"]*)"')
 
@@ -59,6 +60,15 @@ class ItemStore:
         rows = self._db.run(sql, item.set) if item.set else ()
         named = (stored_item(body) for (body,) in rows)
         return [other for other in named if other.id != item.id and set_key(other) == set_key(item)]
+
+    def named_after(self, name: str) -> list[str]:
+        """The ids of the items whose id or set is `name`, alone or followed by a dot and more."""
+        sql = " UNION ".join(
+            f"SELECT id FROM items WHERE {column} = ?1 "
+            f"UNION SELECT id FROM items WHERE {column} >= ?1 || '.' AND {column} < ?1 || '/'"
+            for column in ("id", "json_extract(body, '$.set')")
+        )
+        return [id_ for (id_,) in self._db.run(sql, name)]
 
     def count_kinds(self) -> dict[str, int]:
         return dict(self._db.run("SELECT kind, count(*) FROM items GROUP BY kind ORDER BY kind"))
@@ -186,31 +196,40 @@ class ItemStore:
             *(body, item.kind, item.group, item.answer),
         )
 
-    def withdrawn(self, *, by_recording: bool = True) -> dict[str, str]:
-        """The ids of withdrawn items, with the reasons.
+    def withdrawn(
+        self, *, by_recording: bool = True, among: Collection[str] | None = None
+    ) -> dict[str, str]:
+        """The ids of withdrawn items, with the reasons. With `among`, no other items are read.
 
         Those of a withdrawn recording are looked up each time, so later ones are among them.
         """
         found: dict[str, str] = {}
         reasons = self._db.notes(WITHDRAWN) if by_recording else {}
-        for recording, ids in self._showing(reasons).items():
+        for recording, ids in self._showing(reasons, among).items():
             found |= dict.fromkeys(ids, reasons[recording] or "its recording is withdrawn")
-        return self._db.notes("withdrawn") | found
+        return self._db.notes(WITHDRAWN_ITEMS, among) | found
 
     def showing(self, recording_id: str) -> list[str]:
         """The ids of the items that show a recording, in any of their turns."""
         return self._showing([recording_id])[recording_id]
 
-    def _showing(self, recording_ids: Iterable[str]) -> dict[str, list[str]]:
+    def _showing(self, recording_ids: Iterable[str], among: Collection[str] | None = None) -> dict[str, list[str]]:
         """One pass over the items, however many recordings there are."""
         found: dict[str, list[str]] = {recording: [] for recording in recording_ids}
-        for id_, body in self._db.run("SELECT id, body FROM items ORDER BY rowid") if found else ():
+        for id_, body in self.column("body", among) if found else ():
             for recording in found.keys() & _RECORDING.findall(body):
                 found[recording].append(id_)
         return found
 
+    def column(self, name: str, among: Iterable[str] | None = None) -> Iterable[tuple[str, Any]]:
+        """The id and one more column of every item, or of some, with no record parsed."""
+        if among is None:
+            return self._db.run(f"SELECT id, {name} FROM items ORDER BY rowid")
+        sql = f"SELECT id, {name} FROM items WHERE id IN (SELECT value FROM json_each(?))"
+        return self._db.run(f"{sql} ORDER BY rowid", json.dumps(list(among)))
+
     def set_withdrawn(self, item_id: str, reason: str | None) -> None:
-        self._db.note("withdrawn", item_id, reason)
+        self._db.note(WITHDRAWN_ITEMS, item_id, reason)
 
     def drop(self, key: str, drop: Drop) -> bool:
         """Record a draft that was not used. Returns False if an earlier run has recorded it."""
