@@ -11,6 +11,7 @@ from firsthand.annotate.crowd_desk import CrowdDesk, crowd_warnings
 from firsthand.annotate.crowd_records import CrowdStore
 from firsthand.annotate.form import installed_forms, items_on_hold
 from firsthand.annotate.form_wording import FormWording
+from firsthand.annotate.kept_items import awaiting_review
 from firsthand.annotate.project_sync import ProjectSync, Queue
 from firsthand.annotate.pull_votes import read_projects
 from firsthand.annotate.team import end_practice, known_answers
@@ -29,6 +30,8 @@ class Pushed:
     `tasks` were sent, which includes any that an interrupted push left unsent. `repeats` went to
     someone who has met the question before. `held_back` says why an item got no one.
     `for_crowd` counts the votes that wait for crowd workers, and is None with no open crowd.
+    A push of `reviewed` items leaves out those that are `unreviewed`, and the kept ones that are
+    `waiting_for_siblings`.
     """
 
     round: int
@@ -42,6 +45,8 @@ class Pushed:
     notes: list[str]
     pulled: Pulled
     for_crowd: int | None = None
+    unreviewed: int = 0
+    waiting_for_siblings: int = 0
 
 
 def push(
@@ -50,6 +55,7 @@ def push(
     limit: int | None = None,
     questions: bool = False,
     rebalance: bool = False,
+    reviewed: bool = False,
     progress: Progress = quiet,
 ) -> Pushed:
     """Store new answers, then ask for the votes and rulings that are missing. Safe to repeat.
@@ -61,6 +67,8 @@ def push(
         questions: Also send source questions as they are. They go anyway if the workspace holds
             nothing else.
         rebalance: Move open tasks from long queues to short ones.
+        reviewed: Begin only on items that the builder has kept. A matched set waits until each of
+            its items is kept or dropped.
         progress: Receives a line for each step.
     """
     if limit is not None and limit < 1:
@@ -80,14 +88,19 @@ def push(
         stale = [own for own in out_of_date(workspace) if own.item in judged]
         notes += [str(own) for own in stale if not own.wrong]
         wrong = {own.item: f"{own.cause}. {own.remedy}" for own in stale if own.wrong}
-        plan, held_back = _plan(workspace, judged, wrong, limit, started, rebalance, progress)
+        unreviewed, waiting = awaiting_review(workspace, judged) if reviewed else (set(), set())
+        later = unreviewed | waiting
+        plan, held_back = _plan(
+            workspace, judged, wrong, later, limit, started, rebalance, progress
+        )
         queues = ProjectSync(workspace, studio, judged, progress).send(
             plan, queued, installed_forms()
         )
     people, for_crowd = workspace.ballots.annotators(), None
     queues = [q for q in queues if not (q.annotator in people and people[q.annotator].crowd)]
     if crowd.is_open():
-        pooled = (judged[id_] for id_ in crowd.pool().keys() & judged.keys() - held_back.keys())
+        sent = judged.keys() - held_back.keys() - later
+        pooled = (judged[id_] for id_ in crowd.pool().keys() & sent)
         for_crowd = sum(plan.missing_votes(e.item) for e in pooled if e.verdict.name == "pending")
         notes += crowd_warnings(workspace, for_crowd, len(known_answers(workspace, entries)))
     if crowded := sorted({queue.annotator for queue in queues if queue.siblings_in_a_row}):
@@ -113,6 +126,8 @@ def push(
         notes=notes,
         pulled=pulled,
         for_crowd=for_crowd,
+        unreviewed=len(unreviewed),
+        waiting_for_siblings=len(waiting),
     )
 
 
@@ -136,6 +151,7 @@ def _plan(
     workspace: Workspace,
     judged: Mapping[str, Judged],
     wrong: Mapping[str, str],
+    later: set[str],
     limit: int | None,
     started: set[str],
     rebalance: bool,
@@ -151,6 +167,7 @@ def _plan(
         for item, _, _ in entries
         if item.id not in live
         and item.id not in wrong
+        and item.id not in later
         and item.group not in settings.release.unverified
     ]
     # A team that starts with practice gets its real items once enough people have passed it.
@@ -161,7 +178,8 @@ def _plan(
         linked = (item for item in fresh if item.clip.recording)
         begun = (judged[id_].item for id_ in live if judged[id_].item.set)
         fresh = spread(linked, limit - len(live), settings.seed, beside=begun)
-    pending = fresh + [e.item for e in entries if e.item.id in live and e.verdict.name == "pending"]
+    going_on = (entry for entry in entries if entry.item.id in live and entry.item.id not in later)
+    pending = fresh + [entry.item for entry in going_on if entry.verdict.name == "pending"]
     disputed = [entry.item for entry in entries if entry.verdict.name == "disputed"]
     known = known_answers(workspace, entries)
     blind = (a for own in plan.open.values() for a in own.values() if a.purpose == "baseline")

@@ -32,6 +32,7 @@ from firsthand.cli import (
     release,
     report,
     status,
+    undo,
     verify,
     workspace,
 )
@@ -80,6 +81,7 @@ app.command()(items.edit)
 app.command()(items.keep)
 app.command()(items.redraft)
 app.command()(items.withdraw)
+app.command()(undo.undo)
 app.command()(release.export)
 app.command()(release.release)
 app.command()(release.check)

@@ -109,6 +109,9 @@ def push(
     rebalance: Annotated[
         bool, typer.Option("--rebalance", help="Move open tasks from long queues to short ones.")
     ] = False,
+    reviewed: Annotated[
+        bool, typer.Option("--reviewed", help="Send only the items that you have kept.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Store new answers, then ask for those that are missing. Safe to repeat."""
@@ -116,7 +119,12 @@ def push(
 
     with open_workspace() as workspace, progress() as report:
         result = push(
-            workspace, limit=limit, questions=questions, rebalance=rebalance, progress=report
+            workspace,
+            limit=limit,
+            questions=questions,
+            rebalance=rebalance,
+            reviewed=reviewed,
+            progress=report,
         )
         own_server = not workspace.settings.annotate.url
     _show_pulled(result.pulled, if_nothing_new=False)
@@ -128,6 +136,13 @@ def push(
         say(f"The crowd's pool needs {plural(result.for_crowd, 'vote')}.")
     if purposes or result.tasks or recalled or not result.for_crowd:
         say(f"{new}. Sent {plural(result.tasks, 'task')}{recalled}.")
+    if result.unreviewed:
+        say(f"Held back {plural(result.unreviewed, 'item')} that you have not kept.")
+    if result.waiting_for_siblings:
+        say(
+            f"Also held back {plural(result.waiting_for_siblings, 'kept item')}: a matched set "
+            "goes once each of its items is kept or dropped."
+        )
     _show_queues(result.queues)
     if any(q.annotator == "builder" and q.added for q in result.queues):
         say("No annotator is free to adjudicate some disputes, so they are yours: see `builder`.")

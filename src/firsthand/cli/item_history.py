@@ -79,6 +79,8 @@ def tell(story: "Story") -> None:
     if story.withdrawn is not None:
         say("Withdrawn.")
         return
+    if story.review_state == "kept":
+        say("You have kept this revision. That is no vote.")
     if why_unusable(item.kind, None, ["rules", "verdict"]):
         say("Verdict: unknown until the plug-in of its kind is installed.")
         return

@@ -6,6 +6,7 @@ import typer
 
 from firsthand.cli.item_history import show_item, show_out_of_date, tell
 from firsthand.cli.output import Json, command, finish, open_workspace, plural, say, some, table
+from firsthand.cli.undo import DryRunFlag, named, show_dry_run
 
 if TYPE_CHECKING:
     from firsthand.workspace import Workspace
@@ -84,6 +85,9 @@ def _for(panel: str, text: str, metavar: str = "TEXT") -> Any:
 
 def edit(
     item_id: Annotated[str, typer.Argument(metavar="ID", help="An item, as `show` lists it.")],
+    more_ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="More items for the same edit.")
+    ] = None,
     question: Annotated[str | None, typer.Option(metavar="TEXT", help="The new question.")] = None,
     option: Annotated[
         list[str] | None, typer.Option(metavar="LETTER=TEXT", help="Reword or add one. Repeatable.")
@@ -113,22 +117,28 @@ def edit(
     issue: Annotated[str | None, _for(_DECISION, "What is wrong.")] = None,
     evidence: Annotated[str | None, _for(_DECISION, "What shows it.")] = None,
     step: Annotated[list[str] | None, _for(_DECISION, "Replace the steps. One for each.")] = None,
+    replace: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="OLD NEW", help="Replace these words in all of each item's text."),
+    ] = None,
+    dry_run: DryRunFlag = False,
     json: Json = False,
 ) -> None:
     """Make a new revision of an item. It is voted on afresh."""
+    from firsthand.review import edit
     from firsthand.schemas import FirsthandError, scenario_faults
-    from firsthand.sources import edit
     from firsthand.verify import out_of_date
 
     pairs = [given.partition("=") for given in option or ()]
     if not all(sign for _, sign, _ in pairs):
         raise FirsthandError('Write --option as a letter and its text: --option B="a red mug".')
     with open_workspace() as workspace:
-        siblings = workspace.items.siblings(workspace.items.find(item_id))
         before = out_of_date(workspace)
-        item = edit(
+        outcome = edit(
             workspace,
-            item_id,
+            [item_id, *(more_ids or ())],
+            replace=replace,
+            dry_run=dry_run,
             question=question,
             options={letter.strip(): text for letter, _, text in pairs},
             answer=answer,
@@ -146,18 +156,26 @@ def edit(
             evidence=evidence,
             steps=step or None,
         )
-        followed = [s.id for s in siblings if workspace.items.find(s.id).revision > s.revision]
-        stale = [own for own in out_of_date(workspace) if own not in before or own.item == item.id]
+        if dry_run:
+            show_dry_run(outcome)
+            return
+        item, followed = workspace.items.find(outcome.items[0]), outcome.siblings
+        siblings = workspace.items.siblings(item)
+        edited = [id_ for id_ in outcome.items if id_ not in followed]
+        stale = [own for own in out_of_date(workspace) if own not in before or own.item in edited]
     say(f"{item.id} is now at revision {item.revision}. Earlier votes are kept, and do not count.")
+    if edited[1:]:
+        say(f"The same edit has changed {named(edited[1:])}.")
     if followed:
-        say(f"Its siblings share those words, and have changed too: {', '.join(followed)}.")
+        say(f"Its siblings share those words, and have changed too: {named(followed)}.")
     show_item(item)
+    some(outcome.warnings)
     lengths = {round((i.clip.end or 0) - i.clip.start, 2) for i in (item, *siblings)}
     if (start or end) and len(lengths) > 1:
         some(["Note: its clip is no longer as long as its siblings', which sets it apart."])
     some([f"Note: {fault}" for fault in scenario_faults(item)])
     show_out_of_date(stale)
-    result = {"item": item, "siblings_changed": followed, "out_of_date": stale}
+    result = {"item": item, "siblings_changed": followed, "out_of_date": stale, "outcome": outcome}
     finish(result, command("status" if stale else "annotate push"))
 
 
@@ -165,7 +183,7 @@ Ids = Annotated[list[str], typer.Argument(metavar="ID", help="Items, as `show` l
 
 
 def keep(item_ids: Ids, json: Json = False) -> None:
-    """Keep items as they are, though what they were made from has changed."""
+    """Say that items are right as they are, even if what they were made from has changed."""
     from firsthand.verify import keep
 
     with open_workspace() as workspace:
@@ -174,18 +192,24 @@ def keep(item_ids: Ids, json: Json = False) -> None:
     finish({"items": ids}, command("annotate push"))
 
 
-def redraft(item_ids: Ids, json: Json = False) -> None:
+def redraft(item_ids: Ids, dry_run: DryRunFlag = False, json: Json = False) -> None:
     """Give up people's changes to drafted items, so that `construct` may rebuild them."""
-    from firsthand.verify import out_of_date, redraft
+    from firsthand.review import redraft
+    from firsthand.verify import out_of_date
 
     with open_workspace() as workspace:
-        ids = redraft(workspace, item_ids)
-        stale = [own for own in out_of_date(workspace) if own.item in ids]
+        outcome = redraft(workspace, item_ids, dry_run=dry_run)
+        if dry_run:
+            show_dry_run(outcome)
+            return
+        ids = outcome.items
+        stale = out_of_date(workspace, ids)
         recipe = workspace.items.find(ids[0]).origin.recipe
     say(f"Back at the last draft: {', '.join(ids)}. `show ID` still has every revision.")
+    some(outcome.warnings)
     show_out_of_date(stale)
     then = f"construct {recipe}" if any(not own.held_by for own in stale) else "status"
-    finish({"items": ids, "out_of_date": stale}, command(then))
+    finish({"items": ids, "out_of_date": stale, "outcome": outcome}, command(then))
 
 
 def withdraw(
@@ -202,21 +226,35 @@ def withdraw(
     undo: Annotated[
         bool, typer.Option("--undo", help="Bring them back, with their votes.")
     ] = False,
+    dry_run: DryRunFlag = False,
     json: Json = False,
 ) -> None:
     """Take items, or a whole recording, out of the benchmark."""
+    from firsthand.review import drop
     from firsthand.schemas import FirsthandError
     from firsthand.sources import withdraw
 
     if bool(item_ids) == (recording is not None):
         raise FirsthandError("Give either the ids of items or --recording NAME_OR_HASH.")
+    if dry_run and (undo or recording is not None):
+        raise FirsthandError("--dry-run is for withdrawing items, not for --undo or --recording.")
     if recording is not None:
         _withdraw_recording(recording, reason, undo)
         return
+    ids = item_ids or []
     with open_workspace() as workspace:
-        ids = withdraw(workspace, item_ids or (), reason=reason, undo=undo)
-    say(f"{'Restored' if undo else 'Withdrew'} {plural(len(ids), 'item')}.")
-    finish({"items": ids}, command("annotate push"))
+        if undo:
+            withdraw(workspace, ids, reason=reason, undo=True)
+            say(f"Restored {plural(len(ids), 'item')}.")
+            finish({"items": ids}, command("annotate push"))
+            return
+        outcome = drop(workspace, ids, reason=reason, dry_run=dry_run)
+    if dry_run:
+        show_dry_run(outcome)
+        return
+    say(f"Withdrew {plural(len(ids), 'item')}.")
+    some(outcome.warnings)
+    finish({"items": ids, "outcome": outcome}, command("annotate push"))
 
 
 def _withdraw_recording(given: str, reason: str, undo: bool) -> None:

@@ -41,6 +41,8 @@ def status(json: Json = False) -> None:
         say(f'Steps to which the model said "not here": {now.declined:,}')
     if now.scenarios:
         show_verdicts(now.scenarios)
+    if now.review["kept"] or (now.items and not now.rounds):
+        say(f"Your review: {counted(now.review)}")
     if now.withdrawn:
         say(f"Withdrawn: {plural(now.withdrawn, 'item')}")
     show_out_of_date(now.out_of_date)
@@ -94,7 +96,11 @@ def _next_step(now: "Status", has_crowd: bool) -> str:
         return f"show {shlex.quote(wrong[0].item)}"
     if now.unassigned:
         has_voters = has_crowd or len(now.annotators) >= 3
-        return "annotate push" if has_voters else "annotate invite NAME NAME NAME"
+        unreviewed = now.review["unreviewed"]
+        if unreviewed and not (now.rounds or now.annotators or has_crowd):
+            return "review"
+        push = "annotate push --reviewed" if unreviewed and now.review["kept"] else "annotate push"
+        return push if has_voters else "annotate invite NAME NAME NAME"
     if any(load.open for load in now.annotators.values()):
         return "annotate pull"
     return "release VERSION"

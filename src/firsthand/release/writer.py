@@ -53,7 +53,7 @@ from firsthand.sources.release_tables import table_name, to_row, write_rows
 from firsthand.sources.video_lookup import unlinked
 from firsthand.verify import Judged, judge, settled
 from firsthand.verify.item_verdicts import questions_to_vote_on
-from firsthand.verify.outdated_items import release_warnings
+from firsthand.verify.outdated_items import refuse_if_changed, release_warnings
 from firsthand.workspace import Workspace
 
 
@@ -162,6 +162,7 @@ def release(
         _write(workspace, stage.public, made, edition, scrubber)
         # Before the rename: a stored split with no release is harmless, the reverse is not.
         with workspace.db.transaction():
+            refuse_if_changed(workspace, items)
             for item in items:
                 for key in ties(item):
                     workspace.db.note("splits", key, splits[item.id])

@@ -13,7 +13,7 @@ from firsthand.review.outcomes import Aftermath, NeedsConfirmation, Outcome
 from firsthand.schemas import FirsthandError
 from firsthand.sources.selection_edits import edit_selection
 from firsthand.verify.outdated_items import sharing_words
-from firsthand.workspace import Action, Workspace
+from firsthand.workspace import BuilderAction, Workspace
 
 Seen = Mapping[str, str] | None
 """The stamps of items as the builder saw them, by their ids."""
@@ -196,7 +196,7 @@ def review_states(workspace: Workspace, item_ids: Iterable[str] | None = None) -
     return workspace.edits.review_states(item_ids)
 
 
-def recent_actions(workspace: Workspace, limit: int = 20) -> list[Action]:
+def recent_actions(workspace: Workspace, limit: int = 20) -> list[BuilderAction]:
     """The actions that `undo` would walk back through, the newest first.
 
     Args:
@@ -246,7 +246,7 @@ def _settled(
     return outcome
 
 
-def _action_to_undo(workspace: Workspace, number: int | None, item_id: str | None) -> Action:
+def _action_to_undo(workspace: Workspace, number: int | None, item_id: str | None) -> BuilderAction:
     log = workspace.actions
     if number is not None and item_id is not None:
         raise FirsthandError("Give either an action or an item to undo.")

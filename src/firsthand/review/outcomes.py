@@ -1,10 +1,11 @@
 """What an action does besides what was asked: votes voided, siblings changed and sets broken."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from firsthand.schemas import FirsthandError, Item, sets_of
-from firsthand.workspace import Action, Workspace, counts
+from firsthand.workspace import BuilderAction, Workspace, counts
 from firsthand.workspace.edits import DROPPED
 
 _NAMED = 5
@@ -36,7 +37,7 @@ class Outcome:
     seen: dict[str, str]
     states: dict[str, str]
     action: int | None = None
-    undone: Action | None = None
+    undone: BuilderAction | None = None
 
 
 class NeedsConfirmation(FirsthandError):
@@ -73,10 +74,12 @@ class Aftermath:
         ]
         lost = {*revised, *(self._in_use.keys() - now.keys())}
         broken = {}
-        for members in sets_of(self._in_use.values()).values():
-            left = [now[item.id] for item in members if item.id in now]
-            if left and not _flaw(members) and (flaw := _flaw(left, len(members))):
-                broken[str(members[0].set)] = flaw
+        for members in sets_of(self._before.values()).values():
+            before = [item for item in members if item.id in self._in_use]
+            after = [now[item.id] for item in members if item.id in now]
+            was_whole = {item.answer for item in before} == {item.answer for item in members}
+            if was_whole and after and (harm := _harm(before, after)):
+                broken[str(members[0].set)] = harm
         return self._described(kind, named, changed, revised, lost, broken)
 
     def if_reworded(self, kind: str, named: Collection[str], changed: list[str]) -> Outcome:
@@ -118,16 +121,15 @@ class Aftermath:
         )
 
 
-def _flaw(members: Sequence[Item], size_before: int = 0) -> str | None:
-    """Why these items are not a whole set, in which each answer is right exactly once."""
-    answers = {item.answer for item in members}
-    if len(answers) < len(members):
-        return "two of its items have the same answer"
-    if len(members) < size_before:
-        return f"only {len(members)} of its {size_before} items would be left"
-    if len(sets_of(members)) > 1:
+def _harm(before: Sequence[Item], after: Sequence[Item]) -> str | None:
+    """How a set has stopped making each of its answers right equally often, if it has."""
+    if len(sets_of(after)) > 1:
         return "its items no longer share their words"
-    first = members[0]
-    if len(answers) < max(2, len(first.options) - bool(first.lure)):
-        return "one of its options is right in none of its items"
+    answers = Counter(item.answer for item in after)
+    if len(answers) < len({item.answer for item in before}):
+        if len(after) < len(before):
+            return f"that leaves {len(after)} of its {len(before)} items"
+        return "two of its items have the same answer"
+    if len(after[0].options) > len(before[0].options):
+        return "its new option is right in none of its items"
     return None

@@ -24,7 +24,8 @@ from firsthand.sources.video_lookup import linked
 from firsthand.workspace import Workspace
 
 _ANY_KIND = {"question", "dialogue", "start", "end"}
-_FLAGS = {"options": "option", "alternatives": "also", "steps": "step", "key_points": "key_point"}
+FLAGS = {"options": "option", "alternatives": "also", "steps": "step", "key_points": "key_point"}
+"""The arguments of `edit` whose flags have other names."""
 
 
 def revised(item: Item, by: Literal["builder", "adjudicator"], **changes: object) -> Item:
@@ -122,7 +123,7 @@ def edit(
 def flags_of(values: Mapping[str, Any]) -> Fields:
     """Those of `edit`'s arguments that are given, by the names of the command's flags."""
     return {
-        _FLAGS.get(name, name): value for name, value in values.items() if value not in (None, {})
+        FLAGS.get(name, name): value for name, value in values.items() if value not in (None, {})
     }
 
 

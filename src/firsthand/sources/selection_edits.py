@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from firsthand.schemas import LETTERS, FirsthandError, Item
+from firsthand.schemas.kind_rules import why_unusable
 from firsthand.sources.cells import Fields
-from firsthand.sources.item_edits import edited, flags_of, store_edit, timed_line
+from firsthand.sources.item_edits import FLAGS, edited, flags_of, store_edit, timed_line
 from firsthand.sources.kind_columns import columns_of
 from firsthand.workspace import Workspace
 
@@ -48,6 +49,35 @@ def edit_selection(
             raise FirsthandError(f"{which} unchanged: {cause}.")
 
 
+def editable_values(item: Item) -> dict[str, Any]:
+    """An item's present values, by the names under which `edit` takes new ones.
+
+    An episode has `turns`: for each, the values that go with `in_turn`.
+
+    Args:
+        item: Any item.
+    """
+    values: Fields = {"dialogue": "\n".join(map(timed_line, item.dialogue))}
+    if item.turns:
+        turns = [
+            {"question": turn.question, "start": turn.clip.start, "end": turn.clip.end}
+            | {"answer": turn.answers[0], "alternatives": list(turn.answers[1:])}
+            | {"key_points": list(turn.key_points)}
+            for turn in item.turns
+        ]
+        return values | {"goal": item.goal, "turns": turns}
+    values |= {"question": item.question, "start": item.clip.start, "end": item.clip.end}
+    if item.options:
+        values["options"] = dict(zip(LETTERS, (own.text for own in item.options), strict=False))
+    if why_unusable(item.kind, None, ["columns"]):
+        return values
+    own: Fields = {"answer": item.letters(item.answer), "alternatives": list(item.alternatives)}
+    own |= {"lure": item.letters(item.lure or "")}
+    own |= item.oracle.model_dump(mode="json") if item.oracle else {}
+    editable = columns_of(item.kind).editable
+    return values | {name: own[name] for name in own if FLAGS.get(name, name) in editable}
+
+
 def _swap(old: str, new: str) -> Swap:
     """Whole words only, so "pan" leaves "panel" alone. Scripts without capitals are matched
     anywhere, since many of them put no space between words."""
@@ -87,9 +117,8 @@ def _replaced(workspace: Workspace, seen: Item, item: Item, swap: Swap) -> Item:
         options = dict(zip(LETTERS, (option.text for option in item.options), strict=False))
         if reworded := _swapped(options, swap):
             given["option"] = reworded
-    lines = tuple(turn.model_copy(update={"text": swap(turn.text)}) for turn in seen.dialogue)
-    if lines != seen.dialogue:
-        given["dialogue"] = "\n".join(map(timed_line, lines))
+    if any(swap(turn.text) != turn.text for turn in seen.dialogue):
+        given["dialogue"] = [dict(turn) | {"text": swap(turn.text)} for turn in seen.dialogue]
     item = edited(workspace, item, given) if given else item
     for number, turn in enumerate(seen.turns, 1):
         texts = {"question": turn.question, "key_point": list(turn.key_points)}

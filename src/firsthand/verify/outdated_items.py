@@ -111,7 +111,9 @@ def keep(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:
             edits.keep(item.id, source)
             if item.id in asked and (is_new or not edits.is_reviewed(item)):
                 edits.note_reviewed(item.id)
-                workspace.db.log("kept", item.id, detail="the builder says that it is right as it is")
+                workspace.db.log(
+                    "kept", item.id, detail="the builder says that it is right as it is"
+                )
             elif is_new:
                 detail = "it is written together with a kept item, so no machine will change it"
                 workspace.db.log("held", item.id, detail=detail)
@@ -157,6 +159,20 @@ def release_warnings(workspace: Workspace, item_ids: Iterable[str]) -> list[str]
         more = f" The same goes for {len(wrong) - 1:,} more, such as {others}." if others else ""
         raise FirsthandError(f"Not released, as an item may now be wrong. {wrong[0]}{more}")
     return list(map(str, found))
+
+
+def refuse_if_changed(workspace: Workspace, items: Sequence[Item]) -> None:
+    """A release's last check: other commands go on working while a version is written."""
+    revisions, withdrawn = dict(workspace.items.column("revision")), workspace.items.withdrawn()
+    changed = [i.id for i in items if i.id in withdrawn or revisions[i.id] != i.revision]
+    if changed:
+        how = "withdrawn" if changed[0] in withdrawn else "revised"
+        others = f", and {len(changed) - 1:,} more changed" if changed[1:] else ""
+        raise FirsthandError(
+            f"Not released: {changed[0]} was {how} while the version was being written{others}. "
+            "Run `release` again."
+        )
+    release_warnings(workspace, (item.id for item in items))  # a source question may have changed
 
 
 def _with_revised_source(
@@ -217,7 +233,9 @@ def _differences(old: Item, new: Item) -> dict[str, None]:
     return dict.fromkeys(part for part in same if not same[part])
 
 
-def _twins_left_behind(workspace: Workspace, among: Collection[str] | None) -> Iterator[tuple[str, StaleMark]]:
+def _twins_left_behind(
+    workspace: Workspace, among: Collection[str] | None
+) -> Iterator[tuple[str, StaleMark]]:
     """Twins share a clip, a question and options. In a set, `edit` changes both."""
     items, edits = workspace.items, workspace.edits
     if among is None:

@@ -13,6 +13,7 @@ from firsthand.verify.item_verdicts import Judged, judge, kinds_left_out
 from firsthand.verify.outdated_items import OutOfDate, out_of_date
 from firsthand.verify.verdicts import VERDICTS, verdict_rules, votes_needed
 from firsthand.workspace import Settings, Spending, Workspace, counts
+from firsthand.workspace.edits import DROPPED, KEPT, UNREVIEWED
 from firsthand.workspace.items import NOT_HERE
 
 Asked = Mapping[tuple[str, str], int]
@@ -39,7 +40,8 @@ class Status:
     but have no verdict. `baseline` counts the blind human answers, and is
     None until there is a verified item to take them on. `narrated` counts the videos that
     have narration, with or without footage. `declined` counts the steps that a model answered
-    with "not here", which are not in `dropped`."""
+    with "not here", which are not in `dropped`. `review` counts the `items` that are unreviewed
+    and kept, and the withdrawn ones as dropped."""
 
     name: str
     models: dict[str, str]
@@ -66,6 +68,7 @@ class Status:
     narrated: int = 0
     declined: int = 0
     out_of_date: list[OutOfDate] = field(default_factory=list)
+    review: dict[str, int] = field(default_factory=dict)
 
 
 def status(workspace: Workspace) -> Status:
@@ -101,6 +104,7 @@ def status(workspace: Workspace) -> Status:
     answerable = any(verdict_rules(kind).has_baseline for kind in accepted)
     dropped = workspace.items.drop_counts()
     declined = dropped.pop(NOT_HERE, 0)
+    kept = len(workspace.edits.reviewed().intersection(tally.item for tally in tallies))
     return Status(
         name=workspace.settings.name,
         models=workspace.settings.models.model_dump(exclude_none=True),
@@ -130,6 +134,7 @@ def status(workspace: Workspace) -> Status:
         releases=sorted(p.parent.name for p in workspace.releases.glob("[!.]*/manifest.json")),
         narrated=len(workspace.footage.narrated()),
         out_of_date=out_of_date(workspace),
+        review={UNREVIEWED: len(tallies) - kept, KEPT: kept, DROPPED: len(withdrawn)},
     )
 
 

@@ -1,6 +1,6 @@
 """A workspace: one folder with the settings, the store and the releases."""
 
-from firsthand.workspace.action_log import Action, ItemChanged
+from firsthand.workspace.action_log import BuilderAction, ItemChanged
 from firsthand.workspace.backups import Backup, backup
 from firsthand.workspace.database import Event
 from firsthand.workspace.folder import SETTINGS_FILE, Busy, Workspace, init, write_whole
@@ -17,9 +17,9 @@ from firsthand.workspace.settings import (
 
 __all__ = [
     "SETTINGS_FILE",
-    "Action",
     "AnnotateSettings",
     "Backup",
+    "BuilderAction",
     "Busy",
     "CallSettings",
     "Drop",

@@ -25,7 +25,7 @@ class ItemChanged(FirsthandError):
         self.items = items
 
 
-class Action(NamedTuple):
+class BuilderAction(NamedTuple):
     """Something that the builder did, and the ids of the items that it changed."""
 
     number: int
@@ -46,7 +46,7 @@ class OpenAction:
     """An action under way. Once it ends, `stored` is what it did, or None if it did nothing."""
 
     before: dict[str, ItemSnapshot] = field(default_factory=dict)
-    stored: Action | None = None
+    stored: BuilderAction | None = None
 
 
 class _ItemChange(NamedTuple):
@@ -126,7 +126,7 @@ class ActionLog:
                 notes = {key: self._db.noted(*key) for key in keys}
                 self._open.before[id_] = ItemSnapshot(item, notes)
 
-    def _store(self, kind: str, before: Mapping[str, ItemSnapshot]) -> Action | None:
+    def _store(self, kind: str, before: Mapping[str, ItemSnapshot]) -> BuilderAction | None:
         changes = {id_: own for id_ in before if (own := self._change(id_, before[id_]))}
         if not changes:
             return None
@@ -137,7 +137,7 @@ class ActionLog:
             self._db.note(_LATEST, id_, str(number))
         at = datetime.now(UTC).isoformat(timespec="seconds")
         self._db.note(_ACTIONS, _key(number), json.dumps([kind, at, changes]))
-        return Action(number, kind, at, list(changes))
+        return BuilderAction(number, kind, at, list(changes))
 
     def _change(self, item_id: str, before: ItemSnapshot) -> _ItemChange | None:
         if not (item := self._items.get(item_id)):
@@ -153,19 +153,19 @@ class ActionLog:
         fields = {name: old.get(name) for name in old | new if old.get(name) != new.get(name)}
         return _ItemChange(item.revision, fields, notes) if fields or notes else None
 
-    def recent(self, limit: int) -> list[Action]:
+    def recent(self, limit: int) -> list[BuilderAction]:
         """The actions that have not been taken back, the newest first."""
         sql = "SELECT key, value FROM notes WHERE topic = ? ORDER BY key DESC LIMIT ?"
         return [_parsed(int(key), value) for key, value in self._db.run(sql, _ACTIONS, limit)]
 
-    def get(self, number: int) -> Action | None:
+    def get(self, number: int) -> BuilderAction | None:
         value = self._db.noted(_ACTIONS, _key(number))
         return _parsed(number, value) if value else None
 
-    def latest_on(self, item_id: str) -> Action | None:
+    def latest_on(self, item_id: str) -> BuilderAction | None:
         return self.get(int(self._db.noted(_LATEST, item_id) or 0))
 
-    def obstacle(self, action: Action) -> str | None:
+    def obstacle(self, action: BuilderAction) -> str | None:
         """Why the action cannot be taken back now, if it cannot."""
         for id_, change in self._changes(action).items():
             if (later := self.latest_on(id_)) and later.number > action.number:
@@ -180,7 +180,7 @@ class ActionLog:
                     return f"{id_} has been {what} since"
         return None
 
-    def take_back(self, action: Action) -> None:
+    def take_back(self, action: BuilderAction) -> None:
         """Put back what an action changed, and nothing else. It must have no `obstacle`."""
         with self._db.transaction():
             for id_, change in self._changes(action).items():
@@ -197,11 +197,11 @@ class ActionLog:
                 self._db.log("undone", id_, detail=detail)
             self.forget(action)
 
-    def forget(self, action: Action) -> None:
+    def forget(self, action: BuilderAction) -> None:
         """Leave an action out of those that `undo` walks back through."""
         self._db.note(_ACTIONS, _key(action.number), None)
 
-    def _changes(self, action: Action) -> dict[str, _ItemChange]:
+    def _changes(self, action: BuilderAction) -> dict[str, _ItemChange]:
         _, _, changes = json.loads(self._db.noted(_ACTIONS, _key(action.number)) or "")
         return {id_: _ItemChange(*change) for id_, change in changes.items()}
 
@@ -211,9 +211,9 @@ def _key(number: int) -> str:
     return f"{number:012d}"
 
 
-def _parsed(number: int, value: str) -> Action:
+def _parsed(number: int, value: str) -> BuilderAction:
     kind, at, changes = json.loads(value)
-    return Action(number, kind, at, list(changes))
+    return BuilderAction(number, kind, at, list(changes))
 
 
 def _difference(seen: str, now: str, votes_matter: bool) -> str:

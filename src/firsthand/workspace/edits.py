@@ -117,6 +117,12 @@ class EditStore:
         """Whether this is the revision that the builder kept, even if it was dropped since."""
         return self._db.noted(REVIEWED, item.id) == str(item.revision)
 
+    def reviewed(self) -> set[str]:
+        """The ids of all the items for which `is_reviewed` is true."""
+        noted = self._db.notes(REVIEWED)
+        revisions = self._items.column("revision", noted)
+        return {id_ for id_, revision in revisions if noted[id_] == str(revision)}
+
     def review_states(self, item_ids: Iterable[str] | None = None) -> dict[str, str]:
         """By the item's id. A keep is of one revision, so any other is unreviewed."""
         among = None if item_ids is None else list(item_ids)

@@ -213,7 +213,9 @@ class ItemStore:
         """The ids of the items that show a recording, in any of their turns."""
         return self._showing([recording_id])[recording_id]
 
-    def _showing(self, recording_ids: Iterable[str], among: Collection[str] | None = None) -> dict[str, list[str]]:
+    def _showing(
+        self, recording_ids: Iterable[str], among: Collection[str] | None = None
+    ) -> dict[str, list[str]]:
         """One pass over the items, however many recordings there are."""
         found: dict[str, list[str]] = {recording: [] for recording in recording_ids}
         for id_, body in self.column("body", among) if found else ():
