@@ -31,6 +31,7 @@ from firsthand.cli import (
     plugins,
     release,
     report,
+    review,
     status,
     undo,
     verify,
@@ -56,7 +57,7 @@ class _InOrderOfUse(TyperGroup):
         return names
 
 
-_BEFORE = {"construct": "verify", "annotate": "verify", "diagnose": "agreement"}
+_BEFORE = {"construct": "review", "annotate": "verify", "diagnose": "agreement"}
 
 app = typer.Typer(
     cls=_InOrderOfUse,
@@ -72,6 +73,7 @@ app.command()(doctor.doctor)
 app.command()(workspace.add)
 app.add_typer(construct.app, name="construct")
 app.add_typer(annotate.app, name="annotate")
+app.command()(review.review)
 app.command()(verify.verify)
 app.command()(audit.audit)
 app.command()(status.status)
