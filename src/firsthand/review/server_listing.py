@@ -18,7 +18,7 @@ from firsthand.review.server_index import ItemBrief, ItemIndex
 from firsthand.review.server_records import records
 from firsthand.text.search_folding import fold
 from firsthand.verify import out_of_date
-from firsthand.verify.workspace_status import verdict_names
+from firsthand.verify.workspace_status import majority_verdicts
 from firsthand.workspace import Workspace
 
 FACETS = "scenario", "kind", "source", "recipe"
@@ -161,7 +161,7 @@ class RowListing:
 
     def _verdicts(self, ids: Sequence[str]) -> dict[str, str]:
         workspace = self._workspace
-        names = verdict_names(workspace, ids)
+        names = majority_verdicts(workspace, ids)
         if workspace.settings.annotate.method == "model":
             weighed = self._index.weighed_verdicts(workspace)
             sql = "SELECT id, revision FROM items WHERE id IN (SELECT value FROM json_each(?))"

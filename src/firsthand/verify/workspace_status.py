@@ -1,7 +1,7 @@
 """`status`: where a workspace stands."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -141,22 +141,47 @@ def status(workspace: Workspace) -> Status:
 def _judged_by_example(
     workspace: Workspace, tallies: Iterable[counts.Tally], asked: Asked
 ) -> list[tuple[Judged, int]]:
-    """Verdicts, each with the number of items that it stands for.
+    """Verdicts, each with the number of items that it stands for."""
+    if workspace.settings.annotate.method != "majority":
+        return [(entry, 1) for entry in judge(workspace)]
+    alike = Counter(_examples(tallies, asked).values())
+    return [(entry, alike[entry.item.id]) for entry in judge(workspace, only=alike)]
+
+
+def majority_verdicts(workspace: Workspace, item_ids: Sequence[str]) -> dict[str, str]:
+    """The names of these items' verdicts by majority. Few of the items are read.
+
+    Args:
+        workspace: The workspace that holds them.
+        item_ids: The items. Those that `judge` leaves out get no verdict.
+    """
+    people = workspace.ballots.annotators()
+    excluded = (name for name in people if people[name].state == "excluded")
+    usable = workspace.items.count_kinds().keys() - set(kinds_left_out(workspace))
+    reviewed = (kind for kind in usable if not verdict_rules(kind).blind)
+    withdrawn = workspace.items.withdrawn(among=item_ids)
+    tallies = counts.tallies(workspace.db, withdrawn, excluded, reviewed, item_ids)
+    examples = _examples((tally for tally in tallies if tally.kind in usable), Counter())
+    judged = judge(workspace, "majority", only=set(examples.values()))
+    names = {entry.item.id: entry.verdict.name for entry in judged}
+    return {id_: names[example] for id_, example in examples.items() if example in names}
+
+
+def _examples(tallies: Iterable[counts.Tally], asked: Asked) -> dict[str, str]:
+    """For each item, the first that must have the same verdict by majority.
 
     One dissenter can overturn nothing, whatever they say. So where only the answers count and
     there is at most one dissenter, the counts settle the verdict. Only one item with each
     combination of counts then has to be read.
     """
-    if workspace.settings.annotate.method != "majority":
-        return [(entry, 1) for entry in judge(workspace)]
-    examples: dict[object, str] = {}
-    alike: Counter[str] = Counter()
+    firsts: dict[object, str] = {}
+    examples = {}
     for item, kind, group, votes, backing in tallies:
         plain = votes - backing < 2 if verdict_rules(kind).answer_only else not votes
         plain &= votes <= VOTES_PER_ITEM
         sort = (kind, group, votes, backing, asked.get((item, "vote"))) if plain else item
-        alike[examples.setdefault(sort, item)] += 1
-    return [(entry, alike[entry.item.id]) for entry in judge(workspace, only=alike)]
+        examples[item] = firsts.setdefault(sort, item)
+    return examples
 
 
 def _workloads(

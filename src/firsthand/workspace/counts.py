@@ -30,22 +30,28 @@ class Tally(NamedTuple):
 
 
 def tallies(
-    db: Database, withdrawn: Iterable[str], excluded: Iterable[str], reviewed: Iterable[str]
+    db: Database,
+    withdrawn: Iterable[str],
+    excluded: Iterable[str],
+    reviewed: Iterable[str],
+    among: Iterable[str] | None = None,
 ) -> list[Tally]:
     """For each item that gets a verdict, the votes that stand on its present revision. Where
     there are more than three, only three of them count.
 
     In the kinds that are `reviewed`, a vote agrees by saying `RIGHT`, not by giving the answer.
+    With `among`, only the items that have these ids are counted.
     """
+    chosen = [] if among is None else [json.dumps(list(among))]
     sql = f"""
         SELECT i.id, i.kind, i.counted_as, count(f.item),
             count(nullif(f.stance = CASE WHEN i.kind IN {_LISTED} THEN ? ELSE i.answer END, 0))
         FROM items AS i INDEXED BY items_in_brief LEFT JOIN fulfilled AS f
             ON f.item = i.id AND f.revision = i.revision
             AND +f.purpose = 'vote' AND f.annotator NOT IN {_LISTED}
-        WHERE {_IN_PLAY} GROUP BY i.id"""
+        WHERE {_IN_PLAY} {f"AND i.id IN {_LISTED}" if chosen else ""} GROUP BY i.id"""
     kinds, people, items = (json.dumps(list(names)) for names in (reviewed, excluded, withdrawn))
-    rows = db.run(sql, kinds, RIGHT, people, items)
+    rows = db.run(sql, kinds, RIGHT, people, items, *chosen)
     return list(map(Tally._make, rows))
 
 
