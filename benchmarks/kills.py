@@ -3,6 +3,7 @@
 Run `python benchmarks/kills.py [KILLS [SEED]]`. A small campaign goes from `init` to `backup`
 against a real Label Studio and a loopback model server, with simulated votes. The peer is the same
 campaign undisturbed: after each command the store, the release and the scores must equal its own.
+Then `review` is killed a fifth as often, in the middle of a sitting of keeps, drops, edits and undos.
 """
 
 import sys
@@ -15,6 +16,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from faults.harness import harness
 from faults.processes import fork_server
+from faults.review_kills import ReviewKills
 
 KILLS = int(sys.argv[1]) if sys.argv[1:] else 200
 SEED = int(sys.argv[2]) if sys.argv[2:] else 0
@@ -47,5 +49,18 @@ def main():
     )
 
 
+def review():
+    with tempfile.TemporaryDirectory() as folder, fork_server(Path(folder)) as processes:
+        kills = ReviewKills(Path(folder), processes)
+        for sitting in range(KILLS // 5):
+            kills.disturb(f"{SEED}-{sitting}")
+    print(
+        f"review: {kills.landed.total()} kills among {kills.points} points, "
+        f"{kills.landed['store']} of them at a write to the store. No acknowledged action was lost, "
+        "none was half done, and the same link worked after each restart."
+    )
+
+
 if __name__ == "__main__":
     main()
+    review()
