@@ -3,7 +3,7 @@
 Run `python benchmarks/kills.py [KILLS [SEED]]`. A small campaign goes from `init` to `backup`
 against a real Label Studio and a loopback model server, with simulated votes. The peer is the same
 campaign undisturbed: after each command the store, the release and the scores must equal its own.
-Then `review` is killed a fifth as often, in the middle of a sitting of keeps, drops, edits and undos.
+Then `review` is killed a fifth as often, in a sitting of keeps, drops, edits and undos.
 """
 
 import sys
@@ -56,7 +56,7 @@ def review():
             kills.disturb(f"{SEED}-{sitting}")
     print(
         f"review: {kills.landed.total()} kills among {kills.points} points, "
-        f"{kills.landed['store']} of them at a write to the store. No acknowledged action was lost, "
+        f"{kills.landed['store']} of them at a write. No acknowledged action was lost, "
         "none was half done, and the same link worked after each restart."
     )
 

@@ -44,7 +44,9 @@ def test_items_are_reviewed_as_a_running_construct_makes_them(hosted, footage, p
     workspace.set("construct", "screen", value=False)
     add(workspace, [write_rows(footage / "q.jsonl", [row(f"q{n}") for n in range(24)])])
     service.default = lambda call: Outcome(wait=600 if len(service.calls) == 20 else 0.05)
-    started = processes.start(workspace.root, "construct", "dialogue", "--scenario", "contradictory")
+    started = processes.start(
+        workspace.root, "construct", "dialogue", "--scenario", "contradictory"
+    )
     met = []
 
     def review_new_rows(tab, cursor):

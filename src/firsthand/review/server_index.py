@@ -1,4 +1,4 @@
-"""What the review server remembers of each item, so that it need not read them all for each page."""
+"""What the review server remembers of each item, so as not to read them all for each page."""
 
 import secrets
 import threading
@@ -22,7 +22,8 @@ _ENDS = """SELECT (SELECT coalesce(max(rowid), 0) FROM items),
 _TOUCHED = """ WHERE rowid IN (
     SELECT rowid FROM items WHERE rowid > ?
     UNION SELECT rowid FROM items WHERE id IN (
-        SELECT item FROM revisions WHERE rowid > ? UNION SELECT item FROM events WHERE rowid > ?))"""
+        SELECT item FROM revisions WHERE rowid > ?
+        UNION SELECT item FROM events WHERE rowid > ?))"""
 
 
 class ItemBrief(NamedTuple):
