@@ -4,7 +4,7 @@ BIN := .venv/bin
 # pip compiles nothing ahead of time here, so Python must be free to cache what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-all lint docs bench harnesses browser postgres nginx llama
+.PHONY: demo test test-all lint docs bench harnesses browser postgres nginx latex llama
 
 demo: .venv/local
 	$(BIN)/firsthand demo
@@ -15,7 +15,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
 test: .venv/dev browser
 	$(PYTEST) -m 'not long'
 
-test-all: .venv/dev browser postgres nginx llama
+test-all: .venv/dev browser postgres nginx latex llama
 	$(PYTEST)
 
 lint: .venv/dev
@@ -69,6 +69,13 @@ nginx:
 	@command -v nginx >/dev/null || [ -x /usr/sbin/nginx ] \
 	|| if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; \
 	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light; fi
+
+# A few tests compile what `report --paper` writes, and are skipped where there is no pdflatex.
+latex:
+	@command -v pdflatex >/dev/null \
+	|| if [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; \
+	then apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+	--no-install-recommends texlive-latex-base texlive-latex-recommended; fi
 
 # A few tests run a real llama.cpp server, and are skipped where there is none.
 CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from firsthand.audit import Audit, audit, from_workspace
 from firsthand.data_cards.bar_charts import Bar
+from firsthand.data_cards.counted_items import counted_items
 from firsthand.data_cards.funnel import Latest, funnel, latest_release, verdict_bar
+from firsthand.data_cards.item_statistics import ItemStatistics, item_statistics
 from firsthand.data_cards.report_tables import IntervalTable, agreement_table, group_noun, spoken
 from firsthand.schemas import Item, Progress, quiet
 from firsthand.verify import Judged, Verified, first_round, judge, summarise
@@ -18,7 +20,7 @@ _SUSPECTS = 20
 class ReportFigures:
     """`judged` are the items that can be voted on, and `kinds` counts them with the `withdrawn`.
     `stages` are the funnel, `drops` the reasons for dropping drafts, and `outcomes` the verdicts
-    of each scenario or task."""
+    of each scenario or task. `casters` says who or what cast the "votes" and the "rulings"."""
 
     name: str
     judged: list[Judged]
@@ -32,6 +34,8 @@ class ReportFigures:
     outcomes: list[Bar]
     agreement: IntervalTable
     audit: Audit
+    statistics: ItemStatistics
+    casters: dict[str, set[str]]
     warnings: list[str]
 
 
@@ -51,6 +55,7 @@ def gather_figures(workspace: Workspace, progress: Progress = quiet) -> ReportFi
     latest, warnings = latest_release(workspace), []
     if latest and latest.items is None:
         warnings.append(f"The manifest of {latest.version} cannot be read. `check` says why.")
+    counted = counted_items(workspace, judged, latest)
     return ReportFigures(
         name=workspace.settings.name,
         judged=judged,
@@ -64,5 +69,10 @@ def gather_figures(workspace: Workspace, progress: Progress = quiet) -> ReportFi
         outcomes=[verdict_bar(spoken(n), g.verdicts) for n, g in verified.scenarios.items()],
         agreement=agreement_table(verified),
         audit=audited,
-        warnings=warnings,
+        statistics=item_statistics(counted),
+        casters={
+            "votes": {vote.cast_by for entry in [*first, *judged] for vote in entry.votes},
+            "rulings": {ruling.cast_by for ruling in workspace.ballots.rulings().values()},
+        },
+        warnings=warnings + counted.warnings,
     )

@@ -87,6 +87,7 @@ def report(
         ruled_by=Counter(ruling.cast_by for ruling in rulings.values()),
         latest=figures.latest,
         stages=figures.stages,
+        statistics=figures.statistics,
         drops=figures.drops,
         outcomes=figures.outcomes,
         verdicts=BEST_FIRST,

@@ -118,14 +118,14 @@ def latex(board: Leaderboard) -> str:
         [
             r"\begin{table*}",
             r"\centering\small\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{_latex(caption(board))}}}",
+            rf"\caption{{{latex_text(caption(board))}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{rl{'r' * (len(header) - 2)}}}",
             r"\toprule",
-            line(list(map(_latex, header))),
+            line(list(map(latex_text, header))),
             r"\midrule",
             *(
-                line([rank.replace("-", "--"), _latex(name), *map(number, rest)])
+                line([rank.replace("-", "--"), latex_text(name), *map(number, rest)])
                 for rank, name, *rest in rows
             ),
             r"\bottomrule",
@@ -144,6 +144,6 @@ def _markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|~&$@]|:(?=//)|(?<=www)\.", r"\\\g<0>", _one_line(text))
 
 
-def _latex(text: str) -> str:
+def latex_text(text: str) -> str:
     escaped = "".join(_LATEX.get(sign, sign) for sign in _one_line(text))
     return re.sub(r"-(?=-)", "-{}", escaped)  # two would join into a dash

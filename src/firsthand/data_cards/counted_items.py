@@ -1,0 +1,71 @@
+"""Which items stand for the benchmark in its statistics, without answers that are withheld."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from firsthand.data_cards.funnel import Latest
+from firsthand.data_cards.kind_card import WITHHELD, without_answer
+from firsthand.schemas import FirsthandError, Item
+from firsthand.schemas.kind_rules import rules_of
+from firsthand.sources.release_tables import from_row, missing_kinds, read_manifest, release_rows
+from firsthand.verify import Judged, settled
+from firsthand.workspace import Workspace
+
+
+class CountedItems(NamedTuple):
+    """`which` names them in a sentence. `placed` gives each item's split, if they are those of the
+    release `version`."""
+
+    which: str
+    items: list[Item]
+    placed: dict[str, str]
+    version: str | None
+    warnings: list[str]
+
+    @property
+    def withheld(self) -> int:
+        return sum(item.answer == WITHHELD for item in self.items)
+
+
+def counted_items(
+    workspace: Workspace, judged: Sequence[Judged], latest: Latest | None
+) -> CountedItems:
+    """Those of the latest release. Without one, the verified items, or else the drafts."""
+    warnings = []
+    if latest and latest.items is not None:
+        try:
+            return _released(workspace, latest.version)
+        except (FirsthandError, ValueError, TypeError):
+            warnings.append(
+                f"The items of {latest.version} cannot be read, so the statistics count the "
+                "workspace's. `check` says why."
+            )
+    items = [settled(item, verdict) for item, _, verdict in judged if verdict.answer is not None]
+    which = "the accepted and corrected items"
+    if not items:
+        items = [item for item, _, verdict in judged if verdict.name != "rejected"]
+        which = "the drafts that are not rejected or withdrawn, of which none is verified"
+    if workspace.settings.release.withhold:  # any item may yet go to such a split
+        items = [_blanked(item) for item in items]
+    return CountedItems(which, items, {}, None, warnings)
+
+
+def _released(workspace: Workspace, version: str) -> CountedItems:
+    """From the public folder, so the options are in the order that readers get."""
+    folder = workspace.releases / version
+    manifest = read_manifest(folder)
+    if missing := missing_kinds(manifest):
+        raise FirsthandError(" ".join(missing.values()))
+    items, placed = [], {}
+    for split, _, row in release_rows(folder):
+        withheld = manifest.splits[split].withheld
+        item = from_row(row, withheld=withheld)
+        items.append(_blanked(item) if withheld else item)
+        placed[item.id] = split
+    return CountedItems(f"the items of release {version}", items, placed, version, [])
+
+
+def _blanked(item: Item) -> Item:
+    if rules_of(item.kind).scenario_gives_answer:
+        item = item.model_copy(update={"scenario": WITHHELD, "task": None})
+    return without_answer(item)
