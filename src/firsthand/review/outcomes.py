@@ -1,6 +1,5 @@
 """What an action does besides what was asked: votes voided, siblings changed and sets broken."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -123,13 +122,14 @@ class Aftermath:
 
 def _harm(before: Sequence[Item], after: Sequence[Item]) -> str | None:
     """How a set has stopped making each of its answers right equally often, if it has."""
-    if len(sets_of(after)) > 1:
-        return "its items no longer share their words"
-    answers = Counter(item.answer for item in after)
-    if len(answers) < len({item.answer for item in before}):
+    # A rejected sibling that a top-up has replaced does not follow an edit, and is not missed.
+    together = max(sets_of(after).values(), key=len)
+    if len({item.answer for item in together}) < len({item.answer for item in before}):
         if len(after) < len(before):
             return f"that leaves {len(after)} of its {len(before)} items"
+        if len(together) < len(after):
+            return "its items no longer share their words"
         return "two of its items have the same answer"
-    if len(after[0].options) > len(before[0].options):
+    if len(together[0].options) > len(before[0].options):
         return "its new option is right in none of its items"
     return None

@@ -72,7 +72,7 @@ def editable_values(item: Item) -> dict[str, Any]:
     if why_unusable(item.kind, None, ["columns"]):
         return values
     own: Fields = {"answer": item.letters(item.answer), "alternatives": list(item.alternatives)}
-    own |= {"lure": item.letters(item.lure or "")}
+    own |= {"lure": item.letters(item.lure)} if item.lure else {}
     own |= item.oracle.model_dump(mode="json") if item.oracle else {}
     editable = columns_of(item.kind).editable
     return values | {name: own[name] for name in own if FLAGS.get(name, name) in editable}
