@@ -44,10 +44,13 @@ def option(rng):
 
 
 def _written(fields, prompt, rng):
+    if "broken_rule" in fields:
+        return {"finding": "", "broken_rule": 0}
     if "pattern" in fields:
         return {"reason": sentence(rng), "pattern": rng.choice(["which-thing", "rule", "goal"])}
     if "first_need" in fields:
         crossed = {name: sentence(rng) if "need" in name else option(rng) for name in fields}
+        crossed.pop("not_here", None)
         return crossed | {"question": question(rng), "second_basis": "footage", "second_note": 0}
     if "line" in fields:
         return {"line": sentence(rng)}
