@@ -32,6 +32,7 @@ _WRITES = ("BEGIN", "COMMIT", "INSERT", "UPDATE", "DELETE", "CREATE")
 _STAGES = ("annotate", "audit", "construct", "data_cards", "evaluate", "release", "sources")
 _LIBRARIES = (
     "firsthand.providers.openai.batches",
+    "firsthand.review.server",
     "openai.resources.chat",
     "label_studio_sdk.client",
     "label_studio_sdk.projects.client_ext",

@@ -175,4 +175,4 @@ def prefetch() -> Response:
     items = sorted(workspace().items.some(ids), key=lambda item: ids.index(item.id))
     clips = [clip for item in items for clip in item.clips][:_MOST_PREFETCHED]
     _cutter().prefetch([clip for clip in clips if not why_no_clip(workspace(), clip)])
-    return jsonify()
+    return jsonify({})

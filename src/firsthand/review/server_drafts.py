@@ -1,0 +1,123 @@
+"""The review page's requests about drafts: prompts, dropped drafts, rescues and redrafts.
+
+The recipes' machinery is imported on first use, so that the server starts without it.
+"""
+
+from dataclasses import asdict
+
+from flask import Blueprint, Response, jsonify
+from pydantic import BaseModel, Field
+
+from firsthand.review.actions import consequences
+from firsthand.review.outcomes import NeedsConfirmation
+from firsthand.review.server_requests import posted, queried, workspace
+from firsthand.review.server_routes import ActionBody, SelectionBody, Words, with_rows
+from firsthand.schemas import FirsthandError
+
+blueprint = Blueprint("drafts", __name__, url_prefix="/api")
+
+
+class _PromptsQuery(BaseModel):
+    """Either an item's `id`, or the key of a `drop`."""
+
+    id: str = ""
+    drop: str = ""
+
+
+class _DropsQuery(BaseModel):
+    reason: str | None = None
+    after: int = Field(default=0, ge=0, lt=10**12)
+    limit: int = Field(default=30, ge=1, le=500)
+
+
+class _RescueBody(ActionBody):
+    key: str
+    fields: dict[str, Words] = {}
+
+
+class _RedraftBody(SelectionBody):
+    """With `check`, it is only refused or allowed, and no model is called."""
+
+    note: Words
+    check: bool = False
+
+
+@blueprint.get("/prompts")
+def prompts() -> Response:
+    from firsthand.review.drafts import prompts_of, prompts_of_drop
+
+    query = queried(_PromptsQuery)
+    if query.drop:
+        return jsonify(asdict(prompts_of_drop(workspace(), query.drop)))
+    return jsonify(asdict(prompts_of(workspace(), query.id)))
+
+
+@blueprint.get("/drops")
+def drops() -> Response:
+    from firsthand.review.drafts import dropped_drafts
+
+    query = queried(_DropsQuery)
+    page = dropped_drafts(workspace(), query.reason, offset=query.after, limit=query.limit)
+    shown = query.after + len(page.drops)
+    return jsonify(
+        drops=[asdict(drop) | {"key": drop.id} for drop in page.drops],
+        counts=page.counts,
+        next=str(shown),
+        more=shown < page.total,
+    )
+
+
+@blueprint.post("/rescue")
+def rescue() -> Response:
+    from firsthand.review.drafts import rescue
+
+    body = posted(_RescueBody)
+    done = rescue(workspace(), body.key, fields=body.fields or None)
+    return with_rows(done.items, message=done.message, action=_action_on(done.items))
+
+
+@blueprint.post("/redraft")
+def redraft() -> Response:
+    """Each item, with the siblings that share its words, is an action of its own. So what has been
+    paid for stands, even if a later item fails."""
+    from firsthand.review.drafts import redraft_with_note
+
+    body, opened = posted(_RedraftBody), workspace()
+    with opened.db.transaction():
+        opened.actions.check(body.stamps)
+        items = opened.items.some(body.stamps)
+    outcome = consequences(opened, "redraft-with-note", list(body.stamps))
+    if outcome.warnings and not body.confirm:
+        raise NeedsConfirmation(outcome)
+    if body.check:
+        return jsonify({})
+
+    changed: list[str] = []
+    messages, numbers = [], []
+    for item in items:
+        if item.id in changed:
+            continue
+        try:
+            done = redraft_with_note(opened, item.id, body.note, seen=item.revision)
+        except FirsthandError as error:
+            if not changed:
+                raise
+            messages.append(f"Stopped at {item.id}: {error}")
+            break
+        changed += done.changed
+        messages.append(done.message)
+        if number := _action_on(done.changed):
+            numbers.append(number)
+    return with_rows(
+        [*body.stamps, *changed],
+        items=changed,
+        message=" ".join(dict.fromkeys(messages)),
+        actions=numbers,
+        action=numbers[-1] if numbers else None,
+    )
+
+
+def _action_on(ids: list[str]) -> int | None:
+    """The number by which `undo` takes back what was just done to these items."""
+    action = workspace().actions.latest_on(ids[0]) if ids else None
+    return action.number if action else None
