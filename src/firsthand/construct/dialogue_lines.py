@@ -6,6 +6,7 @@ from itertools import combinations
 
 from pydantic import BaseModel, Field
 
+from firsthand.construct.overruling import first_fault
 from firsthand.construct.wording_checks import language_fault
 from firsthand.schemas import Fault, Item, Turn, form_faults, scenario_faults
 from firsthand.text.languages import english_only
@@ -66,7 +67,7 @@ def with_dialogue(item: Item, lines: Sequence[str], *, judged: bool = False) -> 
         return dialogue
     item = item.model_copy(update={"dialogue": dialogue})
     broken = (fault for fault in scenario_faults(item) if not judged or fault.code in _CERTAIN)
-    return next(form_faults(item), None) or next(broken, None) or item
+    return next(form_faults(item), None) or first_fault(broken) or item
 
 
 def with_made_up_dialogue(item: Item, text: str) -> Item:

@@ -9,7 +9,9 @@ from typing import Any, Generic, TypeVar, cast
 from pydantic import BaseModel, ValidationError
 
 from firsthand.construct.blind_trials import BlindTrial, NoEvidence, Screen
+from firsthand.construct.call_log import CallLog, TracedOrigin
 from firsthand.construct.meaning_checks import MeaningCheck, MeaningRuling
+from firsthand.construct.overruling import first_fault
 from firsthand.construct.wording_checks import language_fault
 from firsthand.models import (
     Caller,
@@ -35,6 +37,8 @@ S = TypeVar("S", bound=BaseModel)
 T = TypeVar("T")
 
 _LONGEST_LABEL = 3  # words
+MISSHAPEN = "wrong-schema", "truncated"
+"""The reasons for dropping a reply that could not be read as its step's record."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,8 @@ class Drafter:
         new_drops: How many of those were dropped for the first time, not replayed from the cache.
             A step that was declined is not counted.
         new_declines: How many steps were declined for the first time.
+        calls: Records what is sent, for `show --prompts`.
+        run_start: The run's `RunStart` as JSON, if `rescue` can replay it.
     """
 
     dry = False
@@ -134,6 +140,10 @@ class Drafter:
         self.new_drops = self.new_declines = 0
         self.drops: dict[str, str] = {}
         self._declined: set[tuple[str, str]] = set()
+        self.calls = CallLog(workspace)
+        self.run_start: str | None = None
+        if not self.dry:
+            caller.on_request = self.calls.add
 
     def matches(self, chosen: bool | None) -> bool:
         """Whether a recipe makes matched sets: as its options say, or else as the settings do."""
@@ -184,6 +194,21 @@ class Drafter:
         Returns None if the model declines, once the tries are used up, or if a call brings no
         reply or no evidence.
         """
+        with self.calls.step(step.prompt, step.subject) as calls:
+            if not (passed := await self._tries(step, audit)):
+                return None
+        result, request = passed
+        return result, TracedOrigin(
+            recipe=self.recipe,
+            models=(request.model.public_name,),
+            prompts={request.prompt.name: request.prompt.hash},
+            seed=self.settings.seed,
+            calls=tuple(calls),
+        )
+
+    async def _tries(
+        self, step: Step[S, T], audit: Callable[[T], Iterable[BlindTrial]] | None
+    ) -> tuple[T, Request] | None:
         feedback: tuple[str, str] | None = None
         for attempt in range(self.settings.construction.tries):
             request = self.request(step, attempt)
@@ -204,22 +229,24 @@ class Drafter:
             except NoEvidence as untried:
                 # Under a key of its own, since a later run may try the same draft and fail it.
                 key = digest(request.key, untried.fault.code)
-                self.drop(key, step.prompt, step.subject, untried.fault, text or "")
-                return None
+                return self._failed(key, step, request, untried.fault, text or "")
             except (CallFailed, Stopped):
                 return None  # the caller has kept the cause, and the next run tries again
             if not isinstance(result, Fault):
-                return result, Origin(
-                    recipe=self.recipe,
-                    models=(request.model.public_name,),
-                    prompts={request.prompt.name: request.prompt.hash},
-                    seed=self.settings.seed,
-                )
+                return result, request
             if text is not None:
-                self.drop(request.key, step.prompt, step.subject, result, text)
+                if rescued := self._failed(request.key, step, request, result, text):
+                    return rescued
                 feedback = text, f"That breaks a rule: {result.detail}. Write it again."
             elif request.model.can.revise or result.code == "refused":
                 break  # `ask` has already asked for a correction
+        return None
+
+    def _failed(
+        self, key: str, step: Step[S, T], request: Request, fault: Fault, draft: str
+    ) -> tuple[T, Request] | None:
+        """Drop a try. Only `rescue` has it give a result all the same."""
+        self.refuses(key, step.prompt, step.subject, fault, draft)
         return None
 
     async def meaning_fault(
@@ -252,15 +279,29 @@ class Drafter:
         schema = cast(type[S], request.schema)
         reply, unusable = await ask(self.caller, request, schema)
         for key, text, fault in unusable:
-            self.drop(key, step.prompt, step.subject, fault, text)
+            misshapen = fault.code in MISSHAPEN and step.schema is not MeaningRuling
+            record = self.refuses if misshapen else self.drop
+            record(key, step.prompt, step.subject, fault, text)
         if reply is None:
             return unusable[-1].fault, None
-        return _checked(step, reply, request), reply.model_dump_json()
+        return checked(step, reply, request), reply.model_dump_json()
+
+    def refuses(self, key: str, step: str, subject: str, fault: Fault, draft: str) -> bool:
+        """Like `drop`, for a check that `rescue` may overrule. If it has, this gives False, and the
+        recipe should go on as if the draft had passed."""
+        with self.workspace.db.transaction():
+            self.drop(key, step, subject, fault, draft)
+            if self.run_start and (stored := self.workspace.items.drop_with_key(key)):
+                self.workspace.calls.put_run(stored.id, self.run_start)
+        return True
 
     def drop(self, key: str, step: str, subject: str, fault: Fault, draft: str) -> None:
         """Record a draft that is not used, for `show --dropped`. `key` keeps it from recurring."""
         self.drops[key] = fault.code
-        is_new = self.workspace.items.drop(key, Drop(step, subject, *fault, draft))
+        with self.workspace.db.transaction():
+            is_new = self.workspace.items.drop(key, Drop(step, subject, *fault, draft))
+            if stored := self.workspace.items.drop_with_key(key):
+                self.calls.link(stored.id, self.calls.of_step(step, subject))
         if fault.code == NOT_HERE:
             self._declined.add((step, subject))
             self.new_declines += is_new
@@ -268,20 +309,26 @@ class Drafter:
             self.new_drops += is_new
 
 
-def _checked(step: Step[S, T], reply: S, request: Request) -> T | Fault:
-    examples = [text for role, text in request.prompt.messages[: request.prompt.task_turn]]
-    for value in reply.model_dump().values():
-        for line in value if isinstance(value, list) else [value]:
-            long = isinstance(line, str) and word_count(line) > 5 and not is_question(line)
-            if long and any(f'"{line}"' in example for example in examples):
-                return Fault("copied-example", "it repeats an example from the prompt")
-    if not step.in_english and (fault := language_fault(_sentences(reply))):
+def checked(step: Step[S, T], reply: S, request: Request) -> T | Fault:
+    """The step's result, if the reply passes the checks in code."""
+    language = None if step.in_english else language_fault(_sentences(reply))
+    if fault := first_fault([_copied_example(reply, request), language]):
         return fault
     try:
         with checking_in(ENGLISH) if step.in_english else nullcontext():
             return step.accept(reply)
     except ValidationError as error:
         return Fault("malformed", explain(error))
+
+
+def _copied_example(reply: BaseModel, request: Request) -> Fault | None:
+    examples = [text for role, text in request.prompt.messages[: request.prompt.task_turn]]
+    for value in reply.model_dump().values():
+        for line in value if isinstance(value, list) else [value]:
+            long = isinstance(line, str) and word_count(line) > 5 and not is_question(line)
+            if long and any(f'"{line}"' in example for example in examples):
+                return Fault("copied-example", "it repeats an example from the prompt")
+    return None
 
 
 def _sentences(reply: BaseModel) -> Iterator[str]:

@@ -8,6 +8,7 @@ from firsthand.construct.drafter import Drafter
 from firsthand.construct.item_costs import per_item
 from firsthand.construct.recipe import Constructed, Recipe
 from firsthand.construct.registry import chosen_recipe
+from firsthand.construct.replays import run_start
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.models import Caller
 from firsthand.models.cut_offs import CUT_OFF_REMEDY
@@ -65,6 +66,7 @@ def construct(
         name, mark = f"construct {chosen.name}", workspace.replies.mark()
         caller = Caller(workspace, budget, report, name if batch else None, batch_dir)
         run = chosen.start(Drafter(workspace, caller, chosen.name, chosen.roles), limit, progress)
+        run.drafter.run_start = run_start(run, chosen).model_dump_json()
         run.execute()
     if not caller.made and not run.made:
         caller.raise_cause()

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from firsthand.construct.call_log import untraced
 from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.translation import (
     kept_phrases,
@@ -140,7 +141,10 @@ class RecipeRun:
     async def _main(self) -> None:
         require_large_writer(self.drafter)
         with checking_in(language := self.drafter.language, self.drafter.checks_not_run):
-            await self._method(self)
+            try:
+                await self._method(self)
+            finally:
+                self.drafter.calls.write()
             asks_in_english = (looks_english(item.question) for item in self.made)
             if not (language.is_english or self.dry) and (count := sum(asks_in_english)):
                 self.notes.append(
@@ -183,6 +187,7 @@ class RecipeRun:
                         await rest
                 else:
                     self.keep(items_in(results))
+                self.drafter.calls.write()
                 return True
         return False
 
@@ -200,11 +205,18 @@ class RecipeRun:
         have voted on it. A person's revision is never replaced, so before paying for a new draft,
         ask `workspace.edits.stands(item_id)`.
         """
-        store = self.workspace.items
-        items = [reworded(item, self.drafter.phrases) for item in items]
+        store, calls = self.workspace.items, self.drafter.calls
+        traced = [reworded(item, self.drafter.phrases) for item in items]
+        items = [item.model_copy(update={"origin": untraced(item.origin)}) for item in traced]
         due = [item for item in items if replace or not store.get(item.id)]
         with self.workspace.db.transaction():
-            return [item for item in due if self.workspace.edits.put_draft(item)]
+            stored = [item for item in due if self.workspace.edits.put_draft(item)]
+            new = {item.id for item in stored}
+            for item in traced:
+                # An item that was there already gets the calls that have just made it again.
+                if item.id in new or store.revision(item.id, 1).content() == item.content():
+                    calls.link(item.id, calls.of_item(item))
+        return stored
 
     def count(self, items: Sequence[Item]) -> None:
         """Count stored items as this run's, toward its limit."""

@@ -166,8 +166,8 @@ async def _drafted_and_checked(
             return None
         if fault := check_fault(item, checked[0], check.role):
             shown = f"{item.question} {item.text_of(item.answer)}"
-            drafter.drop(digest(item.content(), fault), check.prompt, item.id, fault, shown)
-            return None
+            if drafter.refuses(digest(item.content(), fault), check.prompt, item.id, fault, shown):
+                return None
         note_seen(drafter.workspace, item.clip, checked[0])
         origin = origin.then(checked[1])
     return item.model_copy(update={"origin": origin})

@@ -5,9 +5,10 @@ like the others, then avoiding that option would be a shortcut of its own.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
 
+from firsthand.construct.overruling import first_fault
 from firsthand.schemas import Fault, Item
 from firsthand.text.languages import checked_language, english_only
 from firsthand.text.words import is_question, looks_english, mentions, stems, within, word_count
@@ -37,19 +38,23 @@ def language_fault(texts: Iterable[str]) -> Fault | None:
 
 def wording_fault(item: Item) -> Fault | None:
     """The first thing wrong with the words of a drafted question and its options."""
+    return first_fault(_wording_faults(item))
+
+
+def _wording_faults(item: Item) -> Iterator[Fault | None]:
     answer, wrong = _sides(item, item.answer)
     if not is_question(item.question):
-        return Fault("not-a-question", "the question must end with a question mark")
-    if fault := language_fault([item.question, answer, *wrong]):
-        return fault
+        yield Fault("not-a-question", "the question must end with a question mark")
+    yield language_fault([item.question, answer, *wrong])
     everything = " ".join([item.question, answer, *wrong])
     if english_only("mentions-caption") and _BACKSTAGE.search(everything):
-        return Fault("mentions-caption", "the text speaks of captions, an image or other options")
+        yield Fault("mentions-caption", "the text speaks of captions, an image or other options")
     if mentions(item.question, answer, wrong):
-        return Fault("answer-in-question", "the question names its answer")
+        yield Fault("answer-in-question", "the question names its answer")
     if any(within(a, b) for a, b in permutations([answer, *wrong], 2)):
-        return Fault("overlapping-options", "one option is a special case of another")
-    return stand_out(item, item.answer) or echo(item)
+        yield Fault("overlapping-options", "one option is a special case of another")
+    yield stand_out(item, item.answer)
+    yield echo(item)
 
 
 def stand_out(item: Item, option_id: str) -> Fault | None:

@@ -38,6 +38,9 @@ class Caller(RunState):
         on_reply: Called after each new reply, to show progress.
         batch: Use the providers' batch services. It is a name that the run shares with its reruns.
         batch_dir: Make no call: write the requests to this folder, and take in its results.
+
+    Attributes:
+        on_request: Is given each request as it is sent, or served from the cache.
     """
 
     def __init__(
@@ -59,6 +62,7 @@ class Caller(RunState):
         # With one call at a time nothing is ahead, so calls keep their order.
         self._admitted = {False: asyncio.Semaphore(most), True: asyncio.Semaphore(2 * most - 1)}
         self.notes: list[str] = []
+        self.on_request: Callable[[Request], None] = lambda _: None
         self._reply_writer = ReplyWriter(workspace)
         self._under_way: dict[str, asyncio.Task[Reply]] = {}
         self.rounds = (
@@ -126,6 +130,7 @@ class Caller(RunState):
         """
         request = self._fitted(request)
         self._check(request)
+        self.on_request(request)
         if not lacks_room(request, reply := await self._one_reply(request)):
             return reply
         for larger in with_more_room(request, reply, self._settings.cut_off_retries):

@@ -13,6 +13,7 @@ from firsthand import plugins
 from firsthand.schemas import FirsthandError
 from firsthand.workspace.action_log import ActionLog
 from firsthand.workspace.ballots import BallotStore
+from firsthand.workspace.calls import CallStore
 from firsthand.workspace.database import Database
 from firsthand.workspace.edits import EditStore
 from firsthand.workspace.file_limits import toml_text
@@ -80,6 +81,7 @@ class Workspace:
         self.edits = EditStore(db, self.items)
         self.actions = ActionLog(db, self.items, self.edits)
         self.replies = ReplyStore(db)
+        self.calls = CallStore(db)
         self.ballots = BallotStore(db)
 
     @contextmanager

@@ -28,6 +28,19 @@ class Drop(NamedTuple):
     draft: str
 
 
+class StoredDrop(NamedTuple):
+    """A `Drop` with its key, and the id that users know it by. Drops are only appended, so the
+    number in that id never changes."""
+
+    id: str
+    key: str
+    step: str
+    subject: str
+    reason: str
+    detail: str
+    draft: str
+
+
 class MalformedRow(NamedTuple):
     """A row that `add` kept apart. `item` is its own id, and `file` a name without its folder."""
 
@@ -241,6 +254,28 @@ class ItemStore:
     def drops(self) -> list[Drop]:
         sql = "SELECT step, subject, reason, detail, draft FROM drops ORDER BY step, subject, key"
         return [Drop(*row) for row in self._db.run(sql)]
+
+    def some_drops(self, reason: str | None, offset: int, limit: int | None) -> list[StoredDrop]:
+        """Those with one reason, or all, oldest first."""
+        page = "ORDER BY rowid LIMIT ? OFFSET ?", -1 if limit is None else limit, offset
+        if reason is None:
+            return self._stored_drops(*page)
+        return self._stored_drops(f"WHERE reason = ? {page[0]}", reason, *page[1:])
+
+    def drop_with_key(self, key: str) -> StoredDrop | None:
+        return next(iter(self._stored_drops("WHERE key = ?", key)), None)
+
+    def find_drop(self, drop_id: str) -> StoredDrop:
+        if found := self._stored_drops("WHERE rowid = ?", drop_id.removeprefix("drop-")):
+            return found[0]
+        raise FirsthandError(
+            f"No dropped draft {drop_id!r}. `firsthand show --dropped` lists them."
+        )
+
+    def _stored_drops(self, clauses: str, *values: object) -> list[StoredDrop]:
+        columns = "'drop-' || rowid, key, step, subject, reason, detail, draft"
+        rows = self._db.run(f"SELECT {columns} FROM drops {clauses}", *values)
+        return list(map(StoredDrop._make, rows))
 
     def drop_counts(self) -> dict[str, int]:
         sql = "SELECT reason, count(*) AS n FROM drops GROUP BY reason ORDER BY n DESC, reason"

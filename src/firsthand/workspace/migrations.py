@@ -73,4 +73,17 @@ MIGRATIONS: list[list[str]] = [
         "INSERT INTO notes VALUES ('workspace', 'identity', lower(hex(randomblob(16))))",
         *_append_only("revisions", "drops", "replies", "votes", "rulings", "events"),
     ],
+    [
+        """CREATE TABLE texts (
+            id INTEGER PRIMARY KEY, hash TEXT NOT NULL UNIQUE, text TEXT NOT NULL)""",
+        """CREATE TABLE calls (
+            number INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, step TEXT NOT NULL,
+            subject TEXT NOT NULL, model TEXT NOT NULL, messages TEXT NOT NULL,
+            video TEXT, recording TEXT, start REAL, end REAL)""",
+        "CREATE INDEX calls_by_footage ON calls (recording, step) WHERE recording IS NOT NULL",
+        "CREATE TABLE made_by (made TEXT, call INTEGER, PRIMARY KEY (made, call)) WITHOUT ROWID",
+        "CREATE INDEX made_by_call ON made_by (call)",
+        "CREATE TABLE drop_runs (drop_id TEXT PRIMARY KEY, run INTEGER NOT NULL) WITHOUT ROWID",
+        "CREATE INDEX drops_by_reason ON drops (reason)",
+    ],
 ]

@@ -71,6 +71,11 @@ class ReplyStore:
             return None
         return None if known and known.finish == "truncated" and known.limit < limit else known
 
+    def paid_for(self, key: str) -> list[tuple[Reply, float | None]]:
+        """Every reply that a request has had, with its cost, oldest first."""
+        rows = self._db.run(f"SELECT body, cost {_CALLS} AND key = ? ORDER BY rowid", key)
+        return [(Reply.model_validate_json(body), cost) for body, cost in rows]
+
     def put(self, key: str, model: str, reply: Reply, cost: float | None) -> None:
         # Older versions refuse a field that they do not know, and may share the workspace.
         unset = {

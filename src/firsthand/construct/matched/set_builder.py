@@ -176,9 +176,10 @@ class SetBuilder:
         worded, by_writer = drafted
         for moment in worded.unusable:
             shown = " / ".join(answer.text for answer in moment.answers)
-            self._refuse(
-                moment, digest(moment.place, shown), step.prompt, moment.place, _VAGUE, shown
-            )
+            key = digest(moment.place, shown)
+            with self.drafter.workspace.db.transaction():
+                self.drafter.drop(key, step.prompt, moment.place, _VAGUE, _placed(shown, moment))
+                self._note_unfit(moment, _VAGUE)
         origin = items[0].origin.then(by_writer).model_copy(update={"recipe": "questions"})
         return [item.model_copy(update={"origin": origin}) for item in worded.items]
 
@@ -190,9 +191,12 @@ class SetBuilder:
         if not (drafted := await self.drafter.draft(step)):
             return None
         if fault := check_fault(item, drafted[0], step.role):
-            shown = f"{item.question} {item.text_of(item.answer)}"
-            self._refuse(moment, digest(item.content(), fault), step.prompt, item.id, fault, shown)
-            return None
+            shown = _placed(f"{item.question} {item.text_of(item.answer)}", moment)
+            key = digest(item.content(), fault)
+            with self.drafter.workspace.db.transaction():
+                if self.drafter.refuses(key, step.prompt, item.id, fault, shown):
+                    self._note_unfit(moment, fault)
+                    return None
         note_seen(self.drafter.workspace, item.clip, drafted[0])
         origin = item.origin.then(drafted[1]).model_copy(update={"recipe": item.origin.recipe})
         return item.model_copy(update={"origin": origin})
@@ -206,15 +210,14 @@ class SetBuilder:
             return watching
         return recheck_step(self.drafter, item, moment) or watching
 
-    def _refuse(
-        self, moment: Moment, key: str, step: str, subject: str, fault: Fault, shown: str
-    ) -> None:
-        shown += f", in {clip_of(moment).video} from {moment.start:g} to {moment.end:g} s"
-        with self.drafter.workspace.db.transaction():
-            self.drafter.drop(key, step, subject, fault, shown)
-            for use in uses_of(moment):
-                self.drafter.workspace.db.note(_UNFIT, json.dumps(use), fault.code)
+    def _note_unfit(self, moment: Moment, fault: Fault) -> None:
+        for use in uses_of(moment):
+            self.drafter.workspace.db.note(_UNFIT, json.dumps(use), fault.code)
         self.unfit.update(uses_of(moment))
+
+
+def _placed(draft: str, moment: Moment) -> str:
+    return f"{draft}, in {clip_of(moment).video} from {moment.start:g} to {moment.end:g} s"
 
 
 def _answer_in_clip(item: Item) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from firsthand.construct.call_log import untraced
 from firsthand.construct.captions import from_earlier_release
 from firsthand.construct.clip_checks import checks_clips
 from firsthand.construct.drafter import Drafter
@@ -162,7 +163,7 @@ class Timelines:
         workspace = self._drafter.workspace
         for (timeline, window), result in zip(windows, results, strict=True):
             if result:
-                timeline.origin = result[1]
+                timeline.origin = untraced(result[1])  # its calls saw one window alone
                 workspace.db.note(_ORIGINS, timeline.key, result[1].model_dump_json())
             if (window.start, window.end) in workspace.footage.captioned_spans(timeline.key):
                 timeline.add_captions(window, result[0] if result else [])

@@ -252,8 +252,9 @@ async def _confirmed_on_clip(drafter: Drafter, twins: Sequence[Item]) -> bool:
         return False
     if fault := _clip_fault(drafted[0], right):
         shown = "\n".join(item.model_dump_json() for item in twins)
-        drafter.drop(digest(first.content(), fault), step.prompt, first.id, fault, shown)
-    return not fault
+        key = digest(first.content(), fault)
+        return not drafter.refuses(key, step.prompt, first.id, fault, shown)
+    return True
 
 
 def _clip_fault(reply: TwoAnswers, right: Sequence[str]) -> Fault | None:

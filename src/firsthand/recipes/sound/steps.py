@@ -165,8 +165,8 @@ async def write_question(drafter: Drafter, job: PlannedQuestion) -> Item | None:
             return None
         if fault := _frame_fault(job.template, item, looked[0]):
             draft = f"{item.question} {item.answer}"
-            drafter.drop(digest(job.id, draft, fault), "sound_frames", job.id, fault, draft)
-            return None
+            if drafter.refuses(digest(job.id, draft, fault), "sound_frames", job.id, fault, draft):
+                return None
         origin = origin.then(looked[1])
     speech = (f"local:{drafter.settings.sound.whisper}",) if job.captioned.clip.facts.words else ()
     origin = origin.then(Origin(recipe=RECIPE, models=speech, seed=drafter.settings.seed))
