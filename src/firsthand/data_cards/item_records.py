@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from firsthand.data_cards.embedded_clips import Embedded
 from firsthand.data_cards.kind_card import card_of
 from firsthand.schemas import DEFAULT_KIND, Clip, Item, Ruling, Verdict, Vote
+from firsthand.schemas.base import digest
 from firsthand.schemas.sets import set_key
 from firsthand.schemas.vote import Act
 from firsthand.sources.video_lookup import file_name
@@ -94,6 +95,8 @@ def _content(item: Item, votes: Sequence[Vote]) -> Listed:
         "votes": [_vote(item, vote) for vote in votes],
         "goal": item.goal,
         "set": set_key(item),
+        # Tells which siblings show the same clip, whatever its address, and where it has none.
+        "shows": item.set and digest(item.clip.model_dump(), length=8),
         "source_question": item.is_source_question,
     }
 

@@ -163,9 +163,10 @@ const body = (item) => [
   item.oracle && oracle(item),
 ];
 
-function figure(item, shown) {
-  const about = [shown.video, `source ${item.source}`, item.task, ...(item.notes ?? [])];
-  const caption = element("figcaption", "", about.filter(Boolean).join(" · "));
+const provenance = (item) => [`source ${item.source}`, item.task, ...(item.notes ?? [])].filter(Boolean);
+
+function figure(item, shown, about = provenance(item)) {
+  const caption = element("figcaption", "", [shown.video, ...about].join(" · "));
   return element("figure", "", footage(shown), caption);
 }
 
@@ -247,7 +248,7 @@ function row(records) {
   const items = records.map((item) => letteredLike(records[0], item));
   const [first] = items;
   const shared = (part) => groupedBy(items, part).length === 1;
-  const clips = groupedBy(items, (item) => [item.video, item.clip]);
+  const clips = groupedBy(items, (item) => item.shows);
   const talks = groupedBy(items, (item) => item.dialogue);
   const oneQuestion = !first.turns && shared((item) => [item.question, item.options, item.goal]);
   const oneScenario = shared((item) => item.scenario);
@@ -261,19 +262,21 @@ function row(records) {
     made.dataset.id = item.id;
     return made;
   }
+  const oneOrigin = shared(provenance);
+  const clipOf = (item) => figure(item, item, oneOrigin ? [] : provenance(item));
   const ownTalk = (item) => talks.length > 1 && dialogue(item);
 
   let siblings;
   if (clips.length === 1 && !first.turns) {
     const cells = element("div", "cells", ...items.map((item) => sibling(item, ownTalk(item))));
-    siblings = element("div", "siblings one-clip", figure(first, first), cells);
+    siblings = element("div", "siblings one-clip", clipOf(first), cells);
   } else if (clips.length === 2 && talks.length > 1 && talks.length < items.length) {
     const cell = (talk, clip) => element("div", "", ...talk.filter((item) => clip.includes(item)).map((item) => sibling(item)));
     const line = (talk) => [dialogue(talk[0]) ?? element("div"), ...clips.map((clip) => cell(talk, clip))];
-    const figures = clips.map(([item]) => figure(item, item));
+    const figures = clips.map(([item]) => clipOf(item));
     siblings = element("div", "siblings crossed", ...figures, ...talks.flatMap(line));
   } else {
-    const columns = items.map((item) => sibling(item, figure(item, item), ownTalk(item)));
+    const columns = items.map((item) => sibling(item, clipOf(item), ownTalk(item)));
     siblings = element("div", "siblings abreast", ...columns);
   }
 
@@ -290,6 +293,7 @@ function row(records) {
     element("b", "", `Matched set of ${items.length}`),
     first.kind && tag(first.kind, "items"),
     oneScenario && scenarioTag(first),
+    oneOrigin && element("small", "", provenance(first).join(" · ")),
   );
   return element("article", "card item set", head, siblings, words);
 }

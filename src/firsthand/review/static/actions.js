@@ -33,7 +33,8 @@ export async function send(path, body) {
     const rows = reply.rows ?? [];
     reply.changes = changesBetween(knownVersions(rows), itemsIn(rows));
     absorb(rows);
-    if (reply.action && path !== "undo") done.push({ action: reply.action, id: Object.keys(body.stamps ?? {})[0] });
+    const id = Object.keys(body.stamps ?? {})[0];
+    for (const action of reply.actions ?? [reply.action]) if (action) done.push({ action, id });
     return reply;
   } catch (error) {
     const rows = error.details?.rows;

@@ -56,7 +56,7 @@ export function openDialog(title, body, { verb, save, commands = [], wide = fals
 function explained({ message, details }) {
   if (details.consequences) {
     const lines = details.consequences.map((line) => written("li", "", line));
-    return [element("b", "", "Not saved yet. If you go on:"), element("ul", "", ...lines)];
+    return [element("b", "", "Not saved yet."), element("ul", "", ...lines)];
   }
   if (details.conflict) {
     const next = "Nothing that you typed is lost. Send it again to apply it to the new version.";

@@ -71,7 +71,7 @@ function player(item, turn, { start, end }, boxes) {
   const from = Math.max(0, start - MARGIN_SECONDS);
   const query = new URLSearchParams({ id: item.id, start: from, end: end + MARGIN_SECONDS, turn: turn ?? 0 });
   const video = Object.assign(element("video"), { src: `clip?${query}`, controls: true, muted: true, playsInline: true });
-  const clock = element("output", "");
+  const clock = element("p");
   const now = () => from + video.currentTime;
   video.onloadedmetadata = () => (video.currentTime = start - from);
   video.ontimeupdate = () => (clock.textContent = `At ${seconds(now())} of the recording`);
@@ -82,7 +82,7 @@ function player(item, turn, { start, end }, boxes) {
     boxes[name].dispatchEvent(new Event("input", { bubbles: true }));
   }
   const steps = [
-    ["Play or pause", " ", () => (video.paused ? video.play() : video.pause())],
+    ["Play", " ", () => (video.paused ? video.play() : video.pause())],
     ["Back", "ArrowLeft", () => (video.currentTime -= 0.25)],
     ["On", "ArrowRight", () => (video.currentTime += 0.25)],
     ["Start here", "s", () => take("start", now())],
@@ -90,9 +90,11 @@ function player(item, turn, { start, end }, boxes) {
     ...(boxes.time ? [["Help from here", "h", () => take("time", now() - Number(boxes.start.value))]] : []),
   ];
   const buttons = element("div", "buttons", ...steps.map(([label, key, run]) => button(label, run, key)));
-  const hint = element("p", "note", "These keys work outside the text boxes.");
+  const hint = element("p", "note", "Shift+Tab from the first field comes here, where these keys work.");
+  const node = element("div", "player", video, clock, buttons, hint);
+  for (const part of [video, ...buttons.children]) part.tabIndex = -1;
   return {
-    node: element("div", "player", video, Object.assign(clock, { ariaLive: "off" }), buttons, hint),
+    node: Object.assign(node, { tabIndex: 0, role: "group", ariaLabel: "The recording around the clip" }),
     commands: steps.map(([, key, run]) => ({ keys: [key], run, repeats: true })),
   };
 }
@@ -142,8 +144,8 @@ export function edit() {
     [...panes.children].forEach(discard);
     fill(
       panes,
-      element("div", "fields", ...made.controls.filter((own) => !isSpan(own)).map(field)),
       element("div", "fields", ...made.controls.filter(isSpan).map(field), clip?.node),
+      element("div", "fields", ...made.controls.filter((own) => !isSpan(own)).map(field)),
     );
     return boxes;
   }
@@ -156,7 +158,7 @@ export function edit() {
   const what = list.selected.size ? describe(chosen) : siblings.length > 1 ? "the set" : chosen[0].id;
   const dialog = openDialog(`Edit ${what}`, [top, panes], {
     verb: "Save",
-    wide: true,
+    wide: !together,
     commands,
     async save(confirm) {
       const changes = changed();

@@ -24,6 +24,7 @@ const ignore = () => {}; // for requests in the background: the banner says if t
 
 function move(by) {
   if (list.atEnd && !list.rows.length) return;
+  say("");
   goTo(list.atEnd && by > 0 ? list.place : list.place + by);
   draw();
 }

@@ -18,6 +18,12 @@ let shown = null;
 const stateTag = (state) => tag(state, `state ${STATE_COLOURS[state] ?? "disputed"}`);
 const partsOf = (node) => (node.dataset.id ? [node] : [...node.querySelectorAll("[data-id]")]);
 
+// A browser's controls darken the picture, so they come only with the pointer.
+function prepare(video) {
+  Object.assign(video, { muted: true, preload: "auto", controls: false });
+  video.onpointerenter = () => (video.controls = true);
+}
+
 function build(items) {
   if (built.has(items)) return built.get(items);
   // With no votes yet, "pending" would only be noise beside the builder's own word.
@@ -38,7 +44,7 @@ function build(items) {
       draw();
     });
   }
-  for (const video of node.querySelectorAll("video")) Object.assign(video, { muted: true, preload: "auto" });
+  for (const video of node.querySelectorAll("video")) prepare(video);
   stage.append(Object.assign(node, { hidden: true }));
   built.set(items, node);
   return node;
@@ -73,6 +79,7 @@ function buildNext() {
 stage.addEventListener(
   "loadeddata",
   ({ target }) => {
+    if (!target.onpointerenter) prepare(target); // another turn of an episode
     if (!shown?.contains(target)) return;
     if (!matchMedia("(prefers-reduced-motion)").matches) play(target);
     setSound();
