@@ -102,8 +102,11 @@ class ReviewServer:
             write_whole(own.root / LINK_FILE, json.dumps([self.port, token]), mode=0o600)
             self.url = _url(self.port, token)
 
-            cutter = server_clips.ClipCutter(own.root)
-            self._serve(guarded(create_app(own.root, ItemIndex(own), cutter), token), listener)
+            index, cutter = ItemIndex(own), server_clips.ClipCutter(own.root)
+            reading = threading.Thread(target=index.briefs, daemon=True)  # while the page loads
+            reading.start()
+            stack.callback(reading.join)
+            self._serve(guarded(create_app(own.root, index, cutter), token), listener)
             stack.callback(self._stop)
             stack.callback(cutter.close)
             self._cleanup = stack.pop_all()

@@ -32,7 +32,7 @@ class _DropsQuery(BaseModel):
 
 class _RescueBody(ActionBody):
     key: str
-    fields: dict[str, Words] = {}
+    fields: dict[str, Words] | None = None
 
 
 class _RedraftBody(SelectionBody):

@@ -9,14 +9,10 @@ from firsthand.media.item_clips import shown_name
 from firsthand.review.actions import review_states, stamps
 from firsthand.review.server_clips import why_no_clip
 from firsthand.review.server_index import ItemBrief, ItemIndex
-from firsthand.schemas import LETTERS, Clip, Item
-from firsthand.sources.item_edits import timed_line
-from firsthand.sources.kind_columns import columns_of
+from firsthand.schemas import Clip, Item
+from firsthand.sources.selection_edits import editable_values
 from firsthand.verify import judge, out_of_date
 from firsthand.workspace import Workspace
-
-_ARGUMENTS = {"also": "alternatives", "step": "steps"}
-"""The arguments of `edit` whose flags have other names."""
 
 
 def records(
@@ -59,7 +55,7 @@ def records(
             "stamp": seen[item.id],
             "state": states[item.id],
             "recipe": recipes[item.id],
-            "fields": _editable(item),
+            "fields": editable_values(item),
             "span": _span(workspace, item.clip),
         }
     return found
@@ -77,32 +73,3 @@ def _span(workspace: Workspace, clip: Clip) -> Listed:
     recording = workspace.footage.get(clip.recording or "")
     duration = recording.info.duration if recording else None
     return {"start": clip.start, "end": clip.end, "duration": duration}
-
-
-def _editable(item: Item) -> Listed:
-    """What `edit` takes for this item, by the names of its arguments, with the present values."""
-    fields: Listed = {"dialogue": "\n".join(map(timed_line, item.dialogue))}
-    if item.turns:
-        turns = [
-            {
-                "question": turn.question,
-                "answer": turn.answers[0],
-                "alternatives": turn.answers[1:],
-                "key_points": turn.key_points,
-                "start": turn.clip.start,
-                "end": turn.clip.end,
-            }
-            for turn in item.turns
-        ]
-        return fields | {"goal": item.goal, "turns": turns}
-    fields |= {"question": item.question, "start": item.clip.start, "end": item.clip.end}
-    if item.options:
-        fields["options"] = {LETTERS[n]: option.text for n, option in enumerate(item.options)}
-    of_kind = {
-        "answer": item.letters(item.answer),
-        "lure": item.lure and item.letter(item.lure),
-        "alternatives": item.alternatives,
-        **dict(item.oracle or {}),
-    }
-    names = (_ARGUMENTS.get(flag, flag) for flag in columns_of(item.kind).editable)
-    return fields | {name: of_kind[name] for name in names if name in of_kind}
