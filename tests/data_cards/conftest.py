@@ -36,7 +36,8 @@ def written(workspace):
         result = report(workspace, clip_mb=clip_mb)
         html = result.path.read_text("utf-8")
         records = json.loads(re.search(r'id="records">(.*?)</script>', html, re.S)[1])
-        visible = re.sub(r"<(script|style|svg).*?</\1>|<[^>]+>", " ", html, flags=re.S)
+        inline = re.sub(r"</?(a|bdi)\b[^>]*>", "", html)
+        visible = re.sub(r"<(script|style|svg).*?</\1>|<[^>]+>", " ", inline, flags=re.S)
         return SimpleNamespace(
             result=result,
             html=html,

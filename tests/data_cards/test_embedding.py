@@ -94,3 +94,14 @@ def test_a_failed_cut_does_not_fail_the_report(put, written, monkeypatch):
     monkeypatch.setattr(embedded_clips, "shown_clip", fail)
     put("one")
     assert written(clip_mb=1).result.without_clip == {"unreadable": 1}
+
+
+def test_disputed_items_and_their_siblings_come_before_all_others(put, written, cuts):
+    put("suspect", [0, 0, 1])
+    put("other", [0, 0, 0], start=0.1, scenario="y")
+    put("sibling", [1, 1, 1], start=0.2, answer=1, set="s")
+    put("disputed", [0, 1, 2], start=0.3, set="s")
+    put("disputed too", [0, 1, 2], start=0.4)
+    assert with_clip(written(clip_mb=0.25)) == {"disputed", "disputed too"}
+    assert with_clip(written(clip_mb=0.35)) == {"disputed", "disputed too", "sibling"}
+    assert "1 disputed item. firsthand report --clip-mb 0.6" in written(clip_mb=0.15).text

@@ -38,7 +38,7 @@ def test_the_funnel_accounts_for_every_draft(workspace, put, written):
     assert "no-lure 2 bad-line 1" in shown.text
     assert (shown.items["corrected"]["draft"], shown.items["corrected"]["answer"]) == (0, 1)
     assert shown.items["gone"]["reason"] == "a face is visible"
-    assert shown.result.items == len(shown.items) == 7
+    assert (shown.result.items, shown.result.questions, len(shown.items)) == (7, 1, 8)
 
 
 def test_the_latest_release_is_the_last_made_and_may_be_damaged(workspace, put, written):

@@ -37,11 +37,13 @@ class Finding(Record):
 
 
 class Giveaway(Record):
-    """A way to guess, the number of items on which it picks, and how often it is right there."""
+    """A way to guess, the number of items on which it picks, and how often it is right there.
+    `ids` names those items unless they are the whole group, and is not written out."""
 
     feature: str
     items: int
     right: float
+    ids: tuple[str, ...] = Field(default=(), exclude=True, repr=False)
 
 
 class Part(Record):

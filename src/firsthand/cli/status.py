@@ -1,22 +1,18 @@
 """`status`."""
 
 import math
-import shlex
-from typing import TYPE_CHECKING
 
 from firsthand.cli.construct import spending
 from firsthand.cli.item_history import show_out_of_date
 from firsthand.cli.output import Json, command, counted, finish, open_workspace, plural, say, table
 from firsthand.cli.verify import show_verdicts
 
-if TYPE_CHECKING:
-    from firsthand.verify import Status
-
 
 def status(json: Json = False) -> None:
     """Say where the workspace stands, and what to do next."""
     from firsthand.schemas import DEFAULT_KIND
     from firsthand.verify import status
+    from firsthand.verify.next_command import next_command
 
     with open_workspace() as workspace:
         now, has_crowd = status(workspace), bool(workspace.db.notes("crowd"))
@@ -73,34 +69,10 @@ def status(json: Json = False) -> None:
         say(f"Releases: {', '.join(now.releases)}")
     if now.videos and not now.items:
         say("Other recipes than dialogue: questions, sound, decision and assist")
-    finish(now, command(_next_step(now, has_crowd)))
+    finish(now, command(next_command(now, has_crowd)))
 
 
 def _duration(hours: float | None) -> str:
     if hours is None:
         return "unknown"
     return f"{hours:,.1f} h" if hours >= 1 else f"{math.ceil(60 * hours)} min"
-
-
-def _next_step(now: "Status", has_crowd: bool) -> str:
-    from firsthand.schemas import DEFAULT_KIND
-
-    if now.kinds.keys() - {DEFAULT_KIND} and not now.videos:  # there is nothing to show annotators
-        return "audit"
-    if not (now.videos or now.narrated or now.questions or now.items):
-        return "add FOOTAGE"
-    if not now.items:
-        narrated = now.narrated and not now.questions
-        return "construct questions" if narrated else "construct dialogue --limit 20"
-    if wrong := [stale for stale in now.out_of_date if stale.wrong]:
-        return f"show {shlex.quote(wrong[0].item)}"
-    if now.unassigned:
-        has_voters = has_crowd or len(now.annotators) >= 3
-        unreviewed = now.review["unreviewed"]
-        if unreviewed and not (now.rounds or now.annotators or has_crowd):
-            return "review"
-        push = "annotate push --reviewed" if unreviewed and now.review["kept"] else "annotate push"
-        return push if has_voters else "annotate invite NAME NAME NAME"
-    if any(load.open for load in now.annotators.values()):
-        return "annotate pull"
-    return "release VERSION"

@@ -1,6 +1,6 @@
 """The audit as one SVG picture, which stands both in the report and beside the card."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -24,6 +24,7 @@ class _GroupRow(NamedTuple):
     colour: str
     note: str = ""
     heading: bool = False
+    href: str = ""
 
 
 def _ceilings(name: str, group: Group) -> Iterator[_GroupRow]:
@@ -42,7 +43,7 @@ def _ceilings(name: str, group: Group) -> Iterator[_GroupRow]:
         yield _GroupRow(label, Estimate(), None, colour, f"no ceiling, {group.assurance}", True)
 
 
-def _rows(audit: Audit) -> Iterator[_GroupRow]:
+def _rows(audit: Audit, links: Mapping[str, str]) -> Iterator[_GroupRow]:
     def probed(label: str, part: Part) -> _GroupRow:
         note = "too few to probe" if part.blind.value is None else finding(part.result, "probed")
         band = Band(part.chance, part.expected)
@@ -50,7 +51,8 @@ def _rows(audit: Audit) -> Iterator[_GroupRow]:
 
     worst_first = sorted(audit.groups.items(), key=lambda pair: pair[1].result != "fail")
     for name, group in worst_first[:_MOST_GROUPS]:
-        yield from _ceilings(name, group)
+        own, *others = _ceilings(name, group)
+        yield from (own._replace(href=links.get(name, "")), *others)
         if group.assurance not in ("proven", "unchecked"):
             yield probed("strongest word probe", group)
             if group.blind.value is not None and 1 < len(group.sources) <= _MOST_SOURCES:
@@ -72,9 +74,10 @@ def _x(share: float) -> str:
 def _marks(row: _GroupRow, y: int) -> Iterator[Markup]:
     colour, score = row.colour, row.score
     label = row.label if len(row.label) <= _LONGEST_LABEL else row.label[: _LONGEST_LABEL - 1] + "…"
-    yield Markup('<text x="{}" y="{}" font-weight="{}">{}</text>').format(
+    text = Markup('<text x="{}" y="{}" font-weight="{}">{}</text>').format(
         8 if row.heading else 22, y + 4, 700 if row.heading else 400, label
     )
+    yield Markup('<a href="{}">{}</a>').format(row.href, text) if row.href else text
     if row.band:
         yield Markup('<path d="M{} {}H{}" stroke="#2c9468" stroke-opacity=".18" {}/>').format(
             _x(row.band.low), y, _x(row.band.high), Markup(f'stroke-width="{_ROW}"')
@@ -89,10 +92,15 @@ def _marks(row: _GroupRow, y: int) -> Iterator[Markup]:
     yield Markup('<text x="{}" y="{}">{}</text>').format(_LEFT + _PLOT + 16, y + 4, figure)
 
 
-def audit_chart(audit: Audit, *, standalone: bool = False) -> Markup:
-    """In a page it takes the page's colours. `standalone`, it brings its own."""
+def audit_chart(
+    audit: Audit, *, standalone: bool = False, links: Mapping[str, str] | None = None
+) -> Markup:
+    """In a page it takes the page's colours. `standalone`, it brings its own.
+
+    `links` is where each group's label leads.
+    """
     marks, y = list[Markup](), _TOP
-    for row in _rows(audit):
+    for row in _rows(audit, links or {}):
         y += _ROW + 8 * (row.heading and y > _TOP)
         marks += _marks(row, y)
     width, height = _LEFT + _PLOT + _RIGHT, y + _ROW
@@ -104,8 +112,9 @@ def audit_chart(audit: Audit, *, standalone: bool = False) -> Markup:
         for tick in range(5)
     ]
     ground = Markup('<rect width="100%" height="100%" fill="#fff"/>') * standalone
+    scalable = "" if standalone else Markup(' viewBox="0 0 {} {}"').format(width, height)
     return Markup(
-        '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" role="img" '
+        '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}"{5} role="img" '
         'font-family="sans-serif" font-size="13" fill="{2}">{3}<text x="8" y="18">'
         "Right without watching: the ceiling, and scores with 95% intervals. "
         "The fair band is shaded.</text>{4}</svg>"
@@ -115,4 +124,5 @@ def audit_chart(audit: Audit, *, standalone: bool = False) -> Markup:
         "#1b2028" if standalone else "currentColor",
         ground,
         Markup().join(grid + marks),
+        scalable,
     )

@@ -6,6 +6,7 @@ since the page's policy forbids inline styles.
 """
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,11 +21,17 @@ _SHADES = 5
 
 
 class Bar(NamedTuple):
-    """`parts` are stacked in order. Each one's name is its colour class and its tooltip."""
+    """`parts` are stacked in order. Each one's name is its colour class and its tooltip.
+
+    `href` is where the total leads. `links` is where a part leads, by its name, or a count in the
+    note, by the words that follow it.
+    """
 
     label: str
     parts: Mapping[str, int]
     note: str = ""
+    href: str = ""
+    links: Mapping[str, str] = {}
 
     @property
     def total(self) -> int:
@@ -63,21 +70,37 @@ def bars(rows: Sequence[Bar]) -> Markup:
     """Horizontal stacked bars on one scale, each with its total."""
     longest = max((row.total for row in rows), default=0)
     line = Markup(
-        '<div class="bar"><span>{}</span><svg height="16" aria-hidden="true">{}</svg>'
-        "<b>{:,}</b><small>{}</small></div>"
+        '<div class="bar"><span><bdi>{}</bdi></span><svg height="16" aria-hidden="true">{}</svg>'
+        "<b>{}</b><small>{}</small></div>"
     )
-    lines = (line.format(r.label, _stack(r.parts, longest), r.total, r.note) for r in rows)
+    lines = (
+        line.format(r.label, _stack(r, longest), _link(f"{r.total:,}", r.href), _note(r))
+        for r in rows
+    )
     return Markup('<div class="bars">{}</div>').format(_NOTHING.join(lines))
 
 
-def _stack(parts: Mapping[str, int], longest: int) -> Markup:
+def _link(text: str, href: str | None) -> str:
+    return Markup('<a href="{}">{}</a>').format(href, text) if href else text
+
+
+def _note(bar: Bar) -> Markup:
+    pieces = re.split(r"(\b\d[\d,]* [^,]+)", bar.note)
+    return _NOTHING.join(_link(piece, bar.links.get(piece.partition(" ")[2])) for piece in pieces)
+
+
+def _stack(bar: Bar, longest: int) -> Markup:
     block = Markup(
         '<rect class="{0}" x="{1:.2%}" width="{2:.2%}" height="16"><title>{3:,} {0}</title></rect>'
     )
+    # The keyboard reaches the same links in the total and the note.
+    link = Markup('<a href="{}" tabindex="-1">{}</a>')
     blocks, start = [], 0
-    for name, count in parts.items():
+    for name, count in bar.parts.items():
         if count:
-            blocks.append(block.format(name, start / longest, count / longest, count))
+            drawn = block.format(name, start / longest, count / longest, count)
+            href = bar.href if len(bar.parts) == 1 else bar.links.get(name)
+            blocks.append(link.format(href, drawn) if href else drawn)
             start += count
     return _NOTHING.join(blocks)
 
@@ -126,8 +149,9 @@ def heat_map(names: Sequence[str], cells: Mapping[tuple[str, str], Cell], title:
                 marks.append(_cell(cell, left + column * size, top + row * size, size))
     side = size * len(names)
     return Markup(
-        '<svg class="heat" width="{}" height="{}" role="img" aria-label="{}">'
-        '<rect class="ground" x="{}" y="{}" width="{side}" height="{side}"/>{}</svg>'
+        '<svg class="heat" width="{0}" height="{1}" viewBox="0 0 {0} {1}" role="img" '
+        'aria-label="{2}"><rect class="ground" x="{3}" y="{4}" width="{side}" height="{side}"/>'
+        "{5}</svg>"
     ).format(left + side + top - 20, top + side, title, left, top, _NOTHING.join(marks), side=side)
 
 

@@ -1,7 +1,7 @@
 """Which clips go into the report, within its budget, and why the others do not."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,7 +10,8 @@ from pathlib import Path
 from firsthand.media import CLIPS
 from firsthand.media.edited_clip_layout import kept
 from firsthand.media.item_clips import shown_clip, shown_name
-from firsthand.schemas import Clip, FirsthandError, Progress
+from firsthand.schemas import Clip, FirsthandError, Item, Progress
+from firsthand.schemas.sets import set_key
 from firsthand.sources.video_lookup import spans_of
 from firsthand.verify import Judged
 from firsthand.workspace import Workspace
@@ -54,7 +55,9 @@ def embed(
     suspects: Collection[str],
     megabytes: float,
     progress: Progress,
+    questions: Sequence[Item] = (),
 ) -> Embedded:
+    """The source `questions` get what room is left, and are in neither `shown` nor `absent`."""
     found, recordings = Embedded(), workspace.footage.all()
     barred, in_vain = workspace.local_recordings(), 0
 
@@ -94,7 +97,8 @@ def embed(
         return path if _in_base64(path) <= room else "over-budget"
 
     embedded: dict[Path, int] = {}
-    for item, _, _ in _most_wanted_first(judged, suspects):
+    items = _most_wanted_first(judged, suspects)
+    for item in [*items, *questions]:
         for clip in (clip for clip in item.clips if clip not in found.places):
             file = fetch(clip, megabytes * MEGABYTE - found.size)
             if isinstance(file, Path) and file not in embedded:
@@ -102,6 +106,7 @@ def embed(
                 found.files.append(file)
                 found.size += _in_base64(file)
             found.places[clip] = embedded[file] if isinstance(file, Path) else file
+    for item in items:
         if isinstance(first := found.places[item.clip], str):
             found.absent[item.id] = first
         else:
@@ -117,18 +122,26 @@ def _in_base64(clip: Path) -> int:
     return 4 * math.ceil(clip.stat().st_size / 3)
 
 
-def _most_wanted_first(judged: Sequence[Judged], suspects: Collection[str]) -> list[Judged]:
-    """The order in which items get a clip: one from each group, then the suspect and disputed ones,
-    then the rest, with the groups taking turns.
+def _most_wanted_first(judged: Sequence[Judged], suspects: Collection[str]) -> list[Item]:
+    """The order in which items get a clip: the disputed, their siblings, a row from each group
+    that has none yet, the suspects, and the rest. A row is a matched set or a lone item. At each
+    step the groups take turns.
     """
+    rows: defaultdict[tuple[str, str], list[Item]] = defaultdict(list)
+    for item, _, _ in judged:
+        key = set_key(item)
+        rows[("set", key) if key else ("item", item.id)].append(item)
+    disputed = {entry.item.id for entry in judged if entry.verdict.name == "disputed"}
 
-    def calm(entry: Judged) -> bool:
-        return entry.item.id not in suspects and entry.verdict.name != "disputed"
+    def calm(row: list[Item]) -> tuple[bool, bool]:
+        return all(i.id not in disputed for i in row), all(i.id not in suspects for i in row)
 
     turns: Counter[str] = Counter()
     places = {}
-    for entry in sorted(judged, key=lambda entry: (calm(entry), entry.item.id not in suspects)):
-        turn = turns[entry.item.group]
-        turns[entry.item.group] += 1
-        places[entry.item.id] = (calm(entry) and turn > 0, turn, calm(entry))
-    return sorted(judged, key=lambda entry: places[entry.item.id])
+    for row in sorted(rows.values(), key=calm):
+        (undisputed, trusted), turn = calm(row), turns[row[0].group]
+        turns[row[0].group] += 1
+        for item in row:
+            step = (item.id not in disputed, undisputed, undisputed and turn > 0)
+            places[item.id] = (*step, undisputed and trusted, turn, len(places))
+    return sorted((entry.item for entry in judged), key=lambda item: places[item.id])

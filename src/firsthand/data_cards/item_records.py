@@ -1,47 +1,16 @@
 """Items as the records that `templates/item_view.js` shows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from firsthand.data_cards.embedded_clips import Embedded
 from firsthand.data_cards.kind_card import card_of
 from firsthand.schemas import DEFAULT_KIND, Clip, Item, Ruling, Verdict, Vote
 from firsthand.schemas.base import digest
 from firsthand.schemas.sets import set_key
 from firsthand.schemas.vote import Act
 from firsthand.sources.video_lookup import file_name
-from firsthand.verify import Judged
 from firsthand.verify.verdicts import verdict_rules
-from firsthand.workspace import Workspace
-from firsthand.workspace.ballots import RevisionKey
 
 Listed = dict[str, object]
-
-
-def listing(
-    workspace: Workspace,
-    judged: Sequence[Judged],
-    withdrawn: Sequence[Item],
-    rulings: Mapping[RevisionKey, Ruling],
-    clips: Embedded,
-) -> Iterator[Listed]:
-    """Items that have a clip, then the others, then the withdrawn."""
-    blind = defaultdict(list)
-    for vote in workspace.ballots.baseline():
-        blind[vote.item].append(vote)
-
-    def embedded(clip: Clip) -> Listed:
-        place = clips.places[clip]
-        return {"absent" if isinstance(place, str) else "clip": place}
-
-    for item, votes, verdict in sorted(judged, key=lambda e: e.item.id not in clips.shown):
-        ruling = rulings.get((item.id, item.revision))
-        yield item_record(item, votes, verdict, embedded, ruling=ruling, blind=blind[item.id])
-    reasons = workspace.items.withdrawn()
-    for item in withdrawn:
-        votes = workspace.ballots.votes(item.id)[item.id, item.revision]
-        record = item_record(item, votes, None, lambda _: {"absent": "withdrawn"})
-        yield _filled(**record, verdict="withdrawn", reason=reasons.get(item.id))
 
 
 def item_record(

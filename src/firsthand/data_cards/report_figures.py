@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from firsthand.audit import Audit, audit, from_workspace
+from firsthand.audit import Audit, AuditInput, audit, from_workspace
 from firsthand.data_cards.bar_charts import Bar
 from firsthand.data_cards.counted_items import counted_items
 from firsthand.data_cards.funnel import Latest, funnel, latest_release, verdict_bar
@@ -36,6 +36,7 @@ class ReportFigures:
     audit: Audit
     statistics: ItemStatistics
     casters: dict[str, set[str]]
+    audit_input: AuditInput
     warnings: list[str]
 
 
@@ -75,4 +76,5 @@ def gather_figures(workspace: Workspace, progress: Progress = quiet) -> ReportFi
             "rulings": {ruling.cast_by for ruling in workspace.ballots.rulings().values()},
         },
         warnings=warnings + counted.warnings,
+        audit_input=benchmark,
     )

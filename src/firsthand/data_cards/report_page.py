@@ -11,8 +11,10 @@ from markupsafe import Markup
 
 from firsthand.data_cards import bar_charts
 from firsthand.data_cards.release_summary import counted
+from firsthand.data_cards.report_links import address
 from firsthand.data_cards.report_tables import spoken
 from firsthand.schemas import FirsthandError
+from firsthand.verify.next_command import command_on
 
 
 def write_page(out: Path, **values: object) -> None:
@@ -26,7 +28,8 @@ def write_page(out: Path, **values: object) -> None:
         lstrip_blocks=True,
     )
     jinja.filters.update(data=_data, base64=_base64, n="{:,}".format, plural=counted, spoken=spoken)
-    style = loader.get_source(jinja, "style.css")[0]
+    jinja.globals.update(address=address, command_on=command_on)
+    style = "\n".join(loader.get_source(jinja, name)[0] for name in ("style.css", "report.css"))
     script = "\n".join(loader.get_source(jinja, name)[0] for name in ("item_view.js", "browser.js"))
     policy = (
         f"default-src 'none'; script-src {_hashed(script)}; style-src {_hashed(style)}; "

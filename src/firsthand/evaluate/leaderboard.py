@@ -51,7 +51,8 @@ class RunDifference(Record):
 
 class Leaderboard(Record):
     """`groups` counts the shared items `by` a column, and `left_out` each run's other items.
-    `blind` are the kind's baselines, which see no video."""
+    Of those, `changed` are in every run, but were edited between them. `blind` are the kind's
+    baselines, which see no video."""
 
     benchmarks: list[str]
     kind: str
@@ -67,6 +68,7 @@ class Leaderboard(Record):
     judges: list[str]
     left_out: dict[str, int]
     warnings: list[str]
+    changed: int = Field(default=0, exclude_if=zero)
 
     @property
     def rows(self) -> list[LeaderboardRow]:
@@ -173,6 +175,7 @@ def leaderboard(
 
     common = len(asked[baseline])
     left_out = {name: runs[name].items - common for name in order if runs[name].items > common}
+    changed = _changed(runs)
     return Leaderboard(
         benchmarks=list(dict.fromkeys(run.benchmark for run in runs.values())),
         kind=kind,
@@ -193,8 +196,15 @@ def leaderboard(
         ],
         judges=_judges(runs),
         left_out=left_out,
-        warnings=[*cut_off_notes, *_warnings(runs, common, left_out)],
+        warnings=[*cut_off_notes, *_warnings(runs, common, left_out, changed)],
+        changed=len(changed),
     )
+
+
+def compared_marks(runs: Mapping[str, Run]) -> list[Mark]:
+    """One run's marks of the items that `leaderboard` scores."""
+    marks, _ = _comparable(_shared(runs), None)
+    return next(iter(marks.values()))
 
 
 def _kind(runs: Mapping[str, Run]) -> str:
@@ -220,6 +230,13 @@ def _shared(runs: Mapping[str, Run]) -> dict[str, list[Mark]]:
             "with the same --split, --per-scenario and --seed."
         )
     return {name: [own[key] for key in keys] for name, own in marks.items()}
+
+
+def _changed(runs: Mapping[str, Run]) -> list[str]:
+    """The ids of the items that all runs have, but not with the same content."""
+    first, *others = ({mark.id: mark.content for mark in run.marks} for run in runs.values())
+    in_all = (id_ for id_ in first if all(id_ in own for own in others))
+    return [id_ for id_ in in_all if any(own[id_] != first[id_] for own in others)]
 
 
 def _comparable(
@@ -262,12 +279,18 @@ def _judges(runs: Mapping[str, Run]) -> list[str]:
     return list(dict.fromkeys(run.judges[0].name for run in ranked))
 
 
-def _warnings(runs: Mapping[str, Run], shared: int, left_out: Mapping[str, int]) -> list[str]:
+def _warnings(
+    runs: Mapping[str, Run], shared: int, left_out: Mapping[str, int], changed: Sequence[str]
+) -> list[str]:
     others = "; ".join(f"{count:,} of {name}" for name, count in left_out.items())
     restricted = (
         f"The runs differ in their items, so only the {shared:,} that are the same in all are "
         f"compared. Left out: {others}."
     )
+    if changed:
+        restricted += f" Changed between the runs: {len(changed):,}, such as {changed[0]}."
+    if absent := len({mark.id for r in runs.values() for mark in r.marks}) - shared - len(changed):
+        restricted += f" Not in every run: {absent:,}."
     lacking = [
         f"{name} lacks {run.missing + run.failed:,} of {run.replies:,} replies, counted as wrong."
         for name, run in runs.items()

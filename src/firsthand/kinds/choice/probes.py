@@ -122,6 +122,7 @@ def giveaways(options: OptionFeatures, band: Band) -> list[Giveaway]:
         for name, credit in family.items()
     }
     picks, right, by_luck = Counter[str](), Counter[str](), defaultdict[str, float](float)
+    pickable = defaultdict[str, list[str]](list)
     for item in options.items:
         holders = Counter(word for o in item.options for word in set(words(o.text)))
         alone = {word for word, times in holders.items() if times == 1}
@@ -129,11 +130,13 @@ def giveaways(options: OptionFeatures, band: Band) -> list[Giveaway]:
         right.update(alone.intersection(words(item.text_of(item.answer))))
         for word in alone:
             by_luck[word] += 1 / len(item.options)
+            pickable[word].append(item.id)
     # A word has the chance of its own items: "yes" may be one of two options where most have five.
-    chances = dict.fromkeys(found, band.chance)
+    chances, ids = dict.fromkeys(found, band.chance), dict[str, list[str]]()
     for word in picks:
         name = f'the only option with "{word}"'
         found[name], chances[name] = (picks[word], right[word]), by_luck[word] / picks[word]
+        ids[name] = pickable[word]
 
     def clarity(name: str) -> float:
         (items, hits), chance = found[name], round(chances[name], 9)
@@ -149,6 +152,6 @@ def giveaways(options: OptionFeatures, band: Band) -> list[Giveaway]:
     for name in clear:  # the words of one phrase would all tell the same
         distinct.setdefault(found[name], name)
     return [
-        Giveaway(feature=name, items=items, right=hits / items)
+        Giveaway(feature=name, items=items, right=hits / items, ids=tuple(ids.get(name, ())))
         for (items, hits), name in distinct.items()
     ][:_MOST_GIVEAWAYS]

@@ -64,7 +64,10 @@ class UsualTimeProbe(Probe):
         best = max(_CLOCKS, key=lambda clock: near(clock).mean())
         share = estimate(near(best), clusters)
         found = Giveaway(
-            feature=f"one fixed time from {best}", items=len(timed), right=share.value or 0
+            feature=f"one fixed time from {best}",
+            items=len(timed),
+            right=share.value or 0,
+            ids=tuple(item.id for item, _ in timed),
         )
         return ProbeResult(
             None, score=share, giveaways=[found] if found.right > _TELLING_TIME else []

@@ -50,7 +50,12 @@ class OpenAudit(KindAudit):
         sizes = Counter(map(task_or_opening, group.items))
         pairs = Counter((task_or_opening(item), _gist(item)) for item in group.items)
         return [
-            Giveaway(feature=f'"{answer[:60]}" to {name} questions', items=sizes[name], right=share)
+            Giveaway(
+                feature=f'"{answer[:60]}" to {name} questions',
+                items=sizes[name],
+                right=share,
+                ids=tuple(item.id for item in group.items if task_or_opening(item) == name),
+            )
             for (name, answer), count in pairs.most_common(20)
             if sizes[name] >= FEWEST_ITEMS
             and (share := count / sizes[name]) > (0.6 if answer in ("yes", "no") else 0.3)
