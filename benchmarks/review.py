@@ -1,18 +1,20 @@
 """How fast `review` opens and moves on at 70,000 items, in Chromium.
 
-Run `python benchmarks/review.py`. The workspace is that of scale.py, with three simulated votes an
-item, and with matched sets added. Its clips are tiny, and are cut on demand. The peer is the static
-report of the same workspace, without clips. `--workspace DIR` times a copy of another one.
+Run `python benchmarks/review.py`. The workspace is scale.py's at 1,000 items, with three simulated
+votes an item and with matched sets added, copied 70 times under new ids. Its clips are tiny, and
+are cut on demand. The peer is the static report of the same workspace, without clips.
+`--workspace DIR` times a copy of another workspace.
 """
 
 import argparse
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -20,7 +22,7 @@ from playwright.sync_api import sync_playwright
 from synthetic.processes import FIRSTHAND, build, run
 
 MOST_SECONDS_TO_OPEN, MOST_MS_TO_MOVE = 2, 100
-REPEATS, MOVES = 3, 100
+REPEATS, MOVES, ORIGINALS = 3, 100, 1000
 ROW = "#stage > :not([hidden])"
 
 # From a key's press until the frame after the one that first holds another row.
@@ -52,6 +54,25 @@ def add_sets(root):
             for number, answer in enumerate(answers, 1):
                 own = {"id": f"{first.id}.{number}", "clip": items[place + number].clip}
                 workspace.items.put(first.model_copy(update=own | {"answer": answer}))
+
+
+def multiply(root, times):
+    """Copy the items and their votes in SQL. Drafting them all would take many minutes."""
+    renamed = {
+        "id": "?1 || id",
+        "item": "?1 || item",
+        "key": "?1 || key",
+        "body": """replace(replace(replace(body, '{"id":"q', '{"id":"' || ?1 || 'q'),
+            '"item":"', '"item":"' || ?1), '"set":"', '"set":"' || ?1)""",
+    }
+    with closing(sqlite3.connect(root / "firsthand.sqlite")) as store, store:
+        store.execute("PRAGMA synchronous = OFF")
+        for table in ("items", "revisions", "assignments", "votes", "rulings", "fulfilled"):
+            store.execute(f"CREATE TEMP TABLE first_{table} AS SELECT * FROM {table}")
+            names = [name for _, name, *_ in store.execute(f"PRAGMA table_info({table})")]
+            columns = ", ".join(renamed.get(name, name) for name in names)
+            copy = f"INSERT INTO {table} SELECT {columns} FROM first_{table}"
+            store.executemany(copy, [(f"c{number}-",) for number in range(1, times)])
 
 
 @contextmanager
@@ -117,7 +138,7 @@ def measure(browser, root):
         "",
         "#scenario=contradictory",
         "#verdict=disputed",
-        "#q=q1.contradictory",
+        "#q=c69-q1.contradictory",
         "#q=no+such+words",
     ):
         cold, warm = opening(browser, root, filters)
@@ -144,8 +165,9 @@ def main():
         if arguments.workspace:
             shutil.copytree(arguments.workspace, root)
         else:
-            build(root.parent, arguments.size)
+            build(root.parent, ORIGINALS)
             add_sets(root)
+            multiply(root, arguments.size // ORIGINALS)
         with sync_playwright() as playwright:
             path = next(filter(None, map(shutil.which, names)), None)
             measure(playwright.chromium.launch(executable_path=path), root)

@@ -3,10 +3,9 @@
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated
 
 from flask import Blueprint, Response, abort, current_app, jsonify, request, send_file
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from firsthand.data_cards.embedded_clips import ABSENCES
 from firsthand.media import CLIPS
@@ -128,16 +127,13 @@ def _cutter() -> ClipCutter:
     return cutter
 
 
-Seconds = Annotated[float, Field(allow_inf_nan=False)]
-
-
 class _ClipQuery(BaseModel):
     """`turn` counts from 0. `start` and `end` choose another span of the same recording."""
 
     id: str
     turn: int = Field(default=0, ge=0)
-    start: Seconds | None = None
-    end: Seconds | None = None
+    start: FiniteFloat | None = None
+    end: FiniteFloat | None = None
 
 
 class _PrefetchBody(BaseModel):
