@@ -67,6 +67,13 @@ def test_filters_and_counts(workspace, tab):
     counts = tab.get("api/counts", params={"state": "unreviewed", "source": "own"}).json()
     assert (counts["total"], counts["state"]) == (2, {"unreviewed": 2, "dropped": 1})
     assert counts["source"] == {"lab": 1, "own": 3}
+    tab.act("keep", "d1").raise_for_status()
+    put(workspace, sibling("a", 0), sibling("b", 1))
+    tab.act("keep", "a").raise_for_status()
+    for state, wanted in {"": (6, 5), "unreviewed": (3, 3), "kept": (2, 2)}.items():
+        counts = tab.get("api/counts", params={"state": state}).json()
+        assert (counts["total"], counts["rows"]) == wanted
+        assert counts["rows"] == len(tab.ids(state=state))
 
     put(workspace, item("c", source="moved", **TALK))  # which leaves no revision
     assert tab.ids(source="moved") == [["c"]]
@@ -82,10 +89,11 @@ def test_the_verdicts_are_those_of_verify(workspace, tab, method):
     picks = [(0, 0, 0), (0, 0, 1), (1, 1, 0), (0, 1, 2), (0,), (), (0, 0, 0), (1, 1, 1)]
     for number, picked in enumerate(picks):
         put(workspace, own := item(f"i{number}", **TALK))
+        tab.get("api/counts?verdict=pending")  # which is remembered, until the votes come
         cast(workspace, own, [own.options[n].id for n in picked])
-        tab.page()
     wanted = {entry.item.id: entry.verdict.name for entry in judge(workspace)}
     assert len(set(wanted.values())) >= 3
+    assert tab.get("api/counts?verdict=pending").json()["total"] == 2
     for name in set(wanted.values()):
         found = [row["items"][0] for row in tab.page(verdict=name)["rows"]]
         assert {own["id"]: own["verdict"] for own in found} == {

@@ -2,8 +2,10 @@
 
 import secrets
 import threading
-from collections.abc import Collection
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
 
 from firsthand.schemas import Verdict
 from firsthand.verify import judge
@@ -11,9 +13,11 @@ from firsthand.verify.item_verdicts import kinds_left_out
 from firsthand.workspace import Workspace
 from firsthand.workspace.ballots import RevisionKey
 
+Kept = TypeVar("Kept")
+
 _BRIEFS = """
-    SELECT rowid, id, kind, counted_as, source, is_source_question,
-        json_extract(body, '$.origin.recipe'),
+    SELECT rowid, id, revision, kind, counted_as, source, is_source_question,
+        coalesce(json_extract(body, '$.origin.recipe'), 'imported'),
         CASE WHEN json_extract(body, '$.set') IS NOT NULL
             THEN json_extract(body, '$.set', '$.question') END
     FROM items"""
@@ -33,11 +37,24 @@ class ItemBrief(NamedTuple):
     position: int
     number: int
     id: str
+    revision: int
     kind: str
     scenario: str
     source: str
     is_source_question: bool
     recipe: str
+
+
+def start_of(briefs: Sequence[ItemBrief], position: int) -> int:
+    """The place of the first of these, which are in order, that lies at a position or after it."""
+    return bisect_left(briefs, position, key=attrgetter("position"))
+
+
+def ballots_basis(workspace: Workspace) -> object:
+    """Changes whenever the verdict on some revision may have."""
+    sql = """SELECT (SELECT max(rowid) FROM votes), (SELECT max(rowid) FROM rulings),
+        (SELECT group_concat(body) FROM annotators)"""
+    return workspace.db.run(sql).fetchone(), workspace.settings.annotate
 
 
 class ItemIndex:
@@ -53,8 +70,8 @@ class ItemIndex:
         self._left_out: Collection[str] = ()
         self._ends = (0, 0, 0)
         self._read_at = self._read_whole_at = ""
-        self._weighing = threading.Lock()
-        self._weighed: tuple[object, dict[RevisionKey, Verdict]] = None, {}
+        self._turns: dict[str, threading.Lock] = {}
+        self._results: dict[str, tuple[object, Any]] = {}
 
     def version(self) -> str:
         """Changes whenever anyone writes to the store."""
@@ -80,23 +97,31 @@ class ItemIndex:
             self._read_at = version
             return self._ordered
 
-    def positions(self, ids: Collection[str]) -> set[int]:
-        """Where the rows of these items lie. Unknown ids are passed over."""
+    def with_siblings(self, ids: Collection[str]) -> list[ItemBrief]:
+        """These items, and the others at their positions. Unknown ids are passed over."""
         with self._lock:
-            self.briefs()
-            return {self._briefs[id_].position for id_ in ids if id_ in self._briefs}
+            ordered = self.briefs()
+            positions = {self._briefs[id_].position for id_ in ids if id_ in self._briefs}
+        spans = ((start_of(ordered, at), start_of(ordered, at + 1)) for at in sorted(positions))
+        return [brief for start, end in spans for brief in ordered[start:end]]
+
+    def remembered(self, name: str, basis: object, work_out: Callable[[], Kept]) -> Kept:
+        """What `work_out` gives. It is called again only once `basis` is another."""
+        with self._turns.setdefault(name, threading.Lock()):
+            if name not in self._results or self._results[name][0] != basis:
+                self._results[name] = basis, work_out()
+            result: Kept = self._results[name][1]
+            return result
 
     def _read(self, where: str, *values: int) -> None:
         ends = self._db.run(_ENDS).fetchone()
         changed = not where
         rows = self._db.run(f"{_BRIEFS}{where} ORDER BY rowid", *values).fetchall()
-        for number, id_, kind, scenario, source, is_question, recipe, shared in rows:
+        for number, *fields, shared in rows:
             position = self._positions.setdefault(shared, number) if shared else number
-            brief = ItemBrief(
-                position, number, id_, kind, scenario, source, is_question, recipe or "imported"
-            )
-            if kind not in self._left_out and brief != self._briefs.get(id_):
-                self._briefs[id_], changed = brief, True
+            brief = ItemBrief(position, number, *fields)
+            if brief.kind not in self._left_out and brief != self._briefs.get(brief.id):
+                self._briefs[brief.id], changed = brief, True
         if changed:
             self._ordered = sorted(self._briefs.values())
         self._ends = ends
@@ -108,13 +133,8 @@ class ItemIndex:
         Args:
             workspace: The caller's own, so that other requests need not wait.
         """
-        ballots = workspace.db.run(
-            "SELECT (SELECT max(rowid) FROM votes), (SELECT max(rowid) FROM rulings), "
-            "(SELECT group_concat(body) FROM annotators)"
-        ).fetchone()
-        basis = ballots, workspace.settings.annotate
-        with self._weighing:
-            if self._weighed[0] != basis:
-                judged = judge(workspace, "model")
-                self._weighed = basis, {(i.id, i.revision): verdict for i, _, verdict in judged}
-            return self._weighed[1]
+
+        def weigh() -> dict[RevisionKey, Verdict]:
+            return {(i.id, i.revision): verdict for i, _, verdict in judge(workspace, "model")}
+
+        return self.remembered("weighed", ballots_basis(workspace), weigh)

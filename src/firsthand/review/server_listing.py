@@ -2,7 +2,6 @@
 
 import json
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
@@ -14,12 +13,13 @@ from pydantic import BaseModel, Field
 
 from firsthand.data_cards.item_records import Listed
 from firsthand.review.actions import review_states
-from firsthand.review.server_index import ItemBrief, ItemIndex
+from firsthand.review.server_index import ItemBrief, ItemIndex, ballots_basis, start_of
 from firsthand.review.server_records import records
 from firsthand.text.search_folding import fold
 from firsthand.verify import out_of_date
 from firsthand.verify.workspace_status import majority_verdicts
 from firsthand.workspace import Workspace
+from firsthand.workspace.edits import REVIEWED, UNREVIEWED
 
 FACETS = "scenario", "kind", "source", "recipe"
 _SEARCHED = {
@@ -27,7 +27,6 @@ _SEARCHED = {
     *("alternatives", "answers", "proposed", "key_points", "issue", "evidence", "steps"),
 }
 _FIRST_BATCH, _LARGEST_BATCH = 250, 8000
-_position = attrgetter("position")
 
 
 class RowQuery(BaseModel):
@@ -67,8 +66,8 @@ class RowListing:
     def page(self) -> RowPage:
         query = self._query
         briefs = self._index.briefs(thorough=not (query.after or query.id))
-        later = briefs[bisect_left(briefs, query.after + 1, key=_position) :]
-        by_row = groupby(self._matching(later), _position)
+        later = briefs[start_of(briefs, query.after + 1) :]
+        by_row = groupby(self._matching(later), attrgetter("position"))
         found = [(position, list(same)) for position, same in islice(by_row, query.limit + 1)]
         shown = found[: query.limit]
         rows = self.rows_of([brief.id for _, same in shown for brief in same])
@@ -76,8 +75,7 @@ class RowListing:
 
     def rows_of(self, ids: Collection[str]) -> list[Listed]:
         """The rows that hold these items, whatever the filters."""
-        positions, named = self._index.positions(ids), set(ids)
-        members = [brief for brief in self._index.briefs() if brief.position in positions]
+        members, named = self._index.with_siblings(ids), set(ids)
         found = records(self._workspace, self._index, members)
         # Items that name the same set are siblings only if they also share their words.
         rows: dict[tuple[int, object], list[Listed]] = {}
@@ -94,23 +92,48 @@ class RowListing:
         """How many items and rows match, and how many items have each value of each filter.
 
         The states are counted under the other filters, so that they show how far the work has come.
+        The page asks after every action, so whatever an action leaves alone is remembered.
         """
-        briefs, states = self._index.briefs(), self._states
-        any_state = list(self._matching(briefs, by_state=False))
-        matching = [b for b in any_state if self._query.state in ("", states.get(b.id))]
-        listed = list(self._listed(briefs))
-        return {
-            "total": len(matching),
-            "rows": len({brief.position for brief in matching}),
-            "state": Counter(states.get(brief.id, "unreviewed") for brief in any_state),
-            **{facet: Counter(map(attrgetter(facet), listed)) for facet in FACETS},
+        briefs, query = self._index.briefs(), self._query
+        basis: list[object] = [briefs, query.model_copy(update={"state": ""})]
+        if query.verdict:
+            basis += [ballots_basis(self._workspace), self._workspace.items.withdrawn()]
+        if query.out_of_date:
+            basis.append(self._outdated)
+        facets, positions, sizes = self._index.remembered("tally", basis, self._tally)
+
+        reviewed = {id_: state for id_, state in self._reviewed.items() if id_ in positions}
+        states = Counter(reviewed.values()) + Counter({UNREVIEWED: len(positions) - len(reviewed)})
+        if query.state == UNREVIEWED:
+            done = Counter(positions[id_] for id_ in reviewed)
+            rows = len(sizes) - sum(done[position] == sizes[position] for position in done)
+        elif query.state:
+            rows = len({positions[id_] for id_ in reviewed if reviewed[id_] == query.state})
+        else:
+            rows = len(sizes)
+        return facets | {
+            "total": states[query.state] if query.state else len(positions),
+            "rows": rows,
+            "state": states,
             "out_of_date": len(self._outdated),
-            "questions": len(briefs) - len(listed),
         }
 
+    def _tally(self) -> tuple[dict[str, Any], dict[str, int], Counter[int]]:
+        """The counts of each filter's values; the positions of the items that match in any state,
+        by their ids; and how many of those lie at each position."""
+        briefs = self._index.briefs()
+        listed = list(self._listed(briefs))
+        facets = {facet: Counter(map(attrgetter(facet), listed)) for facet in FACETS}
+        positions = {b.id: b.position for b in self._matching(briefs, by_state=False)}
+        hidden = {"questions": len(briefs) - len(listed)}
+        return {**facets, **hidden}, positions, Counter(positions.values())
+
     @cached_property
-    def _states(self) -> dict[str, str]:
-        return dict(review_states(self._workspace))
+    def _reviewed(self) -> dict[str, str]:
+        """The states of the items that are not unreviewed."""
+        ids = {*self._workspace.db.notes(REVIEWED), *self._workspace.items.withdrawn()}
+        states = review_states(self._workspace, ids)
+        return {id_: state for id_, state in states.items() if state != UNREVIEWED}
 
     @cached_property
     def _outdated(self) -> set[str]:
@@ -135,15 +158,14 @@ class RowListing:
             if wanted := getattr(query, facet):
                 found = [brief for brief in found if getattr(brief, facet) == wanted]
         if query.state and by_state:
-            found = [brief for brief in found if self._states.get(brief.id) == query.state]
+            found = [b for b in found if self._reviewed.get(b.id, UNREVIEWED) == query.state]
         if query.out_of_date:
             found = [brief for brief in found if brief.id in self._outdated]
         for batch in _batches(found):
             if words := fold(query.q).split():
                 batch = self._holding(batch, words)
             if query.verdict:
-                verdicts = self._verdicts([brief.id for brief in batch])
-                batch = [brief for brief in batch if verdicts.get(brief.id) == query.verdict]
+                batch = self._with_verdict(batch, query.verdict)
             yield from batch
 
     def _holding(self, briefs: Sequence[ItemBrief], words: Sequence[str]) -> list[ItemBrief]:
@@ -159,15 +181,17 @@ class RowListing:
                     found.add(number)
         return [brief for brief in briefs if brief.number in found]
 
-    def _verdicts(self, ids: Sequence[str]) -> dict[str, str]:
-        workspace = self._workspace
+    def _with_verdict(self, briefs: Sequence[ItemBrief], name: str) -> list[ItemBrief]:
+        workspace, ids = self._workspace, [brief.id for brief in briefs]
+        if name == "withdrawn":
+            withdrawn = workspace.items.withdrawn(among=ids)
+            return [brief for brief in briefs if brief.id in withdrawn]
         names = majority_verdicts(workspace, ids)
         if workspace.settings.annotate.method == "model":
             weighed = self._index.weighed_verdicts(workspace)
-            sql = "SELECT id, revision FROM items WHERE id IN (SELECT value FROM json_each(?))"
-            present = workspace.db.run(sql, json.dumps(list(names)))
-            names |= {key[0]: weighed[key].name for key in present if key in weighed}
-        return names | dict.fromkeys(workspace.items.withdrawn(among=ids), "withdrawn")
+            revisions = ((brief.id, brief.revision) for brief in briefs if brief.id in names)
+            names |= {key[0]: weighed[key].name for key in revisions if key in weighed}
+        return [brief for brief in briefs if names.get(brief.id) == name]
 
 
 def _batches(briefs: list[ItemBrief]) -> Iterator[list[ItemBrief]]:

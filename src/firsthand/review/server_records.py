@@ -34,17 +34,17 @@ def records(
     weighed = index.weighed_verdicts(workspace) if by_model else {}
     reasons = workspace.items.withdrawn(among=ids)
     outdated = {stale.item: stale for stale in out_of_date(workspace, among=ids)}
+    rulings = workspace.ballots.rulings_on(ids)
 
     found = {}
     for item in workspace.items.some(ids):
-        key, ballots = (item.id, item.revision), workspace.ballots
-        entry = judged.get(item.id)
+        key, entry = (item.id, item.revision), judged.get(item.id)
         record = item_record(
             item,
-            entry.votes if entry else ballots.votes(item.id)[key],
+            entry.votes if entry else workspace.ballots.votes(item.id)[key],
             weighed.get(key, entry.verdict) if entry else None,
             partial(_address, workspace, item),
-            ruling=ballots.rulings(item.id).get(key),
+            ruling=rulings.get(key),
         )
         if item.id in reasons:
             record |= {"verdict": "withdrawn", "reason": reasons[item.id]}

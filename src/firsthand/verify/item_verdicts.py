@@ -132,7 +132,7 @@ def _judged(
     votes: Mapping[RevisionKey, list[Vote]],
     method: str,
 ) -> list[Judged]:
-    settings, rulings = workspace.settings.annotate, workspace.ballots.rulings()
+    settings = workspace.settings.annotate
     by_majority = partial(decide, early=settings.early, tolerance=settings.time_tolerance)
     judged = [
         Judged(item, cast := votes.get((item.id, item.revision), []), by_majority(item, cast))
@@ -140,6 +140,7 @@ def _judged(
     ]
     if method == "model":
         judged = _by_model(judged, settings.model_confidence)
+    rulings = workspace.ballots.rulings_on(entry.item.id for entry in judged)
     for place, (item, cast, verdict) in enumerate(judged):
         ruling = rulings.get((item.id, item.revision))
         # It stands under either method, unless its votes have since been set aside or overturned.

@@ -158,8 +158,17 @@ class BallotStore:
 
     def rulings(self, item: str | None = None) -> dict[RevisionKey, Ruling]:
         """The ruling that counts on each revision that has one."""
+        return self._standing(self.ruling_history(item))
+
+    def rulings_on(self, items: Iterable[str]) -> dict[RevisionKey, Ruling]:
+        """`rulings`, for these items only."""
+        sql = "SELECT body FROM rulings WHERE item IN (SELECT value FROM json_each(?))"
+        rows = self._db.run(f"{sql} ORDER BY rowid", json.dumps(list(items)))
+        return self._standing(Ruling.model_validate_json(body) for (body,) in rows)
+
+    def _standing(self, history: Iterable[Ruling]) -> dict[RevisionKey, Ruling]:
         excluded = self._excluded()
-        made = sorted(current_acts(self.ruling_history(item)), key=_precedence)
+        made = sorted(current_acts(history), key=_precedence)
         return {(r.item, r.revision): r for r in made[::-1] if r.annotator not in excluded}
 
     def vouched(self) -> dict[RevisionKey, str]:

@@ -16,6 +16,7 @@ _PATIENCE = 3600
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
 # These only make look-ups fast, so they are no part of the format.
 _INDEXES = (
+    "items_by_kind ON items (kind)",
     "items_by_set ON items (json_extract(body, '$.set'))",
     "second_revisions ON revisions (item) WHERE revision = 2",
 )
