@@ -26,6 +26,7 @@ from firsthand.cli import (
     demo,
     diagnose,
     doctor,
+    drafts,
     evaluate,
     items,
     plugins,
@@ -82,6 +83,7 @@ app.command()(items.show)
 app.command()(items.edit)
 app.command()(items.keep)
 app.command()(items.redraft)
+app.command()(drafts.rescue)
 app.command()(items.withdraw)
 app.command()(undo.undo)
 app.command()(release.export)

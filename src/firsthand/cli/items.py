@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from firsthand.cli import drafts
 from firsthand.cli.item_history import show_item, show_out_of_date, tell
 from firsthand.cli.output import Json, command, finish, open_workspace, plural, say, some, table
 from firsthand.cli.undo import DryRunFlag, named, show_dry_run
@@ -16,20 +17,34 @@ _OPEN, _DECISION = "Open items and episodes", "Decision items"
 
 def show(
     item_id: Annotated[
-        str | None, typer.Argument(metavar="ID", help="Default: list all items.")
+        str | None,
+        typer.Argument(metavar="ID", help="An item, or a drop. Default: list all items."),
     ] = None,
     dropped: Annotated[bool, typer.Option("--dropped", help="List the dropped drafts.")] = False,
     malformed: Annotated[
         bool, typer.Option("--malformed", help="List the rows that `add` kept apart.")
     ] = False,
     json: Json = False,
+    reason: Annotated[
+        str | None, typer.Option(metavar="CODE", help="List the drafts dropped for this reason.")
+    ] = None,
+    prompts: Annotated[
+        bool, typer.Option("--prompts", help="Show the prompts and replies that made it.")
+    ] = False,
 ) -> None:
     """Tell one item's story, or list the items."""
+    from firsthand.schemas import FirsthandError
     from firsthand.verify import show
 
+    if prompts and item_id is None:
+        raise FirsthandError("Say whose prompts to show: `firsthand show ID --prompts`.")
     with open_workspace() as workspace:
-        if dropped:
-            _list_drops(workspace)
+        if item_id and prompts:
+            drafts.show_prompts(workspace, item_id)
+        elif item_id and drafts.is_drop(workspace, item_id):
+            drafts.show_drop(workspace, item_id)
+        elif dropped or reason:
+            drafts.show_dropped(workspace, reason)
         elif malformed:
             _list_malformed(workspace)
         elif item_id is None:
@@ -39,15 +54,6 @@ def show(
             tell(story)
             events, drops = ([r._asdict() for r in rows] for rows in (story.events, story.drops))
             finish(story, command("status"), events=events, drops=drops)
-
-
-def _list_drops(workspace: "Workspace") -> None:
-    drops = workspace.items.drops()
-    for drop in drops:
-        say(f"{drop.subject}, {drop.step}: {drop.detail} ({drop.reason})", style="bold")
-        say(f"  {drop.draft[:400]}")
-    say(f"{plural(len(drops), 'dropped draft')}.")
-    finish({"dropped": [drop._asdict() for drop in drops]}, command("status"))
 
 
 def _list_malformed(workspace: "Workspace") -> None:
@@ -192,11 +198,23 @@ def keep(item_ids: Ids, json: Json = False) -> None:
     finish({"items": ids}, command("annotate push"))
 
 
-def redraft(item_ids: Ids, dry_run: DryRunFlag = False, json: Json = False) -> None:
-    """Give up people's changes to drafted items, so that `construct` may rebuild them."""
+def redraft(
+    item_ids: Ids,
+    dry_run: DryRunFlag = False,
+    json: Json = False,
+    note: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT", help="Pay for a new draft now, and tell the writer this."),
+    ] = None,
+    budget: drafts.Budget = None,
+) -> None:
+    """Have items written again by a note, or go back to their last drafts."""
     from firsthand.review import redraft
     from firsthand.verify import out_of_date
 
+    if note is not None:
+        drafts.redraft_by_note(item_ids, note, budget, dry_run)
+        return
     with open_workspace() as workspace:
         outcome = redraft(workspace, item_ids, dry_run=dry_run)
         if dry_run:

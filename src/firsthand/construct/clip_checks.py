@@ -46,11 +46,21 @@ def checks_clips(drafter: Drafter) -> bool:
     return drafter.settings.construction.screen and drafter.watcher.can.take_trials
 
 
+def whole_footage(drafter: Drafter, item: Item) -> Footage | None:
+    """The item's clip, or the span of all its turns, if a large watcher may see it."""
+    if item.turns:
+        span = item.clip.model_copy(update={"end": item.clips[-1].end})
+        item = item.model_copy(update={"clip": span})
+    footage = drafter.screen.footage(item)
+    if not footage or drafter.barred & {item.source, footage.recording.source}:
+        return None
+    return footage
+
+
 def clip_footage(drafter: Drafter, item: Item) -> Footage | None:
     """The item's clip, if a large watcher may see it. A short clip gets fewer frames than a window
     does: 4 for two seconds, and 8 for eight."""
-    footage = drafter.screen.footage(item)
-    if not footage or drafter.barred & {item.source, footage.recording.source}:
+    if not (footage := whole_footage(drafter, item)):
         return None
     footage = replace(footage, frames=min(footage.frames, 2 + math.ceil(0.75 * footage.seconds)))
     return edge_to_edge(footage) if drafter.watcher.sees == "frames" else footage

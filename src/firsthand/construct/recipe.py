@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
+from firsthand.construct.blind_trials import BlindTrial
 from firsthand.construct.drafter import Drafter
 from firsthand.construct.item_costs import ItemCost
+from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.construct.scheduler import RecipeRun
-from firsthand.schemas import Progress
+from firsthand.schemas import Fault, Item, Progress
 from firsthand.verify import OutOfDate
 from firsthand.workspace import Role, Spending, Workspace
 
@@ -102,6 +104,20 @@ class Recipe:
     def summary(self, workspace: Workspace, result: Constructed) -> RecipeSummary | None:
         """What to show in place of the counts of items, if the recipe makes something else."""
         return None
+
+    def redraft_fault(self, drafter: Drafter, before: Item, after: Item) -> Fault | None:
+        """The recipe's own check in code of an item that `redraft --note` has had rewritten. The
+        rules of its kind and its scenario apply in any case."""
+        return None
+
+    def redraft_meanings(self, drafter: Drafter, items: Sequence[Item]) -> list[MeaningCheck]:
+        """What the judge must check in a redrafted item and its siblings, besides that their
+        answers are still right. The writer is told these rules."""
+        return []
+
+    def redraft_trials(self, drafter: Drafter, item: Item) -> list[BlindTrial]:
+        """The blind trials of a redrafted item that is in no set, besides that of its options."""
+        return []
 
     def start(self, drafter: Drafter, limit: int | None, progress: Progress) -> RecipeRun:
         """A run of the method that has not begun. `construct` and `preview` execute it."""

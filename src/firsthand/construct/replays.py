@@ -1,7 +1,5 @@
-"""Runs a recipe again as an earlier run did, from the cache, on a scratch copy of the store."""
+"""Notes how a run begins, so that `rescue` can run it again from the cache."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 
 from pydantic_core import to_jsonable_python
@@ -10,11 +8,12 @@ from firsthand.construct.overruling import RunStart
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.workspace import Workspace
-from firsthand.workspace.footage import WITHDRAWN
+from firsthand.workspace.footage import FROM_ROOT, WITHDRAWN
+from firsthand.workspace.items import WITHDRAWN_ITEMS
 
 _TABLES = "items", "windows", "notes", "recordings", "narration", "utterances"
-# What has been withdrawn since must stay so.
-_LASTING_NOTES = "withdrawn", WITHDRAWN, "workspace"
+# What has been withdrawn since must stay so, and moved footage must still be found.
+_LASTING_NOTES = WITHDRAWN_ITEMS, WITHDRAWN, FROM_ROOT, "workspace"
 
 
 def run_start(run: RecipeRun, recipe: Recipe) -> RunStart:
@@ -35,21 +34,17 @@ def run_start(run: RecipeRun, recipe: Recipe) -> RunStart:
     )
 
 
-@contextmanager
-def as_it_was(workspace: Workspace, start: RunStart) -> Iterator[Workspace]:
-    """A scratch copy without what has been added since the run began. Edits since then stay."""
-    with workspace.scratch() as scratch:
-        db = scratch.db
-        with db.transaction():
-            for table in _TABLES:
-                later = f"DELETE FROM {table} WHERE rowid > ?"
-                if table == "notes":
-                    db.run(
-                        f"{later} AND topic NOT IN (?, ?, ?)", start.rows[table], *_LASTING_NOTES
-                    )
-                else:
-                    db.run(later, start.rows[table])
-            db.run("DELETE FROM files WHERE recording NOT IN (SELECT id FROM recordings)")
-            db.run("DROP TRIGGER revisions_no_delete")
-            db.run("DELETE FROM revisions WHERE item NOT IN (SELECT id FROM items)")
-        yield scratch
+def roll_back(scratch: Workspace, start: RunStart) -> None:
+    """Take out of a scratch copy what has been added since the run began. Edits since then stay."""
+    assert scratch.is_scratch
+    db = scratch.db
+    with db.transaction():
+        for table in _TABLES:
+            later, last = f"DELETE FROM {table} WHERE rowid > ?", start.rows[table]
+            if table == "notes":
+                db.run(f"{later} AND topic NOT IN (?, ?, ?, ?)", last, *_LASTING_NOTES)
+            else:
+                db.run(later, last)
+        db.run("DELETE FROM files WHERE recording NOT IN (SELECT id FROM recordings)")
+        db.run("DROP TRIGGER revisions_no_delete")
+        db.run("DELETE FROM revisions WHERE item NOT IN (SELECT id FROM items)")

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from inspect import isawaitable
 from itertools import islice
 from typing import Any, Generic, TypeVar
@@ -181,7 +182,8 @@ class RecipeRun:
     async def _one_wave(self, phases: Sequence[Phase[Any, Any]]) -> bool:
         for phase in phases:
             if parts := phase.take(math.ceil(min(self.wave, self.room / phase.items_each))):
-                results = await together(map(phase.work, parts)) if phase.work else list(parts)
+                work = phase.work and partial(self._work, phase.work)
+                results = await together(map(work, parts)) if work else list(parts)
                 if phase.then:
                     if isawaitable(rest := phase.then(parts, results)):
                         await rest
@@ -190,6 +192,9 @@ class RecipeRun:
                 self.drafter.calls.write()
                 return True
         return False
+
+    async def _work(self, work: Callable[[P], Awaitable[R]], part: P) -> R:
+        return await work(part)
 
     def keep(self, items: Iterable[Item], *, replace: bool = False) -> list[Item]:
         """`store` the items, `count` them, and `grow` the next wave. Returns those stored."""

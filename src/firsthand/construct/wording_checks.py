@@ -38,10 +38,10 @@ def language_fault(texts: Iterable[str]) -> Fault | None:
 
 def wording_fault(item: Item) -> Fault | None:
     """The first thing wrong with the words of a drafted question and its options."""
-    return first_fault(_wording_faults(item))
+    return first_fault(wording_faults(item))
 
 
-def _wording_faults(item: Item) -> Iterator[Fault | None]:
+def wording_faults(item: Item) -> Iterator[Fault | None]:
     answer, wrong = _sides(item, item.answer)
     if not is_question(item.question):
         yield Fault("not-a-question", "the question must end with a question mark")

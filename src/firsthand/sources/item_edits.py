@@ -159,7 +159,7 @@ def store_edit(workspace: Workspace, item: Item, changed: Item) -> bool:
     moved = not overlap(item.clip, changed.clip)
     if moved or changed.answer != _same_place(item.answer, item, changed):
         changed = changed.model_copy(update={"answer_span": None})
-    siblings = [(other, _likewise(other, item, changed)) for other in _followers(workspace, item)]
+    siblings = [(other, _likewise(other, item, changed)) for other in followers(workspace, item)]
     with workspace.actions.record("edit"):
         made = _store_revision(workspace, item, changed)
         workspace.db.log("edited", item.id, detail=f"the builder made revision {made}")
@@ -180,7 +180,7 @@ def _store_revision(workspace: Workspace, before: Item, after: Item) -> int:
     return workspace.items.find(before.id).revision
 
 
-def _followers(workspace: Workspace, item: Item) -> list[Item]:
+def followers(workspace: Workspace, item: Item) -> list[Item]:
     """The siblings that an edit of the item changes too.
 
     A sibling that was rejected and then replaced by a top-up is left alone, as a new revision would

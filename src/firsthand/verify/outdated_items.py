@@ -64,10 +64,10 @@ def out_of_date(workspace: Workspace, among: Collection[str] | None = None) -> l
     withdrawn, holders = workspace.items.withdrawn(among=marks), defaultdict(list)
     standing = edits.standing() if among is None else filter(edits.stands, _mates(workspace, marks))
     for item in workspace.items.some(standing):
-        holders[_written_together(item)].append(item.id)
+        holders[written_together(item)].append(item.id)
     found = []
     for item in workspace.items.some(marks.keys() - withdrawn.keys()):
-        mark, held_by = marks[item.id], holders[_written_together(item)]
+        mark, held_by = marks[item.id], holders[written_together(item)]
         if mark is sourced.get(item.id) and mark.wrong and item.set and item.id in moved:
             remedy = "`withdraw` it, and `construct` tops its set up. Or `edit` or `keep` it."
         elif mark is sourced.get(item.id):
@@ -253,7 +253,7 @@ def _twins_left_behind(
             )
 
 
-def _written_together(item: Item) -> tuple[str, str | None]:
+def written_together(item: Item) -> tuple[str, str | None]:
     """What a set, a pair of twins, and a question's on-topic and off-topic items have in common."""
     name = item.set or item.id
     source = name.rpartition(".")[0] or name
@@ -263,9 +263,9 @@ def _written_together(item: Item) -> tuple[str, str | None]:
 def _mates(workspace: Workspace, item_ids: Iterable[str]) -> set[str]:
     """The ids of these items and of all that are written together with them."""
     items = workspace.items
-    groups = set(map(_written_together, items.some(item_ids)))
+    groups = set(map(written_together, items.some(item_ids)))
     near = items.some(id_ for name, _ in groups for id_ in items.named_after(name))
-    return {item.id for item in near if _written_together(item) in groups}
+    return {item.id for item in near if written_together(item) in groups}
 
 
 def sharing_words(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:

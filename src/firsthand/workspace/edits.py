@@ -16,6 +16,8 @@ from firsthand.workspace.items import WITHDRAWN_ITEMS, ItemStore
 REVIEW_STATES = UNREVIEWED, KEPT, DROPPED = "unreviewed", "kept", "dropped"
 REVIEWED = "reviewed"
 """The topic of the notes that give the revision that the builder kept, by the item's id."""
+REDRAFT = "redraft"
+"""The prompt, and so the step, in which an item is written again by the builder's note."""
 _UNDONE = "undone-revisions"
 _DRAFTED, _KEPT, _MARKED = "drafted-again", "kept", "out-of-date"
 _PEOPLE = "builder", "adjudicator"
@@ -172,6 +174,7 @@ class EditStore:
         found = previous
         for item in later:
             by_hand = item.revision in edited or item.origin.edited_by in ("adjudicator", "repair")
+            by_hand = by_hand or REDRAFT in item.origin.prompts
             if not by_hand and (previous is found or not same_words(previous, item)):
                 found = item
             previous = item

@@ -14,7 +14,7 @@ from firsthand.workspace.database import Database
 
 WITHDRAWN = "withdrawn-recordings"
 _NARRATED = "narrated-videos"
-_FROM_ROOT = "paths-from-workspace"
+FROM_ROOT = "paths-from-workspace"
 
 
 def _stamp(path: Path) -> str:
@@ -38,7 +38,7 @@ class FootageStore:
     @cached_property
     def _taken_along(self) -> dict[str, str]:
         """The new paths of the files that moved with the workspace, by their old ones."""
-        ways = self._db.notes(_FROM_ROOT).items()
+        ways = self._db.notes(FROM_ROOT).items()
         moved = ((old, os.path.normpath(self._root / way)) for old, way in ways)
         return {old: new for old, new in moved if new != old and Path(new).is_file()}
 
@@ -73,7 +73,7 @@ class FootageStore:
             sql = "INSERT OR REPLACE INTO files VALUES (?, ?, ?)"
             self._db.run(sql, str(path), _stamp(path), recording_id)
             with suppress(ValueError):  # on another drive
-                self._db.note(_FROM_ROOT, str(path), os.path.relpath(path, self._root))
+                self._db.note(FROM_ROOT, str(path), os.path.relpath(path, self._root))
 
     def files(self) -> dict[Path, str]:
         """Every file that was added, with its recording. Copies share one."""

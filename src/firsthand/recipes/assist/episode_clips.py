@@ -68,7 +68,7 @@ def render_clips(run: RecipeRun, items: Sequence[Item]) -> dict[str, list[str] |
                 raise result
             if isinstance(result, FirsthandError):
                 return result
-            found.append(result.relative_to(workspace.root).as_posix())
+            found.append(result.relative_to(workspace.media.parent).as_posix())
         return found
 
     return {item.id: paths(item) for item in items}

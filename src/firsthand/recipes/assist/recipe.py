@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.scheduler import Phase, RecipeRun
+from firsthand.recipes.assist import redraft_checks
 from firsthand.recipes.assist.episode_clips import EpisodeSaver
 from firsthand.recipes.assist.episode_outlines import Route
 from firsthand.recipes.assist.episode_plans import PLANS, RECIPE, episode, subtask_named
@@ -15,7 +17,7 @@ from firsthand.recipes.assist.languages import check_language
 from firsthand.recipes.assist.steps import infer_route, uses_templates, write_turns
 from firsthand.recipes.assist.subtask_balance import SubtaskBalance
 from firsthand.recipes.assist.turn_templates import TEMPLATES
-from firsthand.schemas import ASSIST_SUBTASKS, FirsthandError, Origin
+from firsthand.schemas import ASSIST_SUBTASKS, Fault, FirsthandError, Item, Origin
 from firsthand.workspace import Role
 
 _GESTURE = "gesture_based"
@@ -73,6 +75,12 @@ class Assist(Recipe):
             run.notes.append(f"The plans are in {folder}. Edit one, and load it with --plan.")
             if run.limit and run.room > 0 and balance.used_up:
                 run.notes.append(f"There is too little footage for {run.limit} episodes.")
+
+    def redraft_fault(self, drafter: Drafter, before: Item, after: Item) -> Fault | None:
+        return redraft_checks.fault(drafter, after)
+
+    def redraft_meanings(self, drafter: Drafter, items: Sequence[Item]) -> list[MeaningCheck]:
+        return [redraft_checks.meaning_check(drafter, item) for item in items]
 
     def _chosen(self, drafter: Drafter) -> list[str]:
         """The sub-tasks to draft."""

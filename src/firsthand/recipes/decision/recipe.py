@@ -1,15 +1,17 @@
 """The decision recipe's options and method (EgoArgus, appendix B)."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from firsthand.construct.dialogue_lines import SPEAKER_SENSES
-from firsthand.construct.drafter import Step, together
+from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in, top_up_notes
+from firsthand.recipes.decision import redraft_checks
 from firsthand.recipes.decision.described_videos import RECIPE, DescribedVideo, ItemSpec, specs_for
 from firsthand.recipes.decision.faulty_videos import FaultyVideos
 from firsthand.recipes.decision.matched_pairs import PairFinder
@@ -20,7 +22,7 @@ from firsthand.recipes.decision.steps.seed_proposals import propose
 from firsthand.recipes.decision.style_balance import StyleBalance
 from firsthand.recipes.decision.video_producer import VideoProducer
 from firsthand.recipes.decision.video_queue import VideoQueue
-from firsthand.schemas import FirsthandError, Item
+from firsthand.schemas import Fault, FirsthandError, Item
 from firsthand.schemas.item import DECISION_QUESTION
 from firsthand.workspace import Role
 
@@ -88,6 +90,12 @@ class Decision(Recipe):
             run.advise(note)
         run.estimate_notes += producer.estimate_notes()
         run.waiting = producer.waiting()
+
+    def redraft_fault(self, drafter: Drafter, before: Item, after: Item) -> Fault | None:
+        return redraft_checks.fault(drafter, before, after)
+
+    def redraft_meanings(self, drafter: Drafter, items: Sequence[Item]) -> list[MeaningCheck]:
+        return redraft_checks.meaning_checks(drafter, items)
 
 
 async def _write_pairs(run: RecipeRun, queue: VideoQueue, faulty: FaultyVideos) -> None:

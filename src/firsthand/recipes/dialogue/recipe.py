@@ -4,14 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from firsthand.construct.blind_trials import BlindTrial
 from firsthand.construct.dialogue_lines import SPEAKER_SENSES
+from firsthand.construct.drafter import Drafter
+from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.recordings import nothing_to_build
 from firsthand.construct.scheduler import RecipeRun
+from firsthand.recipes.dialogue import redraft_checks
 from firsthand.recipes.dialogue.scenario_items import TWINNED, units_of
 from firsthand.recipes.dialogue.steps import INTENT_QUESTION
 from firsthand.recipes.dialogue.unmatched_items import UnmatchedItems
-from firsthand.schemas import INTENTS, FirsthandError
+from firsthand.schemas import INTENTS, Fault, FirsthandError, Item
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,15 @@ class Dialogue(Recipe):
         if used_up and singles.release_held(sets.recordings):
             await run.in_waves(*phases)
         sets.add_notes()
+
+    def redraft_fault(self, drafter: Drafter, before: Item, after: Item) -> Fault | None:
+        return redraft_checks.fault(drafter, after)
+
+    def redraft_meanings(self, drafter: Drafter, items: Sequence[Item]) -> list[MeaningCheck]:
+        return redraft_checks.meaning_checks(drafter, items)
+
+    def redraft_trials(self, drafter: Drafter, item: Item) -> list[BlindTrial]:
+        return redraft_checks.trials(drafter, item)
 
     def _check(self, run: RecipeRun, singles: UnmatchedItems, matched: bool) -> None:
         """Refuse a run that could not do what was asked."""

@@ -13,10 +13,10 @@ from dataclasses import replace
 from typing import Any
 
 from firsthand.construct.clip_checks import seen_in
+from firsthand.construct.clip_notes import notes_nearby
 from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.matched.set_items import OPENINGS, sibling_id
 from firsthand.recipes.dialogue import planned_sets, scenario_items, set_steps, steps
-from firsthand.recipes.dialogue.clip_notes import notes_nearby
 from firsthand.recipes.dialogue.scenario_items import DialogueContext
 from firsthand.recipes.dialogue.variants import need_of, variant, variant_name
 from firsthand.schemas import Item, scenarios, seeded, video_of

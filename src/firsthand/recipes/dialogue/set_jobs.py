@@ -13,6 +13,7 @@ from firsthand.recipes.dialogue.scenario_items import TWINNED, DialogueContext, 
 from firsthand.recipes.dialogue.variants import need_of, variant_name
 from firsthand.schemas import Item, sets_of
 from firsthand.schemas.scenarios import CONTRADICTORY, OFF_TOPIC, ON_TOPIC, TEXT_GROUNDED
+from firsthand.workspace.edits import REDRAFT
 
 Write = Callable[[DialogueContext], Awaitable[list[Item]]]
 
@@ -89,7 +90,7 @@ class SourceSets:
         ]
         if any(stands(made.id) or not (made.set and made.origin.recipe) for _, made in pairs):
             return False
-        return any(_asked(q) != _asked(made) for q, made in pairs if made.id not in self._withdrawn)
+        return any(_differs(made, q) for q, made in pairs if made.id not in self._withdrawn)
 
     @property
     def any_open(self) -> bool:
@@ -123,6 +124,13 @@ class SourceSets:
                 built.add(unit)
                 return SetJob(unit, siblings)
         return None
+
+
+def _differs(made: Item, question: Item) -> bool:
+    """A redraft may have words of its own, for as long as its source question is the same."""
+    if REDRAFT in made.origin.prompts:
+        return made.origin.parent != question.content()
+    return _asked(made) != _asked(question)
 
 
 def _asked(item: Item) -> object:

@@ -5,11 +5,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from firsthand.construct.clip_notes import notes_of_clips
 from firsthand.construct.dialogue_lines import with_dialogue, with_made_up_dialogue
 from firsthand.construct.drafter import Drafter, Step
 from firsthand.construct.matched.matcher import OPTIONS
 from firsthand.recipes.dialogue import meanings
-from firsthand.recipes.dialogue.clip_notes import notes_of_clips
 from firsthand.recipes.dialogue.scenario_items import DialogueContext
 from firsthand.recipes.dialogue.steps import DRAFTED, INTENT_QUESTION, on_topic_values, topics
 from firsthand.recipes.dialogue.variants import variant

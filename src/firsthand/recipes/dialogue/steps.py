@@ -7,6 +7,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from firsthand.construct.clip_notes import (
+    notes_nearby,
+    notes_of_clips,
+    notes_within,
+    scene_of,
+)
 from firsthand.construct.dialogue_lines import (
     Exchange,
     LongExchange,
@@ -21,12 +27,6 @@ from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.construct.window_questions import NEXT_ACTION
 from firsthand.construct.wording_checks import alike_in_form, echo
 from firsthand.recipes.dialogue import checks, meanings
-from firsthand.recipes.dialogue.clip_notes import (
-    notes_nearby,
-    notes_of_clips,
-    notes_within,
-    scene_of,
-)
 from firsthand.recipes.dialogue.multimodal_options import PATTERNS, Crossing, SecondNeed
 from firsthand.recipes.dialogue.occasions import angle_of_talk, occasion_for_claim
 from firsthand.recipes.dialogue.utterances import confused

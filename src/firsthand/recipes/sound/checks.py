@@ -1,11 +1,14 @@
 """Checks of a drafted question and answer against what was measured in the clip."""
 
+from firsthand.construct.clip_notes import notes_of_clips
+from firsthand.construct.drafter import Drafter
 from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.recipes.sound.claims_in_text import (
     claims_listening,
     gives_direction,
     named,
     names_apparatus,
+    qualities_in,
     times_in,
 )
 from firsthand.recipes.sound.clip_facts import LEFT, MIDDLE, ClipFacts
@@ -13,7 +16,7 @@ from firsthand.recipes.sound.clips import CaptionedClip, measured_lines
 from firsthand.recipes.sound.question_templates import COUNTING, LENGTH, SPATIAL, TemplateQuestion
 from firsthand.schemas import Fault, Item
 from firsthand.schemas.short_answers import answer_gist
-from firsthand.text.words import stems, words
+from firsthand.text.words import is_question, stems, words
 
 _SLACK = 0.3
 _RULES = {
@@ -38,6 +41,38 @@ def meaning_check(item: Item, captioned: CaptionedClip) -> MeaningCheck:
         lines += ["A listener's notes:", *(sound.model_dump_json() for sound in captioned.sounds)]
     lines += ["", f"Question: {item.question}", f"Answer: {item.answer}"]
     return MeaningCheck("\n".join(lines), _RULES)
+
+
+def redraft_meaning(drafter: Drafter, item: Item) -> MeaningCheck:
+    """The same of a redraft. The earlier draft, which was held to the measurements, stands for
+    them."""
+    earlier, (seen,) = drafter.workspace.items.find(item.id), notes_of_clips(drafter, [item])
+    lines = ["Notes on a clip.", "Seen:", *seen, "Known of its sound:"]
+    lines += [earlier.question, earlier.answer, ""]
+    lines += [f"Question: {item.question}", f"Answer: {item.answer}"]
+    return MeaningCheck("\n".join(lines), _RULES)
+
+
+def redraft_fault(before: Item, after: Item) -> Fault | None:
+    """A redraft must keep what was measured: the times, the sides and the other qualities."""
+    old, new = f"{before.question} {before.answer}", f"{after.question} {after.answer}"
+    if not is_question(after.question):
+        return Fault("not-a-question", "the question must end with a question mark")
+    if words(after.answer)[:1] in (["yes"], ["no"]):
+        return Fault("yes-or-no", "the question must be open, and not one of yes or no")
+    if names_apparatus(new) > names_apparatus(old):
+        return Fault("names-the-notes", "speak of the clip, and not of notes, frames or units")
+    if claims_listening(after.answer) > claims_listening(before.answer):
+        return Fault("claims-to-hear", "state what is so, and not what you heard")
+    if set(times_in(after.question)) != set(times_in(before.question)):
+        return Fault("other-question", "keep the question's times, and add none")
+    if set(times_in(after.answer)) != set(times_in(before.answer)):
+        return Fault("time-not-measured", "keep the answer's numbers, in digits, and add none")
+    if qualities_in(after.answer) != qualities_in(before.answer):
+        return Fault("quality-not-measured", "the answer must name the same sides and qualities")
+    if stems(after.answer) and stems(after.answer) <= stems(after.question):
+        return Fault("answer-given-away", "the question holds its answer")
+    return None
 
 
 def signal_fault(item: Item, template: TemplateQuestion, facts: ClipFacts) -> Fault | None:

@@ -41,6 +41,11 @@ def named(text: str, quality: str) -> set[str]:
     return {name for name, said in scale.items() if re.search(rf"(?i)\b(?:{said})\b", text)}
 
 
+def qualities_in(text: str) -> set[str]:
+    """All that the text names of what can be measured: a side, loudness and so on."""
+    return {name for scale in _SCALES for name in named(text, next(iter(scale)))}
+
+
 def gives_direction(text: str) -> bool:
     """Whether it asks or tells which side a sound comes from. A left hand is no direction."""
     return bool(_FROM_A_SIDE.search(text))

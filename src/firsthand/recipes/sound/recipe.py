@@ -8,17 +8,19 @@ from functools import partial
 from itertools import groupby, islice, tee
 from typing import ClassVar
 
-from firsthand.construct.drafter import together
+from firsthand.construct.drafter import Drafter, together
+from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in
 from firsthand.construct.translation import in_language
 from firsthand.models import Model
+from firsthand.recipes.sound import checks
 from firsthand.recipes.sound.answer_balance import AnswerBalance
 from firsthand.recipes.sound.clips import CaptionedClip, ClipSource, SoundClip
 from firsthand.recipes.sound.matched_sets import SoundSets
 from firsthand.recipes.sound.question_templates import CAUSE, RECIPE, SOURCE, PlannedQuestion
 from firsthand.recipes.sound.steps import caption_clip, listens, question_writer, write_question
-from firsthand.schemas import SOUND_TASKS, FirsthandError, Item
+from firsthand.schemas import SOUND_TASKS, Fault, FirsthandError, Item
 from firsthand.text.languages import ENGLISH, checking_in
 from firsthand.workspace import Role
 
@@ -45,6 +47,12 @@ class Sound(Recipe):
         # Only English can be checked against the measurements, so items are translated last.
         with checking_in(ENGLISH):
             await self._in_english(run)
+
+    def redraft_fault(self, drafter: Drafter, before: Item, after: Item) -> Fault | None:
+        return checks.redraft_fault(before, after)
+
+    def redraft_meanings(self, drafter: Drafter, items: Sequence[Item]) -> list[MeaningCheck]:
+        return [checks.redraft_meaning(drafter, items[0])]
 
     async def _in_english(self, run: RecipeRun) -> None:
         drafter, wanted = run.drafter, self._wanted()
