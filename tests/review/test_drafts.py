@@ -15,6 +15,7 @@ from support.service import Outcome
 
 from firsthand import review
 from firsthand.construct import construct
+from firsthand.review import drafts
 from firsthand.schemas import FirsthandError, set_key
 from firsthand.sources import add
 from firsthand.workspace import Workspace
@@ -71,7 +72,7 @@ def lines_of(workspace, item_id="q.contradictory"):
 
 
 def test_an_item_has_its_failed_try_and_its_checks_exactly_as_sent(drafted, service):
-    history = review.prompts_of(drafted, "q.contradictory")
+    history = drafts.prompts_of(drafted, "q.contradictory")
     assert [call.step for call in history.calls] == 2 * ["contradictory", "meaning_check"]
     for call, sent in zip(history.calls, service.calls, strict=True):
         assert all(message["text"] in sent.text for message in call.messages)
@@ -79,8 +80,8 @@ def test_an_item_has_its_failed_try_and_its_checks_exactly_as_sent(drafted, serv
     first = history.calls[0]
     assert json.loads(first.reply)["lines"] == NEW_CLAIM
     assert (first.input_tokens, first.dropped) == (100, "It reads oddly (lure-not-asserted)")
-    assert review.prompts_of_drop(drafted, "drop-1").calls == history.calls[:2]
-    assert "imported" in review.prompts_of(drafted, "q").note
+    assert drafts.prompts_of_drop(drafted, "drop-1").calls == history.calls[:2]
+    assert "imported" in drafts.prompts_of(drafted, "q").note
     instructions = first.messages[0]["text"]
     assert drafted.db.value("SELECT count(*) FROM texts WHERE text = ?", instructions) == 1
 
@@ -95,17 +96,17 @@ def test_a_store_of_format_1_opens_whole_and_says_what_it_does_not_know(drafted)
     with Workspace(drafted.root) as opened:
         assert opened.db.value("PRAGMA user_version") == len(MIGRATIONS) > 1
         assert (opened.items.all(), opened.replies.spending()) == (items, spent)
-        history = review.prompts_of(opened, "q.contradictory")
+        history = drafts.prompts_of(opened, "q.contradictory")
         assert not history.calls
         assert "the prompts contradictory" in history.note
-        assert "earlier versions" in review.dropped_drafts(opened).drops[0].obstacle
+        assert "earlier versions" in drafts.dropped_drafts(opened).drops[0].obstacle
 
 
 def test_a_redraft_is_a_machines_revision_that_lasts_and_can_be_undone(drafted, service):
     review.keep(drafted, ["q.contradictory"])
     service.default = redrafting(lambda _: {"dialogue": NEW_CLAIM[::-1]})
     before = len(service.calls)
-    result = review.redraft_with_note(drafted, "q.contradictory", NOTE)
+    result = drafts.redraft_with_note(drafted, "q.contradictory", NOTE)
     sent = service.calls[before]
     assert NOTE in sent.text
     assert CLAIM[1] in sent.text
@@ -114,7 +115,7 @@ def test_a_redraft_is_a_machines_revision_that_lasts_and_can_be_undone(drafted, 
     assert (result.changed, lines_of(drafted)) == (["q.contradictory"], NEW_CLAIM[::-1])
     assert not drafted.edits.stands("q.contradictory")
     assert review.review_states(drafted)["q.contradictory"] == "unreviewed"
-    assert "redraft" in [call.step for call in review.prompts_of(drafted, result.item).calls]
+    assert "redraft" in [call.step for call in drafts.prompts_of(drafted, result.item).calls]
     assert construct(drafted, scenarios=["contradictory"]).made == {}
     review.undo(drafted, action=result.action)
     assert lines_of(drafted) == CLAIM
@@ -134,7 +135,7 @@ def test_a_redraft_is_a_machines_revision_that_lasts_and_can_be_undone(drafted, 
 def test_a_redraft_that_fails_a_check_changes_nothing(drafted, service, change, reason):
     drafted.set("construct", "screen", value=False)
     service.default, before = redrafting(lambda _: change), drafted.items.all()
-    result = review.redraft_with_note(drafted, "q.contradictory", NOTE)
+    result = drafts.redraft_with_note(drafted, "q.contradictory", NOTE)
     assert (result.changed, drafted.items.all()) == ([], before)
     assert reason in result.message
 
@@ -143,10 +144,10 @@ def test_a_redraft_keeps_to_the_budget_and_to_local_only(drafted, service):
     calls = len(service.calls)
     drafted.set("model", drafted.settings.models.writer, "input_price", value=1.0)
     drafted.set("model", drafted.settings.models.writer, "output_price", value=1.0)
-    assert "budget" in review.redraft_with_note(drafted, "q", NOTE, budget=0).message
+    assert "budget" in drafts.redraft_with_note(drafted, "q", NOTE, budget=0).message
     drafted.set("sources", drafted.items.find("q").source, "local_only", value=True)
     with pytest.raises(FirsthandError, match="local_only"):
-        review.redraft_with_note(drafted, "q", NOTE)
+        drafts.redraft_with_note(drafted, "q", NOTE)
     assert len(service.calls) == calls
 
 
@@ -158,7 +159,7 @@ def test_a_redraft_in_a_thread_holds_no_lock_and_does_not_land_over_an_edit(draf
 
     service.default, paid = redrafting(edit_meanwhile), drafted.replies.spending().calls
     with drafted.exclusive("construct"), ThreadPoolExecutor() as pool:
-        running = pool.submit(review.redraft_with_note, drafted, "q.contradictory", NOTE)
+        running = pool.submit(drafts.redraft_with_note, drafted, "q.contradictory", NOTE)
         with pytest.raises(review.ItemChanged):
             running.result(timeout=20)
     assert lines_of(drafted) == CLAIM
@@ -168,7 +169,7 @@ def test_a_redraft_in_a_thread_holds_no_lock_and_does_not_land_over_an_edit(draf
 def test_a_redraft_of_an_imported_item_outlasts_adding_its_file_again(asked, service, footage):
     asked.set("construct", "screen", value=False)
     service.default = redrafting(lambda _: {"question": "Which one did I top up?"})
-    assert review.redraft_with_note(asked, "q", NOTE).changed == ["q"]
+    assert drafts.redraft_with_note(asked, "q", NOTE).changed == ["q"]
     add(asked, [footage / "q.jsonl"])
     assert asked.items.find("q").question == "Which one did I top up?"
 
@@ -181,7 +182,7 @@ def test_a_set_stays_a_set_and_the_next_run_leaves_it(hosted, service):
     service.default = redrafting(
         lambda draft: {"options": [f"{text} there" for text in draft["options"]]}
     )
-    result = review.redraft_with_note(workspace, before[1].id, NOTE)
+    result = drafts.redraft_with_note(workspace, before[1].id, NOTE)
     construct(workspace, scenarios=["contradictory"], limit=1)
     after = workspace.items.some(result.changed)
     assert len(set(map(set_key, after))) == 1
@@ -191,19 +192,19 @@ def test_a_set_stays_a_set_and_the_next_run_leaves_it(hosted, service):
 
 
 def test_a_rescue_replaces_the_later_try_for_nothing_and_can_be_undone(drafted):
-    (drop,) = review.dropped_drafts(drafted, "lure-not-asserted").drops
+    (drop,) = drafts.dropped_drafts(drafted, "lure-not-asserted").drops
     assert (drop.fields, drop.replaces) == ({"lines": "\n".join(NEW_CLAIM)}, ["q.contradictory"])
-    result = review.rescue(drafted, drop.id)
+    result = drafts.rescue(drafted, drop.id)
     assert (lines_of(drafted), result.spent.calls) == (NEW_CLAIM, 0)
     assert drafted.items.find("q.contradictory").extra["rescued"] == "drop-1 (lure-not-asserted)"
-    assert review.dropped_drafts(drafted).drops[0].rescued_as == ["q.contradictory"]
+    assert drafts.dropped_drafts(drafted).drops[0].rescued_as == ["q.contradictory"]
     with pytest.raises(FirsthandError, match="has been rescued"):
-        review.rescue(drafted, drop.id)
+        drafts.rescue(drafted, drop.id)
     review.undo(drafted)
     assert lines_of(drafted) == CLAIM
     review.keep(drafted, ["q.contradictory"])
     with pytest.raises(FirsthandError, match="edited, kept or voted on"):
-        review.rescue(drafted, drop.id)
+        drafts.rescue(drafted, drop.id)
 
 
 @pytest.mark.parametrize(
@@ -217,11 +218,11 @@ def test_a_draft_that_cannot_be_an_item_is_corrected_first(asked, service, reply
     asked.set("construct", "tries", value=1)
     service.default = lambda _: reply
     construct(asked, scenarios=["contradictory"])
-    assert "until its words are corrected" in review.rescue(asked, "drop-1").message
+    assert "until its words are corrected" in drafts.rescue(asked, "drop-1").message
     with pytest.raises(FirsthandError, match="no field 'line'"):
-        review.rescue(asked, "drop-1", fields={"line": "Hello."})
+        drafts.rescue(asked, "drop-1", fields={"line": "Hello."})
     for _ in range(2):
-        assert review.rescue(asked, "drop-1", fields=fields).items == ["q.contradictory"]
+        assert drafts.rescue(asked, "drop-1", fields=fields).items == ["q.contradictory"]
         assert (lines_of(asked), asked.items.withdrawn()) == (CLAIM, {})
         assert asked.edits.stands("q.contradictory")
         review.undo(asked)
@@ -233,11 +234,11 @@ def test_a_check_in_code_is_overruled_and_a_decline_is_not(asked, service):
     lines = ["Is the kettle full?", "No, it is a jug for me."]
     service.script = [replying(lines=lines), replying(not_here="Nothing is filled.")]
     construct(asked, scenarios=["contradictory"])
-    page = review.dropped_drafts(asked, offset=1, limit=1)
+    page = drafts.dropped_drafts(asked, offset=1, limit=1)
     assert (page.total, [drop.id for drop in page.drops]) == (2, ["drop-2"])
     with pytest.raises(FirsthandError, match="declined"):
-        review.rescue(asked, "drop-2")
-    assert review.rescue(asked, "drop-1").items
+        drafts.rescue(asked, "drop-2")
+    assert drafts.rescue(asked, "drop-1").items
     assert lines_of(asked) == lines
 
 
@@ -274,11 +275,11 @@ def test_every_recipes_items_have_their_prompts_and_take_a_note(tmp_path, run):
         lab.set("construct", "screen", value=run != "dialogue-twins")  # its watcher knows no twins
         with lab.open() as workspace:
             for item in workspace.items.all():
-                steps = {call.step for call in review.prompts_of(workspace, item.id).calls}
+                steps = {call.step for call in drafts.prompts_of(workspace, item.id).calls}
                 assert steps >= item.origin.prompts.keys()
             for item in {item.group: item for item in workspace.items.all()}.values():
                 siblings = len(workspace.items.siblings(item))
-                result = review.redraft_with_note(workspace, item.id, NOTE)
+                result = drafts.redraft_with_note(workspace, item.id, NOTE)
                 assert item.id in result.changed, result.message
                 assert len(workspace.items.siblings(workspace.items.find(item.id))) == siblings
 
@@ -305,13 +306,13 @@ def test_every_recipes_drops_are_rescued_as_the_items_they_would_have_been(
         RUNS[run](lab)
         lab.service.default = lambda call: usual(call, watching="kitchen")
         with lab.open() as workspace:
-            drops = [d for d in review.dropped_drafts(workspace).drops if not d.obstacle]
+            drops = [d for d in drafts.dropped_drafts(workspace).drops if not d.obstacle]
             assert drops
             for drop in {drop.step: drop for drop in drops}.values():
                 before = set(workspace.items.ids())
-                result = review.rescue(workspace, drop.id)
+                result = drafts.rescue(workspace, drop.id)
                 if partner := re.search(r"dropped: (drop-\d+)", result.message):
-                    result = review.rescue(workspace, partner[1])
+                    result = drafts.rescue(workspace, partner[1])
                 assert result.items, result.message
                 assert set(workspace.items.ids()) - before == set(result.items) - before
                 assert result.spent.calls <= 3

@@ -98,7 +98,8 @@ def redraft() -> Response:
         if item.id in changed:
             continue
         try:
-            done = redraft_with_note(opened, item.id, body.note, seen=item.revision)
+            seen = {item.id: body.stamps[item.id]}
+            done = redraft_with_note(opened, item.id, body.note, seen=seen)
         except FirsthandError as error:
             if not changed:
                 raise
