@@ -45,6 +45,8 @@ def test_status_leads_from_step_to_step(workspace, footage, cli):
     cli(workspace, "add", footage)
     assert suggested().startswith("construct dialogue")
     cli(workspace, "add", write_rows(footage / "own.jsonl", [row(dialogue="Ann: Hello.")]))
+    assert suggested() == "review"
+    cli(workspace, "keep", *workspace.items.ids())
     assert suggested().startswith("annotate invite")
     cast(workspace, workspace.items.get("q1"))
     assert suggested() == "release VERSION"

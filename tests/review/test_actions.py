@@ -1,5 +1,7 @@
 """The builder keeps, drops, edits and undoes, and is told what that costs."""
 
+import subprocess
+import sys
 from random import Random
 
 import pytest
@@ -9,6 +11,7 @@ from support.records import cast, decision_item, episode_item, item, open_item, 
 from support.shortcuts import matched
 
 from firsthand import review
+from firsthand.construct import construct
 from firsthand.release import release
 from firsthand.review import ItemChanged, NeedsConfirmation
 from firsthand.schemas import FirsthandError, Origin, sets_of
@@ -245,6 +248,54 @@ def test_an_undone_draft_or_rescue_does_not_come_back(drafts):
     review.edit(drafts, ["i1"], question="Mine?")
     review.redraft(drafts, ["i1"])
     assert (drafts.items.find("i1").question, state(drafts, "new")) == (first.question, "dropped")
+
+
+@pytest.mark.long
+def test_actions_outlast_a_kill_and_another_writer(drafts):
+    script = """
+import sys
+from firsthand import review
+from firsthand.workspace import Workspace
+workspace = Workspace(sys.argv[1])
+for number in range(10_000):
+    review.edit(workspace, ["m0x"], question=f"Which {number}?")
+    print(flush=True)
+"""
+    before = everything(drafts)
+    with subprocess.Popen(
+        [sys.executable, "-c", script, drafts.root], stdout=subprocess.PIPE
+    ) as child:
+        for number in range(10):
+            child.stdout.readline()
+            review.edit(drafts, ["s1"], answer=f"{number} knocks.")
+        child.kill()
+    assert len({own.revision for own in drafts.items.some(SET)}) == 1
+    actions = review.recent_actions(drafts, 20_000)
+    assert len(actions) >= 20
+    for _ in actions:
+        review.undo(drafts)
+    assert everything(drafts) == before
+
+
+@pytest.mark.parametrize("action", [review.keep, review.drop, review.edit])
+@pytest.mark.long
+def test_a_running_construct_does_not_undo_an_action(hosted, footage, monkeypatch, action):
+    workspace, id_, done = hosted(), "q1.contradictory", []
+    add(workspace, [write_rows(footage / "asked.jsonl", [row()])])
+    construct(workspace, scenarios=["contradictory"])
+    review.edit(workspace, ["q1"], question="What did I rinse?")
+    store_reply = workspace.replies.put
+
+    def meanwhile(*reply, **named):
+        store_reply(*reply, **named)
+        if not done:
+            values = {"question": "Mine?"} if action is review.edit else {}
+            done.append(action(workspace, [id_], **values))
+
+    monkeypatch.setattr(workspace.replies, "put", meanwhile)
+    construct(workspace, scenarios=["contradictory"])
+    assert review.review_states(workspace, [id_]) == done[0].states
+    assert action is review.drop or review.stamps(workspace, [id_]) == done[0].seen
 
 
 def test_a_machine_leaves_the_builder_s_reason(drafts):

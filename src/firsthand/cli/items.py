@@ -7,7 +7,7 @@ import typer
 from firsthand.cli import drafts
 from firsthand.cli.item_history import show_item, show_out_of_date, tell
 from firsthand.cli.output import Json, command, finish, open_workspace, plural, say, some, table
-from firsthand.cli.undo import DryRunFlag, named, show_dry_run
+from firsthand.cli.undo import ActionDryRun, named, show_dry_run
 
 if TYPE_CHECKING:
     from firsthand.workspace import Workspace
@@ -92,7 +92,7 @@ def _for(panel: str, text: str, metavar: str = "TEXT") -> Any:
 def edit(
     item_id: Annotated[str, typer.Argument(metavar="ID", help="An item, as `show` lists it.")],
     more_ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="More items for the same edit.")
+        list[str] | None, typer.Argument(metavar="MORE_IDS", help="More items for the same edit.")
     ] = None,
     question: Annotated[str | None, typer.Option(metavar="TEXT", help="The new question.")] = None,
     option: Annotated[
@@ -127,7 +127,7 @@ def edit(
         tuple[str, str] | None,
         typer.Option(metavar="OLD NEW", help="Replace these words in all of each item's text."),
     ] = None,
-    dry_run: DryRunFlag = False,
+    dry_run: ActionDryRun = False,
     json: Json = False,
 ) -> None:
     """Make a new revision of an item. It is voted on afresh."""
@@ -194,13 +194,16 @@ def keep(item_ids: Ids, json: Json = False) -> None:
 
     with open_workspace() as workspace:
         ids = keep(workspace, item_ids)
-    say(f"Kept {plural(len(ids), 'item')}, which no machine will change: {', '.join(ids)}.")
-    finish({"items": ids}, command("annotate push"))
+    asked = list(dict.fromkeys(item_ids))
+    say(f"Kept {plural(len(asked), 'item')}, which no machine will change: {named(asked)}.")
+    if held := ids[len(asked) :]:
+        say(f"Nor will it change those that are written together with them: {named(held)}.")
+    finish({"items": ids}, command("status"))
 
 
 def redraft(
     item_ids: Ids,
-    dry_run: DryRunFlag = False,
+    dry_run: ActionDryRun = False,
     json: Json = False,
     note: Annotated[
         str | None,
@@ -244,7 +247,7 @@ def withdraw(
     undo: Annotated[
         bool, typer.Option("--undo", help="Bring them back, with their votes.")
     ] = False,
-    dry_run: DryRunFlag = False,
+    dry_run: ActionDryRun = False,
     json: Json = False,
 ) -> None:
     """Take items, or a whole recording, out of the benchmark."""

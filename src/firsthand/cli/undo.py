@@ -9,7 +9,7 @@ from firsthand.cli.output import Json, command, finish, open_workspace, plural, 
 if TYPE_CHECKING:
     from firsthand.review import Outcome
 
-DryRunFlag = Annotated[
+ActionDryRun = Annotated[
     bool, typer.Option("--dry-run", help="Only say what it would change, void or break.")
 ]
 _NAMED = 10
@@ -28,7 +28,7 @@ def undo(
     list_: Annotated[
         bool, typer.Option("--list", help="List the last 20 actions that are left to undo.")
     ] = False,
-    dry_run: DryRunFlag = False,
+    dry_run: ActionDryRun = False,
     json: Json = False,
 ) -> None:
     """Take back your last keep, withdrawal, edit, redraft or rescue. Repeat it to go further."""
