@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from firsthand.construct.dry_run_replies import made_up as made_up
     from firsthand.construct.recipe import Recipe as Recipe
     from firsthand.construct.recipe import RecipeSummary as RecipeSummary
+    from firsthand.construct.recipe import TrialInputs as TrialInputs
     from firsthand.construct.recordings import NarratedVideo as NarratedVideo
     from firsthand.construct.recordings import nothing_to_build as nothing_to_build
     from firsthand.construct.recordings import usable_narration as usable_narration
@@ -83,6 +84,7 @@ _HOMES = {
     "together": "construct.drafter",
     "Recipe": "construct.recipe",
     "RecipeSummary": "construct.recipe",
+    "TrialInputs": "construct.recipe",
     "nothing_to_build": "construct.recordings",
     "usable_recordings": "construct.recordings",
     "NarratedVideo": "construct.recordings",

@@ -34,6 +34,7 @@ from firsthand.cli import (
     report,
     review,
     status,
+    trials,
     undo,
     verify,
     workspace,
@@ -79,6 +80,7 @@ app.command()(verify.verify)
 app.command()(audit.audit)
 app.command()(status.status)
 app.command()(report.report)
+app.command()(trials.trials)
 app.command()(items.show)
 app.command()(items.edit)
 app.command()(items.keep)

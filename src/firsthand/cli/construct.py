@@ -28,12 +28,13 @@ from firsthand.cli.output import (
     table,
     warn,
 )
+from firsthand.cli.trials import show_trial
 
 if TYPE_CHECKING:
     from firsthand.construct import Constructed, Preview
     from firsthand.construct.item_costs import ItemCost
     from firsthand.construct.recipe import Recipe, RecipeSummary
-    from firsthand.workspace import Spending
+    from firsthand.workspace import Spending, Workspace
 
 
 Limit = Annotated[
@@ -47,6 +48,10 @@ Batch = Annotated[
     bool,
     typer.Option("--batch", help="Use the batch service: half the price, up to a day a step."),
 ]
+TrialName = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Draft a sample apart from the benchmark, to compare."),
+]
 
 
 # Every recipe's command has these flags. A recipe that names one among its options is told it.
@@ -56,6 +61,7 @@ _SHARED = {
     "budget": (BudgetFlag, None),
     "batch": (Batch, False),
     "batch_dir": (BatchDir, None),
+    "trial": (TrialName, None),
 }
 
 
@@ -181,6 +187,7 @@ def _run_recipe(
     budget: float | None,
     batch: bool,
     batch_dir: Path | None,
+    trial: str | None,
 ) -> None:
     """`flags` are the recipe's own, for the command that a dry run suggests."""
     from firsthand.construct import construct, preview
@@ -195,9 +202,12 @@ def _run_recipe(
                     batch=batch,
                     batch_dir=batch_dir,
                     progress=report,
+                    trial=trial,
                 )
             _show_preview(estimate)
             words = [recipe.name, *(["--limit", str(limit)] if limit else []), *flags]
+            if trial:
+                words += ["--trial", trial]
             if batch:
                 words.append("--batch")
             if batch_dir:
@@ -215,7 +225,11 @@ def _run_recipe(
                 batch=batch,
                 batch_dir=batch_dir,
                 progress=report,
+                trial=trial,
             )
+        if trial:
+            _finish_trial(workspace, trial, result, none_pending(batch_dir))
+            return
         summary = recipe.summary(workspace, result)
     then = re.sub(r"`([^`]+)`", lambda words: command(words[1]), recipe.next_step)
     more = none_pending(batch_dir)
@@ -241,6 +255,18 @@ def _finish_items(
     elif not result.total:
         then = command("status")
     finish(result, then, code=_exit_status(result, bool(result.total or result.waiting)), **more)
+
+
+def _finish_trial(
+    workspace: "Workspace", name: str, result: "Constructed", more: Mapping[str, int]
+) -> None:
+    trial, then = show_trial(workspace, name)
+    cached = f"; {result.cached:,} more came from the cache" if result.cached else ""
+    say(f"This run: {spending(result.spent)}{cached}.")
+    _show_troubles(result)
+    if result.failed or result.stopped not in (None, "attempts"):
+        then = "the same command again goes on from here"
+    finish(result, then, code=_exit_status(result, bool(result.total)), trial=trial, **more)
 
 
 def _finish_summary(

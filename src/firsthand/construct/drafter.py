@@ -99,6 +99,7 @@ class Drafter:
         checks_not_run: The checks that could not read it.
         phrases: The recipe's fixed phrases in that language, by their English.
         dry: Whether this is a dry run.
+        in_trial: Whether this is a prompt trial, which should buy nothing but replies.
         drops: The reason for each draft that this run has dropped, by its key.
         new_drops: How many of those were dropped for the first time, not replayed from the cache.
             A step that was declined is not counted.
@@ -107,7 +108,7 @@ class Drafter:
         run_start: The run's `RunStart` as JSON, if `rescue` can replay it.
     """
 
-    dry = False
+    dry = in_trial = False
 
     def __init__(
         self,

@@ -19,6 +19,9 @@ from firsthand.construct.item_costs import ItemCost, per_item
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.registry import chosen_recipe
 from firsthand.construct.scheduler import RecipeRun
+from firsthand.construct.trial_runner import checked_sample
+from firsthand.construct.trial_samples import holding_only
+from firsthand.construct.trial_scheduler import TRIAL_ITEMS, TrialRun
 from firsthand.evaluate import ItemPrompter
 from firsthand.models import Caller, Model, Request, input_tokens
 from firsthand.models.batch.rounds import Rounds
@@ -194,6 +197,7 @@ def preview(
     batch: bool = False,
     batch_dir: Path | str | None = None,
     progress: Progress = quiet,
+    trial: str | None = None,
 ) -> Preview:
     """Estimate a run of `construct`. It needs no key, calls no model and changes nothing.
 
@@ -206,11 +210,21 @@ def preview(
         batch: Use the prices of the batch services.
         batch_dir: Estimate a run through a folder, which is priced so too. Nothing is written.
         progress: Is called with each line of progress.
+        trial: As in `construct`.
     """
     chosen = chosen_recipe(recipe, limit, scenarios, twins)
-    with workspace.scratch() as scratch:
+    if trial is None:
+        copied = workspace.scratch()
+    else:
+        sample = checked_sample(workspace, trial, chosen, limit or TRIAL_ITEMS)
+        copied = holding_only(workspace, sample)
+    with copied as scratch:
         drafter = StandInDrafter(scratch, chosen.name, chosen.roles, batch, batch_dir)
-        run = chosen.start(drafter, limit, progress)
+        drafter.in_trial = trial is not None
+        if drafter.in_trial:
+            run: RecipeRun = TrialRun(chosen, drafter, limit or TRIAL_ITEMS, progress)
+        else:
+            run = chosen.start(drafter, limit, progress)
         run.execute()
         return _estimate(run, drafter, batch or bool(batch_dir))
 

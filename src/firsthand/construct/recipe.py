@@ -68,13 +68,28 @@ class RecipeSummary(NamedTuple):
     text: str
 
 
+class TrialInputs(NamedTuple):
+    """What a prompt trial starts from, besides the footage, narration, utterances and items that
+    the user added.
+
+    Args:
+        drafted_questions: The source questions that other recipes have drafted.
+        notes: Topics of the store's notes.
+        events: Kinds of its events.
+    """
+
+    drafted_questions: bool = True
+    notes: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()
+
+
 class Recipe:
     """A way to draft items. Subclass it as a frozen dataclass whose fields are its options.
 
     Name the class in the entry-point group `firsthand.recipes`, and `firsthand construct NAME`
     runs it. Its docstring is the command's help, and each field becomes a flag. `--limit`,
-    `--budget`, `--dry-run`, `--batch`, `--batch-dir` and the cache come with it. The entry point
-    may also name a function that takes the options and returns the recipe.
+    `--budget`, `--dry-run`, `--batch`, `--batch-dir`, `--trial` and the cache come with it. The
+    entry point may also name a function that takes the options and returns the recipe.
 
     Attributes:
         name: The name of its entry point. Its items carry it in `origin.recipe`.
@@ -83,12 +98,14 @@ class Recipe:
         fixed_phrases: The English that its code puts in items as a speaker's name, a question or
             that question's options, each with its sense. In another language the writer
             translates them once, and they are replaced as items are stored.
+        trial_inputs: What `--trial` starts from, or None if it makes no new items to compare.
     """
 
     name: ClassVar[str]
     roles: ClassVar[tuple[Role, ...]] = ("writer", "watcher")
     next_step: ClassVar[str] = "`show` to read them, then `annotate serve`"
     fixed_phrases: ClassVar[Mapping[str, str]] = {}
+    trial_inputs: ClassVar[TrialInputs | None] = TrialInputs()
 
     async def method(self, run: RecipeRun) -> None:
         """Draft the items: set `run.total`, and then `await run.in_waves(...)`.

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from firsthand.construct.drafter import Drafter
@@ -10,6 +11,8 @@ from firsthand.construct.recipe import Constructed, Recipe
 from firsthand.construct.registry import chosen_recipe
 from firsthand.construct.replays import run_start
 from firsthand.construct.scheduler import RecipeRun
+from firsthand.construct.trial_runner import TrialCaller, trial_run
+from firsthand.construct.trial_scheduler import TRIAL_ITEMS
 from firsthand.models import Caller
 from firsthand.models.cut_offs import CUT_OFF_REMEDY
 from firsthand.models.declining import NOT_HERE
@@ -32,6 +35,7 @@ def construct(
     batch: bool = False,
     batch_dir: Path | str | None = None,
     progress: Progress = quiet,
+    trial: str | None = None,
 ) -> Constructed:
     """Draft items. A rerun goes on where the last one stopped, and pays only for new calls.
 
@@ -47,6 +51,8 @@ def construct(
         batch: Ask hosted models through their batch services.
         batch_dir: Make no call: write the requests to this folder, and take in its results.
         progress: Is called with each line of progress.
+        trial: Draft a sample apart from the benchmark, and keep it under this name. Every trial of
+            a recipe tries the same `limit` items or so, 30 by default, and replaces no drop.
 
     Raises:
         FirsthandError: The options are wrong, there is nothing to build from, or every call failed.
@@ -62,15 +68,21 @@ def construct(
         )
 
     chosen = chosen_recipe(recipe, limit, scenarios, twins)
-    with workspace.exclusive("construct"):
+    with workspace.exclusive("construct"), ExitStack() as stack:
         name, mark = f"construct {chosen.name}", workspace.replies.mark()
-        caller = Caller(workspace, budget, report, name if batch else None, batch_dir)
-        run = chosen.start(Drafter(workspace, caller, chosen.name, chosen.roles), limit, progress)
-        run.drafter.run_start = run_start(run, chosen).model_dump_json()
+        if trial is None:
+            caller = Caller(workspace, budget, report, name if batch else None, batch_dir)
+            drafter = Drafter(workspace, caller, chosen.name, chosen.roles)
+            run = chosen.start(drafter, limit, progress)
+            drafter.run_start = run_start(run, chosen).model_dump_json()
+        else:
+            name, limit = f"{name} --trial {trial}", limit or TRIAL_ITEMS
+            caller = TrialCaller(workspace, budget, report, name if batch else None, batch_dir)
+            run = stack.enter_context(trial_run(workspace, trial, chosen, caller, limit, progress))
         run.execute()
-    if not caller.made and not run.made:
-        caller.raise_cause()
-    return _result(run, workspace.replies.spending_on(caller.from_cache, mark))
+        if not caller.made and not run.made:
+            caller.raise_cause()
+        return _result(run, workspace.replies.spending_on(caller.from_cache, mark))
 
 
 def _result(run: RecipeRun, earlier: Spending) -> Constructed:
@@ -96,7 +108,7 @@ def _result(run: RecipeRun, earlier: Spending) -> Constructed:
     declined = dropped.pop(NOT_HERE, 0)
     return Constructed(
         made={name: counts[name] for name in (*_ORDER, *counts) if counts[name]},
-        total=run.total,
+        total=len(run.made) if drafter.in_trial else run.total,
         dropped=dict(dropped.most_common()),
         skipped=dict(+run.skipped),
         failed=dict(caller.failures),

@@ -48,12 +48,15 @@ class Phase(Generic[P, R]):
         then: Is given a wave's parts and their results, and may be async. Without it, each result
             must be an item, a list of items or None, and the run keeps the items.
         items_each: How many items a part should give, so that a wave stays within the limit.
+        completes: Whether it adds to the items of an earlier wave. A trial makes one wave of items,
+            and then one of this phase.
     """
 
     parts: Iterable[P] | Callable[[int], Iterable[P]]
     work: Callable[[P], Awaitable[R]] | None = None
     then: Callable[[Sequence[P], list[R]], object] | None = None
     items_each: int = 1
+    completes: bool = False
 
     def take(self, count: int) -> Sequence[P]:
         """The parts for the next wave."""

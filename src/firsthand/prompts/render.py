@@ -9,6 +9,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib.util import find_spec
 from pathlib import Path
@@ -139,6 +140,25 @@ class Prompts:
         assigned = {node.name for node in tree.find_all(nodes.Name) if node.ctx != "load"}
         if unknown := meta.find_undeclared_variables(tree) - {*values, *_SPEAKERS, *assigned}:
             raise self._explained(file, TemplateError(f"{min(unknown)!r} is undefined"), values)
+
+    @property
+    def rendered(self) -> list[str]:
+        """The names of the prompts that have been rendered so far."""
+        return list(self._hashes)
+
+    def overridden(self) -> list[str]:
+        """The files in the workspace's folder."""
+        found = self._overrides.rglob("*.jinja")
+        return sorted(path.relative_to(self._overrides).as_posix() for path in found)
+
+    def sources(self, files: Iterable[str]) -> dict[str, str]:
+        """The text that is used for each file, and for those that they include. A file that is
+        missing or cannot be read is left out."""
+        texts, files = {}, list(files)
+        for file in sorted({*files, *self._included(files)}):
+            with suppress(TemplateNotFound, UnicodeDecodeError):
+                texts[file] = self._source(file)
+        return texts
 
     def _source(self, file: str) -> str:
         return self._loader.get_source(self._jinja, file)[0]

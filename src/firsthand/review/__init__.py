@@ -12,6 +12,15 @@ from firsthand.review.actions import (
     undo,
 )
 from firsthand.review.outcomes import NeedsConfirmation, Outcome
+from firsthand.review.trial_picks import (
+    Picking,
+    PicksChanged,
+    end_picking,
+    next_pair,
+    pick_draft,
+    undo_pick,
+)
+from firsthand.review.trial_results import TrialComparison, compare_trials
 from firsthand.sources.selection_edits import editable_values
 from firsthand.workspace import BuilderAction, ItemChanged
 
@@ -20,14 +29,22 @@ __all__ = [
     "ItemChanged",
     "NeedsConfirmation",
     "Outcome",
+    "Picking",
+    "PicksChanged",
+    "TrialComparison",
+    "compare_trials",
     "consequences",
     "drop",
     "edit",
     "editable_values",
+    "end_picking",
     "keep",
+    "next_pair",
+    "pick_draft",
     "recent_actions",
     "redraft",
     "review_states",
     "stamps",
     "undo",
+    "undo_pick",
 ]

@@ -64,13 +64,11 @@ class Database:
         self._connection.close()
 
     def scratch_copy(self, path: Path) -> "Database":
-        """A copy at `path` that will be thrown away, so its writes are not synced."""
+        """A copy at `path` that will be thrown away, so it is not synced."""
         with closing(sqlite3.connect(path)) as target:
             target.execute("PRAGMA synchronous = OFF")
             self._connection.backup(target)
-        copy = Database(path)
-        copy.run("PRAGMA synchronous = OFF")
-        return copy
+        return Database(path)
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
         """Waits out another command's transaction, however large its file: a paid reply may be

@@ -85,16 +85,19 @@ class Workspace:
         self.ballots = BallotStore(db)
 
     @contextmanager
-    def scratch(self) -> Iterator[Self]:
+    def scratch(self, *, empty: bool = False) -> Iterator[Self]:
         """A copy that is thrown away afterwards, for a dry run.
 
         It has its own store and an empty `root`. Its footage, `media` and `prompts` are this one's.
+        With `empty`, the store is a new one and not a copy.
         """
         from tempfile import TemporaryDirectory
 
         with TemporaryDirectory(prefix="firsthand-") as folder:
             scratch = copy(self)
-            scratch._use(self.db.scratch_copy(Path(folder, STORE_FILE)))
+            store = Path(folder, STORE_FILE)
+            scratch._use(Database(store) if empty else self.db.scratch_copy(store))
+            scratch.db.run("PRAGMA synchronous = OFF")
             scratch.root, scratch.is_scratch = Path(folder).resolve(), True
             with scratch:
                 yield scratch

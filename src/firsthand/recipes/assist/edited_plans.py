@@ -27,6 +27,7 @@ class EditedPlans(Recipe):
 
     paths: Sequence[Path | str]
     name: ClassVar[str] = RECIPE
+    trial_inputs = None
     roles: ClassVar[tuple[Role, ...]] = ()
 
     async def method(self, run: RecipeRun) -> None:

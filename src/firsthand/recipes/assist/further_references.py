@@ -33,6 +33,7 @@ class FurtherReferences(Recipe):
 
     paths: Sequence[Path | str]
     name: ClassVar[str] = RECIPE
+    trial_inputs = None
     roles: ClassVar[tuple[Role, ...]] = ("judge",)
 
     async def method(self, run: RecipeRun) -> None:

@@ -45,6 +45,7 @@ class Brainstorm(Recipe):
     subtasks: Sequence[str] = ()
     found: list[Plot] = field(default_factory=list)
     name: ClassVar[str] = "assist"
+    trial_inputs = None
     roles: ClassVar[tuple[Role, ...]] = ("writer",)
     next_step: ClassVar[str] = "find or film such videos, then `add VIDEO`"
 

@@ -70,7 +70,7 @@ class Assist(Recipe):
 
         await run.in_waves(Phase(balance.take, find_route, write_episodes))
 
-        if run.made:
+        if run.made and not drafter.in_trial:
             folder = run.workspace.root / PLANS
             run.notes.append(f"The plans are in {folder}. Edit one, and load it with --plan.")
             if run.limit and run.room > 0 and balance.used_up:

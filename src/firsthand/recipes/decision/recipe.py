@@ -9,7 +9,7 @@ from typing import ClassVar
 from firsthand.construct.dialogue_lines import SPEAKER_SENSES
 from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.construct.meaning_checks import MeaningCheck
-from firsthand.construct.recipe import Recipe
+from firsthand.construct.recipe import Recipe, TrialInputs
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in, top_up_notes
 from firsthand.recipes.decision import redraft_checks
 from firsthand.recipes.decision.described_videos import RECIPE, DescribedVideo, ItemSpec, specs_for
@@ -48,6 +48,9 @@ class Decision(Recipe):
     own_footage: bool = False
     matched: bool | None = None
     name: ClassVar[str] = RECIPE
+    trial_inputs = TrialInputs(
+        notes=("decision-seeds", "decision-scripts"), events=("video-attempt",)
+    )
     roles: ClassVar[tuple[Role, ...]] = ("writer", "watcher")
     fixed_phrases: ClassVar[Mapping[str, str]] = {**SPEAKER_SENSES, DECISION_QUESTION: ""}
 
@@ -111,6 +114,7 @@ async def _write_pairs(run: RecipeRun, queue: VideoQueue, faulty: FaultyVideos) 
         run.notes += top_up_notes(len(added), len(broken) - len(added))
 
     def keep(_: object, sets: list[list[Item]]) -> None:
+        run.count([])  # a trial ends with this wave even if every pair was dropped
         for items in sets:
             # If two clips each came to need help after the same talk, the first set stands.
             if items and not run.workspace.items.get(items[0].id):

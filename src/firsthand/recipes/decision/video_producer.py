@@ -94,7 +94,7 @@ class VideoProducer:
     def connect(self) -> None:
         """Reach the video model, so that a wrong key, price or length shows before any payment."""
         drafter, name = self._drafter, self._settings.video_model
-        if not name:
+        if not name or drafter.in_trial:
             return
         model = Model.named(drafter.settings, name)
         offered = model.capabilities.video_seconds

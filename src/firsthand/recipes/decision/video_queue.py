@@ -48,6 +48,11 @@ class VideoQueue:
         self.seeds = [*stored.values(), *(seed for seed in given if seed.id not in stored)]
         proposed = sum(seed.origin.recipe is not None for seed in self.seeds)
         self.to_propose = assign_scenes(self.seeds, self._settings.scenes, propose - proposed)
+        if run.drafter.in_trial:
+            filmed = [seed for seed in self.seeds if producer.has_footage(seed)]
+            if self.to_propose or filmed != self.seeds:
+                run.advise("A trial makes no video, so seeds that have none yet are left out.")
+            self.seeds, self.to_propose = filmed, []
 
         self._windows: list[Footage] = []
         if own_footage or not (self.seeds or self.to_propose):
@@ -55,10 +60,10 @@ class VideoQueue:
             self._windows = own_windows(run.drafter, without, run.skipped, 2 if matched else 1)
         if not (self.seeds or self.to_propose or self._windows or producer.faulty.new):
             left_out = f" Footage was left out as {some(run.skipped)}." if run.skipped else ""
-            raise FirsthandError(
-                f"Nothing to build from.{left_out} Run `firsthand add` on footage, or give "
-                "--seeds FILE or --propose N."
-            )
+            remedy = "Run `firsthand add` on footage, or give --seeds FILE or --propose N."
+            if run.drafter.in_trial:
+                remedy = "A trial makes no video. Add footage, or make some with no --trial."
+            raise FirsthandError(f"Nothing to build from.{left_out} {remedy}")
         self._filmed: deque[Seed | Footage] = deque()
         self._unmade: deque[Seed | Footage] = deque()
 

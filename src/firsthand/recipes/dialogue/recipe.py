@@ -8,7 +8,7 @@ from firsthand.construct.blind_trials import BlindTrial
 from firsthand.construct.dialogue_lines import SPEAKER_SENSES
 from firsthand.construct.drafter import Drafter
 from firsthand.construct.meaning_checks import MeaningCheck
-from firsthand.construct.recipe import Recipe
+from firsthand.construct.recipe import Recipe, TrialInputs
 from firsthand.construct.recordings import nothing_to_build
 from firsthand.construct.scheduler import RecipeRun
 from firsthand.recipes.dialogue import redraft_checks
@@ -33,6 +33,7 @@ class Dialogue(Recipe):
     twins: bool = False
     matched: bool | None = None
     name: ClassVar[str] = "dialogue"
+    trial_inputs = TrialInputs(drafted_questions=False)  # it drafts its own
     fixed_phrases: ClassVar[Mapping[str, str]] = {
         **SPEAKER_SENSES,
         INTENT_QUESTION: "",

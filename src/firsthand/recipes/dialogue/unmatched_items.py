@@ -71,7 +71,7 @@ class UnmatchedItems:
         )
 
         self.add_twins = Phase(
-            self._next_twins, lambda pair: twin(drafter, *pair), self._keep_twins
+            self._next_twins, lambda pair: twin(drafter, *pair), self._keep_twins, completes=True
         )
         self.draft_questions = Phase(
             self._next_windows, partial(questions_from, drafter), self._keep_questions

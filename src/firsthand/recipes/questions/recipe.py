@@ -9,7 +9,7 @@ from typing import ClassVar
 from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.set_items import RECIPE
 from firsthand.construct.matched.top_up import TopUps
-from firsthand.construct.recipe import Recipe
+from firsthand.construct.recipe import Recipe, TrialInputs
 from firsthand.construct.scheduler import RecipeRun, top_up_notes
 from firsthand.construct.window_questions import single_questions
 from firsthand.recipes.questions import checks, steps
@@ -28,6 +28,7 @@ class Questions(Recipe):
     matched: bool = True
     types: Sequence[str] = ()
     name: ClassVar[str] = RECIPE
+    trial_inputs = TrialInputs(drafted_questions=False)  # it drafts its own
     next_step: ClassVar[str] = "`audit`, then `annotate serve`, or `construct dialogue --dry-run`"
 
     async def method(self, run: RecipeRun) -> None:

@@ -41,5 +41,6 @@ async def draft_sets(
         lambda _: matcher.take(sets()),
         partial(builder.finish, matcher),
         then=lambda _, finished: builder.add(run.keep(items_in(finished))),
+        items_each=OPTIONS,
     )
     return await run.in_waves(matching, builder.answering(matcher, sets), builder.captioning(sets))
