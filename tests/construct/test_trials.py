@@ -73,7 +73,7 @@ def test_a_name_is_resumed_or_refused(asked, service, cli):
     assert cli(asked, *words, "--json").json["trial"]["passed"] == 2
     assert asked.replies.spending().calls == len(service.calls) - 1
 
-    with pytest.raises(FirsthandError, match="change to limit. Give --trial another name"):
+    with pytest.raises(FirsthandError, match=r"change to limit\. Give --trial another name"):
         construct(asked, LURED, limit=3, trial="one")
     reword(asked, TERSE)
     for run in (construct, preview):

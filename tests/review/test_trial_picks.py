@@ -51,7 +51,9 @@ def test_wins_are_withheld_and_then_go_to_the_trial_that_wrote_the_draft(tried, 
 
 def test_picks_last_and_cannot_overwrite_each_other(tried, cli):
     seen = next_pair(tried, *NAMES)
-    assert cli(tried, "trials", *NAMES, "--pick", seen.pair.key, "tie", "--json").json["picked"] == 1
+    assert (
+        cli(tried, "trials", *NAMES, "--pick", seen.pair.key, "tie", "--json").json["picked"] == 1
+    )
     with Workspace(tried.root) as other:
         with pytest.raises(PicksChanged):
             pick_draft(other, *NAMES, seen.pair.key, "left")

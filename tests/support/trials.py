@@ -1,7 +1,6 @@
 """A workspace and a scripted writer whose dialogues depend on a mark in the prompt."""
 
 import json
-import zlib
 
 from support.records import row, write_rows
 from support.service import Outcome
@@ -32,13 +31,13 @@ def reword(workspace, mark):
 
 
 def marked_writer(call):
-    """When careless, it never states the claim for step a0, and only at a second try for b0."""
+    """When careless, it repeats a line: always for step a0, and at the first try for b0."""
     if "believe that the answer is:" not in call.text or "lines" not in call.schema["properties"]:
         return Outcome()
     claim = f"Almost. It is {after('the answer is:', call.text)} for me."
     again = "breaks a rule" in call.text
     if CARELESS in call.text and ("step a0" in call.text or ("step b0" in call.text and not again)):
-        claim = f"Almost, give me {zlib.crc32(call.text.encode()) % 50} seconds."
+        claim = "Nearly finished?"
     last = "Good." if TERSE in call.text else "Good, I will wait <b>outside</b>."
     return Outcome(text=json.dumps({"lines": ["Nearly finished?", claim, last]}))
 

@@ -130,18 +130,22 @@ def show_trial(workspace: "Workspace", name: str) -> tuple[dict[str, object] | N
         say(f"Dropped drafts: {counted(trial.dropped)}.")
     cost = dollars(None if trial.spent.unpriced else trial.spent.cost)
     say(f"The cost of its {plural(trial.spent.calls, 'call')}, cached or not: {cost}.")
-    return trial.model_dump(exclude={"prompts"}), _after(workspace, trial)
+    then = _after(workspace, trial) if trial.items else command(f"trials {name}")
+    return trial.model_dump(exclude={"prompts"}), then
 
 
 def _show_drafts(workspace: "Workspace", name: str) -> None:
     from firsthand.construct import trial_items
+    from firsthand.construct.trial_records import find_trial
 
     for item in (items := trial_items(workspace, name)):
         say(f"{item.id}: {item.group}", style="bold")
         show_item(item)
         say()
-    trial, then = show_trial(workspace, name)
-    finish({"trial": trial, "items": items}, then)
+    if details := (trial := find_trial(workspace, name)).drop_details:
+        table(["Why drafts were dropped", "Drafts"], details.items())
+    record, _ = show_trial(workspace, name)
+    finish({"trial": record, "items": items}, _after(workspace, trial))
 
 
 def _show_pair(picking: "Picking", first: str, second: str) -> None:

@@ -3,6 +3,8 @@
 import json
 import re
 
+from pydantic import Field
+
 from firsthand.schemas import FirsthandError, Item, Record
 from firsthand.schemas.item import stored_item
 from firsthand.workspace import Spending, Workspace
@@ -30,6 +32,7 @@ class PromptTrial(Record):
         passed: How many of those passed the recipe's checks.
         first_try: How many passed with no draft dropped.
         dropped: Its dropped drafts and declined steps, by reason.
+        drop_details: The commonest of them, by the step and what was wrong.
         failed_calls: How many calls got no reply.
         spent: What all its calls cost when they were made, whether by it or by an earlier run.
     """
@@ -49,6 +52,7 @@ class PromptTrial(Record):
     passed: int
     first_try: int
     dropped: dict[str, int]
+    drop_details: dict[str, int] = Field(default_factory=dict)
     failed_calls: int
     spent: Spending
 

@@ -27,6 +27,7 @@ from firsthand.workspace import Reply, Workspace
 
 # Where a model is served and what it costs do not shape a draft, and an address may be private.
 _NOT_OF_THE_DRAFT = ("base_url", "api_key_env", "_price")
+_DETAILS_KEPT = 20
 
 
 class TrialCaller(Caller):
@@ -141,6 +142,7 @@ def _record(
     finished: bool,
 ) -> PromptTrial:
     prompts = run.drafter.prompts
+    details = Counter(f"{drop.step}: {drop.detail}" for drop in run.workspace.items.drops())
     return PromptTrial(
         name=name,
         recipe=recipe.name,
@@ -157,6 +159,7 @@ def _record(
         passed=run.passed,
         first_try=run.first_try,
         dropped=dict(Counter(run.drafter.drops.values()).most_common()),
+        drop_details=dict(details.most_common(_DETAILS_KEPT)),
         failed_calls=caller.failures.total(),
         spent=workspace.replies.spending_on(set(caller.keys), workspace.replies.mark()),
     )

@@ -15,7 +15,7 @@ from flask import Flask, Response, abort, render_template, send_from_directory
 from waitress import create_server, wasyncore
 
 from firsthand import data_cards
-from firsthand.review import server_clips, server_drafts, server_routes
+from firsthand.review import server_clips, server_drafts, server_routes, trial_routes
 from firsthand.review.server_guard import guarded
 from firsthand.review.server_index import ItemIndex
 from firsthand.review.server_requests import close_workspace, error_response, workspace
@@ -49,6 +49,7 @@ def create_app(root: Path, index: ItemIndex, cutter: server_clips.ClipCutter) ->
     app.register_blueprint(server_routes.blueprint)
     app.register_blueprint(server_clips.blueprint)
     app.register_blueprint(server_drafts.blueprint)
+    app.register_blueprint(trial_routes.blueprint)
 
     @app.get("/")
     def page() -> str:

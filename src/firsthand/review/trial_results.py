@@ -188,7 +188,7 @@ def _cautions(log: PickLog) -> Iterator[str]:
 
 
 def _prompt_changes(one: PromptTrial, other: PromptTrial) -> dict[str, str]:
-    """A file that only one trial has was not used by the other, so it has nothing to differ from."""
+    """A file that only one trial has was not used by the other, so it has no diff."""
     changes = {}
     for file in differing(one.prompts, other.prompts):
         if file in one.prompts and file in other.prompts:

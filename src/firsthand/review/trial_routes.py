@@ -9,11 +9,10 @@ from flask import Blueprint, Response, abort, jsonify, render_template
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from firsthand.construct import list_trials
+from firsthand.construct import list_trials, trial_items
 from firsthand.data_cards.item_records import Listed, item_record
 from firsthand.review.server_clips import CLIP_ABSENCES, send_clip, why_no_clip
 from firsthand.review.server_requests import posted, queried, workspace
-from firsthand.review.trial_pairs import paired
 from firsthand.review.trial_picks import (
     BlindPair,
     PicksChanged,
@@ -73,11 +72,11 @@ def step() -> tuple[Response, int]:
 @blueprint.get("/trial-clip")
 def clip() -> Response:
     asked = queried(_PairClip)
-    for pair in paired(workspace(), asked.a, asked.b).pairs:
-        for shown in (shown for item in (*pair.left, *pair.right) for shown in item.clips):
-            if _clip_name(shown) == asked.clip:
-                return send_clip(shown)
-    abort(404, "These trials have no such clip.")
+    items = (item for name in (asked.a, asked.b) for item in trial_items(workspace(), name))
+    clips = {_clip_name(shown): shown for item in items for shown in item.clips}
+    if asked.clip not in clips:
+        abort(404, "These trials have no such clip.")
+    return send_clip(clips[asked.clip])
 
 
 def _clip_name(shown: Clip) -> str:
