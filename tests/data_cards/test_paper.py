@@ -119,6 +119,20 @@ def test_votes_that_no_person_cast_are_called_so(workspace, put, paper, caster, 
     assert all(said in source for name, source in files.items() if name != "main")
 
 
+def test_a_release_is_counted_by_split_and_owns_up_to_unverified_items(workspace, put, paper):
+    put("verified", [0, 0, 0])
+    for n in range(2):
+        put(f"y{n}", video="b.mp4", scenario="y")
+    configure(workspace, unverified=("y",), splits={"dev": 0.5, "test": 0.5})
+    splits = release(workspace, "1").splits
+    _, files = paper()
+    assert rows(files["table-statistics"])[:2] == [
+        "dev test All",
+        f"Items {splits['dev']} {splits['test']} 3",
+    ]
+    assert "release 1, 2 of them unverified" in files["table-statistics"]
+
+
 def test_withheld_answers_are_not_counted(workspace, put):
     for n in range(4):
         put(f"i{n}", [0, 0, 0])
@@ -198,7 +212,7 @@ def test_the_same_workspace_gives_the_same_bytes_and_no_type_3_font(workspace, p
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex; `make latex` installs it")
 @pytest.mark.parametrize("columns", ["onecolumn", "twocolumn"])
 def test_it_compiles_with_nothing_overfull(workspace, put, tmp_path, columns):
-    for n, name in enumerate([*AWKWARD, *(f"task_{n}" for n in range(50))]):
+    for n, name in enumerate([*AWKWARD, *(f"task_{n}" + "_long" * 8 * (n % 2) for n in range(50))]):
         put(f"i{n}", [0, n % 2, n % 3], scenario=name, source=AWKWARD[n % 6])
     folder = write_paper(workspace, tmp_path / "paper").path
     letters = " ".join(latex.text(PrintedNames({})(sign)) for sign in sorted(PRINTABLE))

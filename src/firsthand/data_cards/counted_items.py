@@ -56,13 +56,17 @@ def _released(workspace: Workspace, version: str) -> CountedItems:
     manifest = read_manifest(folder)
     if missing := missing_kinds(manifest):
         raise FirsthandError(" ".join(missing.values()))
-    items, placed = [], {}
+    items, placed, unverified = [], {}, 0
     for split, _, row in release_rows(folder):
         withheld = manifest.splits[split].withheld
         item = from_row(row, withheld=withheld)
         items.append(_blanked(item) if withheld else item)
         placed[item.id] = split
-    return CountedItems(f"the items of release {version}", items, placed, version, [])
+        unverified += row["verdict"] == "unverified"
+    which = f"the items of release {version}"
+    if unverified:
+        which += f", {unverified:,} of them unverified"
+    return CountedItems(which, items, placed, version, [])
 
 
 def _blanked(item: Item) -> Item:

@@ -39,14 +39,14 @@ class ItemMeasures(NamedTuple):
     dialogue_lines: list[int]
     episode_turns: list[int]
 
-    def figures(self) -> dict[str, str]:
-        """Each figure as it is printed, by its heading."""
+    def figures(self, whole: "ItemMeasures") -> dict[str, str]:
+        """Each figure as it is printed, by its heading, with the decimals that suit the `whole`."""
         clips, hours = self.clip_seconds, self.seconds / 3600
         return {
             "Items": f"{self.items:,}",
             "Matched sets": f"{self.sets:,}" if self.sets else NOT_KNOWN,
             "Videos": f"{self.videos:,}",
-            "Hours": f"{hours:,.{3 if hours < 0.1 else 2}f}" if clips else NOT_KNOWN,
+            "Hours": f"{hours:,.{3 if whole.seconds < 3600 else 2}f}" if clips else NOT_KNOWN,
             "Mean clip (s)": _summary(fmean, clips),
             "Median clip (s)": _summary(median, clips),
             "Shortest clip (s)": _summary(min, clips),
@@ -91,14 +91,14 @@ class ItemStatistics:
     @cached_property
     def overview(self) -> dict[str, list[str]]:
         """The figures that apply to these items: for each split, and last for all."""
-        columns = [measures.figures() for measures in [*self.splits.values(), self.overall]]
+        columns = [part.figures(self.overall) for part in [*self.splits.values(), self.overall]]
         known = (heading for heading, figure in columns[-1].items() if figure != NOT_KNOWN)
         return {heading: [column[heading] for column in columns] for heading in known}
 
     def in_brief(self, measures: ItemMeasures) -> dict[str, str]:
         """The figures that fit in a row for one group or source."""
         brief = ("Items", "Matched sets", "Videos", "Hours", "Mean clip (s)", "Words per question")
-        own = measures.figures()
+        own = measures.figures(self.overall)
         return {heading: own[heading] for heading in brief if heading in self.overview}
 
 

@@ -1,14 +1,17 @@
 """Tables, figures and macros as LaTeX that needs only booktabs and graphicx."""
 
+import math
 import re
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from firsthand.data_cards.paper.names import PRINTABLE
 from firsthand.evaluate.leaderboard_tables import latex_text
 from firsthand.schemas import Estimate
 
-_ROWS_IN_A_FLOAT = 36
+_LINES_IN_A_FLOAT, _LABEL_WIDTH = 36, 28
 _SHRUNK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
@@ -27,6 +30,9 @@ class TableSection(NamedTuple):
 
     rows: Sequence[Sequence[TableCell]]
     heading: str = ""
+
+
+_PlacedRow = tuple[TableSection, Sequence[TableCell]]
 
 
 class PaperTable(NamedTuple):
@@ -62,23 +68,20 @@ def interval(estimate: Estimate, *, percent: bool = False) -> str:
 
 def table(content: PaperTable) -> str:
     """A float cannot break across pages, so a long table becomes several."""
-    rows = [(section, row) for section in content.sections for row in section.rows]
-    floats = -(-len(rows) // _ROWS_IN_A_FLOAT)
-    size = -(-len(rows) // floats)
     environment = "table*" if content.wide else "table"
     label, lines = f"tab:bench-{content.name}", []
-    for start in range(0, len(rows), size):
+    for part, rows in enumerate(_in_floats(content.sections)):
         caption = rf"\caption{{{text(content.caption)}}}\label{{{label}}}"
         lines += [
             rf"\begin{{{environment}}}[tp]",
             r"\centering",
-            rf"\caption{{Table~\ref{{{label}}}, continued.}}" if start else caption,
+            rf"\caption{{Table~\ref{{{label}}}, continued.}}" if part else caption,
             r"\smallskip\small\setlength{\tabcolsep}{4pt}",
             _SHRUNK_TO_FIT + "{%",
             rf"\begin{{tabular}}{{{content.align.replace('p', 'l')}}}",
             r"\toprule",
-            _row(map(_heading, content.header, content.align)),
-            *_body(rows[start : start + size], content.align),
+            _row(map(_stacked, content.header, content.align)),
+            *_body(rows, content.align),
             r"\bottomrule",
             r"\end{tabular}}",
             rf"\end{{{environment}}}",
@@ -86,7 +89,21 @@ def table(content: PaperTable) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _body(rows: Iterable[tuple[TableSection, Sequence[TableCell]]], align: str) -> list[str]:
+def _in_floats(sections: Sequence[TableSection]) -> list[list[_PlacedRow]]:
+    """The rows in as few parts as will fit, of about equal height, with long labels wrapped."""
+    rows: list[_PlacedRow] = [
+        (section, [textwrap.fill(str(label), _LABEL_WIDTH), *cells])
+        for section in sections
+        for label, *cells in section.rows
+    ]
+    ends = list(accumulate(1 + str(row[0]).count("\n") for _, row in rows))
+    parts: list[list[_PlacedRow]] = [[] for _ in range(math.ceil(ends[-1] / _LINES_IN_A_FLOAT))]
+    for row, end in zip(rows, ends, strict=True):
+        parts[(end - 1) * len(parts) // ends[-1]].append(row)
+    return parts
+
+
+def _body(rows: Iterable[_PlacedRow], align: str) -> list[str]:
     lines, previous = [], None
     for section, row in rows:
         if section is not previous:
@@ -103,11 +120,12 @@ def _row(cells: Iterable[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _heading(words: str, align: str) -> str:
+def _stacked(words: str, align: str, anchor: str = "b") -> str:
+    """A cell of several lines, whose bottom or top one is level with the row."""
     if "\n" not in words:
         return text(words)
     lines = r"\\".join(map(text, words.split("\n")))
-    return rf"\begin{{tabular}}[b]{{@{{}}{align}@{{}}}}{lines}\end{{tabular}}"
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{align}@{{}}}}{lines}\end{{tabular}}"
 
 
 def _cell(cell: TableCell, align: str) -> str:
@@ -117,7 +135,7 @@ def _cell(cell: TableCell, align: str) -> str:
         return rf"{value} {{\scriptsize {bounds}}}" if bounds else value
     if align == "p":
         return rf"\parbox[t]{{13em}}{{\raggedright\strut {text(cell)}\strut}}"
-    return text(cell)
+    return _stacked(cell, align, "t")
 
 
 def file_stem(name: str) -> str:

@@ -107,7 +107,7 @@ def _composition(
     total = ["All", *(f"{split.items:,}" for split in splits.values()), *overall.values()]
     header = [noun.capitalize(), *map(names, splits), *(_IN_TWO_LINES.get(h, h) for h in overall)]
     caption = sentences(
-        f"{names(figures.name)} by {noun}.",
+        f"Composition of {names(figures.name)} by {noun}.",
         items_note(figures),
         "Rows may share videos, so videos and hours need not add up." if len(rows) > 1 else "",
     )
@@ -208,7 +208,8 @@ def _audit(figures: ReportFigures, names: PrintedNames) -> PaperTable:
 def macro_values(figures: ReportFigures, names: PrintedNames) -> dict[str, str]:
     """As LaTeX. The names are the same for every workspace, so a paper always compiles."""
     statistics, verified, audit = figures.statistics, figures.verified, figures.audit
-    overall, first = statistics.overall.figures(), verified.first_round.overall.answer
+    overall = statistics.overall.figures(statistics.overall)
+    first = verified.first_round.overall.answer
     drafts, stored, asked, kept, _ = (stage.total for stage in figures.stages)
     counts = {
         "Groups": len(statistics.groups.keys() - {WITHHELD}),
