@@ -120,7 +120,7 @@ def test_votes_that_no_person_cast_are_called_so(workspace, put, paper, caster, 
 
 
 def test_a_release_is_counted_by_split_and_owns_up_to_unverified_items(workspace, put, paper):
-    put("verified", [0, 0, 0])
+    put("verified", [0, 0, 0], scenario="y")
     for n in range(2):
         put(f"y{n}", video="b.mp4", scenario="y")
     configure(workspace, unverified=("y",), splits={"dev": 0.5, "test": 0.5})

@@ -76,7 +76,8 @@ def _errors_of(folder: Path | str) -> Iterator[None]:
 def _files(figures: ReportFigures, names: PrintedNames) -> dict[str, bytes]:
     from firsthand.data_cards.paper.charts import charts  # matplotlib is slow to load
 
-    values, pictures = macro_values(figures, names), {}
+    values = macro_values(figures, names)
+    pictures: dict[str, bytes] = {}
     fragments = {f"table-{table.name}": latex.table(table) for table in tables(figures, names)}
     for chart in charts(figures, names):
         fragments[f"figure-{chart.name}"] = latex.figure(chart.name, chart.caption)
