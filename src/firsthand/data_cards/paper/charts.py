@@ -23,7 +23,7 @@ _MOST_BARS, _LABEL_WIDTH = 20, 26
 _BLUE = "#0072b2"
 # Okabe and Ito's colours. Lightness and hatching tell the parts apart in grey too.
 _FILLS = {
-    "items": ("#555555", ""),
+    "items": ("#bbbbbb", ""),
     "accepted": (_BLUE, ""),
     "corrected": ("#56b4e9", "\\\\\\\\\\"),
     "disputed": ("#f0e442", "....."),
