@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from firsthand.data_cards.embedded_clips import ABSENCES
 from firsthand.media import CLIPS
+from firsthand.media.encoder import sweep
 from firsthand.media.item_clips import shown_clip, shown_name
 from firsthand.review.server_requests import posted, queried, workspace
 from firsthand.schemas import Clip, FirsthandError
@@ -34,6 +35,7 @@ class ClipCutter:
         self._cutting: set[Path] = set()
         self._failures: dict[Path, str] = {}
         self._closed = False
+        sweep(root / "media" / CLIPS)  # a server may have been stopped in the middle of a cut
         for queues in ([self._awaited], [self._awaited, self._ahead]):
             threading.Thread(target=self._work, args=(queues,), daemon=True).start()
 

@@ -13,6 +13,7 @@ from firsthand.review.outcomes import NeedsConfirmation
 from firsthand.review.server_requests import posted, queried, workspace
 from firsthand.review.server_routes import ActionBody, SelectionBody, Words, with_rows
 from firsthand.schemas import FirsthandError
+from firsthand.verify.outdated_items import sharing_words
 
 blueprint = Blueprint("drafts", __name__, url_prefix="/api")
 
@@ -73,7 +74,7 @@ def rescue() -> Response:
 
     body = posted(_RescueBody)
     done = rescue(workspace(), body.key, fields=body.fields or None)
-    return with_rows(done.items, message=done.message, action=_action_on(done.items))
+    return with_rows(done.items, message=done.message, action=done.action)
 
 
 @blueprint.post("/redraft")
@@ -83,42 +84,31 @@ def redraft() -> Response:
     from firsthand.review.drafts import redraft_with_note
 
     body, opened = posted(_RedraftBody), workspace()
-    with opened.db.transaction():
-        opened.actions.check(body.stamps)
-        items = opened.items.some(body.stamps)
+    opened.actions.check(body.stamps)
     outcome = consequences(opened, "redraft-with-note", list(body.stamps))
     if outcome.warnings and not body.confirm:
         raise NeedsConfirmation(outcome)
     if body.check:
         return jsonify({})
 
-    changed: list[str] = []
-    messages, numbers = [], []
-    for item in items:
-        if item.id in changed:
+    results, refusals, tried = [], [], set[str]()
+    for id_, stamp in body.stamps.items():
+        if id_ in tried:
             continue
         try:
-            seen = {item.id: body.stamps[item.id]}
-            done = redraft_with_note(opened, item.id, body.note, seen=seen)
+            results.append(redraft_with_note(opened, id_, body.note, seen={id_: stamp}))
         except FirsthandError as error:
-            if not changed:
+            if not any(done.changed for done in results):
                 raise
-            messages.append(f"Stopped at {item.id}: {error}")
+            refusals.append(f"Stopped at {id_}: {error}")
             break
-        changed += done.changed
-        messages.append(done.message)
-        if number := _action_on(done.changed):
-            numbers.append(number)
+        tried.update(results[-1].changed, sharing_words(opened, [id_]))
+    changed = [id_ for done in results for id_ in done.changed]
+    numbers = [done.action for done in results if done.action]
     return with_rows(
         [*body.stamps, *changed],
         items=changed,
-        message=" ".join(dict.fromkeys(messages)),
+        message=" ".join([*(done.message for done in results), *refusals]),
         actions=numbers,
         action=numbers[-1] if numbers else None,
     )
-
-
-def _action_on(ids: list[str]) -> int | None:
-    """The number by which `undo` takes back what was just done to these items."""
-    action = workspace().actions.latest_on(ids[0]) if ids else None
-    return action.number if action else None

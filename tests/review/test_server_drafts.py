@@ -1,0 +1,73 @@
+"""Prompts, redrafts and rescues over HTTP, with a scripted model."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+from support.records import cast, row, write_rows
+from support.reviewing import reviewing
+from support.service import Outcome
+
+from firsthand.construct import construct
+from firsthand.sources import add
+
+pytestmark = pytest.mark.long
+FIRST, SECOND = "q0.contradictory", "q1.contradictory"
+NOTE = "Let them talk at the door."
+
+
+@pytest.fixture
+def drafted(hosted, footage):
+    workspace = hosted()
+    workspace.set("construct", "screen", value=False)
+    add(workspace, [write_rows(footage / "q.jsonl", [row("q0"), row("q1")])])
+    return workspace
+
+
+def test_a_redraft_holds_up_nothing_and_is_undone(drafted, service):
+    construct(drafted, scenarios=["contradictory"])
+    cast(drafted, before := drafted.items.find(FIRST))
+    called, go_on = Event(), Event()
+    lines = ["Shall I get the door?", *(turn.text for turn in before.dialogue[1:])]
+
+    def answer(call):
+        if NOTE not in json.dumps(call.body) or called.is_set():
+            return Outcome()
+        called.set()
+        go_on.wait(60)
+        return Outcome(text=json.dumps({"lines": lines}))
+
+    service.default, paid = answer, len(service.calls)
+    with reviewing(drafted) as tab, ThreadPoolExecutor() as pool:
+        assert tab.act("redraft", FIRST, note=NOTE).json()["consequences"]
+        assert tab.act("redraft", FIRST, note=NOTE, confirm=True, check=True).json() == {}
+        assert len(service.calls) == paid
+        slow = pool.submit(tab.act, "redraft", FIRST, note=NOTE, confirm=True)
+        assert called.wait(60)
+        tab.act("keep", SECOND).raise_for_status()
+        go_on.set()
+        done = slow.result().raise_for_status().json()
+        assert done["rows"][0]["items"][0]["dialogue"][0][1] == lines[0]
+        assert NOTE in tab.get("api/prompts", params={"id": FIRST}).text
+        tab.post("api/undo", json={"action": done["action"]}).raise_for_status()
+    assert drafted.items.find(FIRST) == before
+
+
+def test_dropped_drafts_are_paged_and_rescued(drafted, service):
+    def objecting(call):
+        judged = "broken_rule" in json.dumps(call.body)
+        return Outcome(text='{"finding": "It is stilted.", "broken_rule": 1}' if judged else None)
+
+    service.default = objecting
+    assert construct(drafted, scenarios=["contradictory"]).total == 0
+    with reviewing(drafted) as tab:
+        keys, page = [], {"more": True, "next": ""}
+        while page["more"]:
+            page = tab.get("api/drops", params={"limit": 1, "after": page["next"]}).json()
+            keys += [drop["key"] for drop in page["drops"]]
+        assert len(set(keys)) == len(keys) == sum(page["counts"].values()) > 1
+        assert tab.get("api/prompts", params={"drop": keys[0]}).json()["calls"]
+        done = tab.post("api/rescue", json={"key": keys[0]}).raise_for_status().json()
+        assert tab.ids(scenario="contradictory") == [[done["rows"][0]["key"]]]
+        assert tab.post("api/rescue", json={"key": "none"}).status_code == 400
