@@ -14,13 +14,13 @@ from firsthand.sources import add
 
 pytestmark = pytest.mark.long
 FIRST, SECOND = "q0.contradictory", "q1.contradictory"
-NOTE = "Let them talk at the door."
+NOTE, OPENING = "Let them talk at the door.", "Shall I get the door?"
 
 
 @pytest.fixture
 def drafted(hosted, footage):
     workspace = hosted()
-    workspace.set("construct", "screen", value=False)
+    workspace.set("construct", "tries", value=1)
     add(workspace, [write_rows(footage / "q.jsonl", [row("q0"), row("q1")])])
     return workspace
 
@@ -29,14 +29,15 @@ def test_a_redraft_holds_up_nothing_and_is_undone(drafted, service):
     construct(drafted, scenarios=["contradictory"])
     cast(drafted, before := drafted.items.find(FIRST))
     called, go_on = Event(), Event()
-    lines = ["Shall I get the door?", *(turn.text for turn in before.dialogue[1:])]
 
     def answer(call):
-        if NOTE not in json.dumps(call.body) or called.is_set():
+        if NOTE not in call.text or called.is_set():
             return Outcome()
         called.set()
         go_on.wait(60)
-        return Outcome(text=json.dumps({"lines": lines}))
+        draft = json.loads(call.text.partition("The draft:\n")[2].splitlines()[0])
+        draft["dialogue"][0] = OPENING
+        return Outcome(text=json.dumps(draft))
 
     service.default, paid = answer, len(service.calls)
     with reviewing(drafted) as tab, ThreadPoolExecutor() as pool:
@@ -48,7 +49,7 @@ def test_a_redraft_holds_up_nothing_and_is_undone(drafted, service):
         tab.act("keep", SECOND).raise_for_status()
         go_on.set()
         done = slow.result().raise_for_status().json()
-        assert done["rows"][0]["items"][0]["dialogue"][0][1] == lines[0]
+        assert done["rows"][0]["items"][0]["dialogue"][0][1] == OPENING
         assert NOTE in tab.get("api/prompts", params={"id": FIRST}).text
         tab.post("api/undo", json={"action": done["action"]}).raise_for_status()
     assert drafted.items.find(FIRST) == before
@@ -56,7 +57,7 @@ def test_a_redraft_holds_up_nothing_and_is_undone(drafted, service):
 
 def test_dropped_drafts_are_paged_and_rescued(drafted, service):
     def objecting(call):
-        judged = "broken_rule" in json.dumps(call.body)
+        judged = "broken_rule" in str(call.schema)
         return Outcome(text='{"finding": "It is stilted.", "broken_rule": 1}' if judged else None)
 
     service.default = objecting

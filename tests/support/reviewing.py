@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from firsthand.review.server import ReviewServer
+from firsthand.review import ReviewServer
 
 
 class Tab(httpx.Client):

@@ -27,7 +27,7 @@ def review(
     import threading
     import webbrowser
 
-    from firsthand.review.server import ReviewServer
+    from firsthand.review import ReviewServer
 
     with (
         open_workspace() as workspace,

@@ -1,5 +1,8 @@
 """The builder's look at drafts, before people spend time on them."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from firsthand.review.actions import (
     consequences,
     drop,
@@ -24,6 +27,17 @@ from firsthand.review.trial_results import TrialComparison, compare_trials
 from firsthand.sources.selection_edits import editable_values
 from firsthand.workspace import BuilderAction, ItemChanged
 
+if TYPE_CHECKING:
+    from firsthand.review.server import ReviewServer
+else:
+
+    def __getattr__(name):
+        """The server is imported on first use, so that commands do not wait for Flask."""
+        if name != "ReviewServer":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return import_module(f"{__name__}.server").ReviewServer
+
+
 __all__ = [
     "BuilderAction",
     "ItemChanged",
@@ -31,6 +45,7 @@ __all__ = [
     "Outcome",
     "Picking",
     "PicksChanged",
+    "ReviewServer",
     "TrialComparison",
     "compare_trials",
     "consequences",

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from firsthand.review.actions import consequences
 from firsthand.review.outcomes import NeedsConfirmation
 from firsthand.review.server_requests import posted, queried, workspace
-from firsthand.review.server_routes import ActionBody, SelectionBody, Words, with_rows
+from firsthand.review.server_routes import ActionBody, BoundedText, SelectionBody, with_rows
 from firsthand.schemas import FirsthandError
 from firsthand.verify.outdated_items import sharing_words
 
@@ -33,13 +33,13 @@ class _DropsQuery(BaseModel):
 
 class _RescueBody(ActionBody):
     key: str
-    fields: dict[str, Words] | None = None
+    fields: dict[str, BoundedText] | None = None
 
 
 class _RedraftBody(SelectionBody):
     """With `check`, it is only refused or allowed, and no model is called."""
 
-    note: Words
+    note: BoundedText
     check: bool = False
 
 

@@ -20,7 +20,7 @@ from firsthand.workspace import ItemChanged
 blueprint = Blueprint("items", __name__, url_prefix="/api")
 
 _MOST_ITEMS = 20_000
-Words = Annotated[str, Field(max_length=MAX_TEXT)]
+BoundedText = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
 class ActionBody(BaseModel):
@@ -38,7 +38,7 @@ class SelectionBody(ActionBody):
 
 
 class _DropBody(SelectionBody):
-    reason: Words = ""
+    reason: BoundedText = ""
 
 
 class _NewValues(BaseModel):
