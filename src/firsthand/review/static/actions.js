@@ -162,7 +162,7 @@ async function redraftMeanwhile(items, what, note, confirm) {
 
 function askForNote(items, what, earlier = "") {
   const note = Object.assign(textBox("note", earlier), { autofocus: true });
-  const cost = element("p", "note", "This calls the model that wrote it. You can go on reviewing meanwhile.");
+  const cost = element("p", "note", "This calls a model. You can go on reviewing meanwhile.");
   openDialog(`Redraft ${what}`, [labelled("What should the writer change?", note), cost], {
     verb: "Redraft",
     async save(confirm) {
@@ -179,7 +179,9 @@ function askForNote(items, what, earlier = "") {
 
 export function redraft() {
   const items = withoutDropped(freeTargets());
-  if (items.length) askForNote(items, describe(items));
+  // The writer is given an item with all its siblings, so one of each row will do.
+  const firsts = items.filter((item) => item === items.find(({ id }) => rowOf(id) === rowOf(item.id)));
+  if (items.length) askForNote(firsts, describe(items));
 }
 
 export function undo() {

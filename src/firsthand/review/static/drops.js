@@ -1,7 +1,7 @@
 // The Dropped drafts tab: drafts that a recipe's checks turned away, by reason.
 
 import { send, undo } from "./actions.js";
-import { get } from "./api.js";
+import { get, Refusal } from "./api.js";
 import { loading, openDialog } from "./dialogs.js";
 import { inAddress } from "./filters.js";
 import { showPrompts } from "./prompts.js";
@@ -55,15 +55,23 @@ function rescue(drop) {
   if (!drop) return;
   if (drop.obstacle) return say(drop.obstacle, { failed: true });
   const boxes = Object.entries(drop.fields).map(([name, text]) => textBox(name, text, { lines: text.includes("\n") }));
+  for (const box of boxes) box.readOnly = !drop.correctable;
   const why = written("p", "caution", `Dropped as ${spoken(drop.reason)}: ${drop.detail}`);
-  const hint = element("p", "note", "Correct it if it needs that. It becomes an unreviewed item, and steps that it never reached may call a model.");
+  const hint = element(
+    "p",
+    "note",
+    drop.correctable ? "Correct it here if it needs that. " : "You can edit it once it is an item. ",
+    "It comes back unreviewed, and the steps that it never reached may call a model. ",
+    drop.replaces.length && element("b", "", `It takes the place of a later try: ${drop.replaces.join(", ")}.`),
+  );
   const fields = element("div", "fields", ...boxes.map((box) => labelled(spoken(box.name), box)));
   openDialog("Rescue this draft", [why, fields, hint], {
     verb: "Rescue",
     wide: true,
     async save(confirm) {
       const corrected = boxes.filter((box) => box.value !== drop.fields[box.name]).map((box) => [box.name, box.value]);
-      const { message } = await send("rescue", { key: drop.key, fields: Object.fromEntries(corrected), confirm });
+      const { rows, message } = await send("rescue", { key: drop.key, fields: Object.fromEntries(corrected), confirm });
+      if (!rows.length) throw new Refusal(message);
       say(message);
     },
   });
