@@ -8,6 +8,9 @@ let busy = 0;
 export const topDialog = () => [...document.querySelectorAll("dialog[open]")].at(-1);
 export const isBusy = () => busy > 0;
 
+// A dialog that has just closed keeps the focus until the browser next paints.
+const inFocus = () => (document.activeElement.closest("dialog:not([open])") ? document.body : document.activeElement);
+
 const isText = (node) => node.matches("textarea, input:not([type=checkbox], [type=radio])");
 
 // On a layout without Latin letters, a key counts as the one in its place on a US keyboard.
@@ -39,7 +42,7 @@ export async function holdingKeys(work) {
 
 // Whether the key was one of ours.
 function handle(event) {
-  const focused = document.activeElement;
+  const focused = inFocus();
   const dialog = topDialog();
   const chord = event.ctrlKey || event.metaKey;
   if (dialog && event.key === "Enter") {
@@ -65,16 +68,27 @@ function handle(event) {
 // The browser did nothing for a key that had to wait, so this does what it would have done.
 function replay(event) {
   if (handle(event)) return;
-  const focused = document.activeElement;
+  const focused = inFocus();
   if (event.key === "Escape") topDialog()?.close();
   else if (event.key === "Tab") moveFocus(event.shiftKey ? -1 : 1);
   else if (isText(focused)) type(focused, event);
+  else if (focused.matches("select")) choose(focused, event);
+  else if (focused.matches("button") && ["Enter", " "].includes(event.key)) focused.click();
+}
+
+function choose(menu, { key }) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+  const named = [...menu.options].find(({ text }) => text[0].toLowerCase() === key.toLowerCase());
+  const option = step ? menu.options[menu.selectedIndex + step] : named;
+  if (!option) return;
+  option.selected = true;
+  for (const name of ["input", "change"]) menu.dispatchEvent(new Event(name, { bubbles: true }));
 }
 
 function moveFocus(by) {
-  const all = (topDialog() ?? document).querySelectorAll("a, button, input, select, textarea, summary");
-  const stops = [...all].filter((node) => !node.disabled && node.checkVisibility());
-  const next = stops[stops.indexOf(document.activeElement) + by];
+  const all = (topDialog() ?? document).querySelectorAll("a, button, input, select, textarea, summary, [tabindex]");
+  const stops = [...all].filter((node) => node.tabIndex >= 0 && !node.disabled && node.checkVisibility());
+  const next = stops[stops.indexOf(inFocus()) + by];
   next?.focus();
 }
 
