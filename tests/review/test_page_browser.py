@@ -138,12 +138,16 @@ def test_fifty_drafts_are_triaged_by_keyboard_and_it_stands_after_a_kill(hosted,
     service.default, workspace = fresh_talk, hosted()
     ids = drafted(workspace, footage, 50)
     assert len(ids) == 50
+    second = workspace.items.find(ids[16])
+    other = next(
+        own for own in "ABC" if own not in second.letters(f"{second.answer} {second.lure}")
+    )
     with reviewing(workspace) as (page, command):
         expect(page.locator("#place")).to_have_text("Row 1 of 50")
         page.wait_for_function("() => document.querySelector('#stage video').currentTime > 0")
         page.keyboard.type("k" * 10 + "d2" * 5)
         page.keyboard.type("e Be exact.\nk")
-        press(page, "e", *["Tab"] * 5, "c", "Enter", "k")
+        press(page, "e", *["Tab"] * 5, other.lower(), "Enter", "k")
         press(page, "e", "Shift+Tab", "Shift+Tab", "Control+a", *"2.5", "Enter", "k")
         expect(page.locator("#place")).to_have_text("Row 19 of 50")
 
@@ -173,7 +177,7 @@ def test_fifty_drafts_are_triaged_by_keyboard_and_it_stands_after_a_kill(hosted,
     assert workspace.items.withdrawn() == dropped | dict.fromkeys(ids[22:25], "three at once")
     reworded, answered, cut, redrafted = workspace.items.some(ids[15:19])
     assert reworded.question.endswith("? Be exact.")
-    assert (answered.letter(answered.answer), answered.revision) == ("C", 2)
+    assert (answered.letter(answered.answer), answered.revision) == (other, 2)
     assert cut.clip.end == 2.5
     assert redrafted.dialogue[-1].text == "Good, I will wait upstairs."
     assert not workspace.ballots.votes()
@@ -292,7 +296,7 @@ def test_every_kind_is_edited_and_a_span_is_taken_from_the_clip(workspace, clip)
 @pytest.mark.long
 def test_a_dropped_draft_is_read_corrected_and_rescued(hosted, footage, service):
     service.default = lambda call: (
-        Outcome(text=json.dumps({"lines": [ODD]}))
+        Outcome(text=json.dumps({"lines": [ODD, "Who knows?", "Not I."]}))
         if "lines" in call.schema["properties"]
         else fresh_talk(call)
     )

@@ -24,8 +24,8 @@ const LABELS = {
   issue: "Issue",
   evidence: "Evidence",
   steps: "Steps, one a line",
-  start: "Start, in seconds of the recording",
-  end: "End",
+  start: "Start in the recording (s)",
+  end: "End (s)",
 };
 const LISTS = ["alternatives", "key_points", "steps"];
 const NEEDS = ["none", "non-safety", "safety"];
@@ -117,6 +117,7 @@ export function edit() {
     ? [{ items: chosen, fields: commonFields(chosen) }]
     : siblings.flatMap((item, place) => {
         const { turns, ...fields } = item.fields;
+        if (item.draft !== undefined) fields.lure ??= null;
         if (!turns) return [{ items: [item], fields, label: `Sibling ${place + 1}: ${item.id}` }];
         return turns.map((own, turn) => ({ items: [item], fields: { goal: fields.goal, ...own }, turn, label: `Turn ${turn + 1}` }));
       });

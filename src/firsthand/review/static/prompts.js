@@ -34,7 +34,7 @@ function call(made, place, all) {
 export const showPrompts = (title, query) =>
   loading(async () => {
     const { calls, note } = await get("prompts", query);
-    const count = calls.length ? `${counted(calls.length, "call")}, oldest first.` : "No model call is stored for this.";
+    const count = calls.length ? `${counted(calls.length, "call")}, oldest first.` : !note && "No model call is stored for this.";
     const body = [element("p", "muted", count, " ", note), ...calls.map(call)];
     openDialog(`Prompts and replies of ${title}`, body, { wide: true });
   });

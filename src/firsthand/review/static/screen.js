@@ -121,6 +121,7 @@ function drawStage() {
     shown = node;
     if (!node) return;
     node.hidden = false;
+    scrollTo(0, 0);
     if (!matchMedia("(prefers-reduced-motion)").matches) videos().forEach(play);
     const ids = idsOf(list.rows.slice(list.place, list.place + CUT_AHEAD));
     post("prefetch", { ids }).catch(() => {}); // the clips are cut on demand without it
@@ -168,9 +169,14 @@ function listLine({ items }, place) {
   );
 }
 
+let scrolledTo = null; // a redraw for any other reason leaves the scrolling to the builder
+
 function drawList() {
   byId("list").hidden = !view.asList || !current();
-  if (byId("list").hidden) return fill(byId("list"));
+  if (byId("list").hidden) {
+    scrolledTo = null;
+    return fill(byId("list"));
+  }
   const from = Math.max(0, list.place - LIST_ROWS);
   const lines = list.rows.slice(from, list.place + LIST_ROWS).map((row, n) => listLine(row, from + n));
   const onward = () => {
@@ -179,7 +185,8 @@ function drawList() {
   };
   const hasMore = list.more || from + lines.length < list.rows.length;
   fill(byId("list"), element("ol", "", ...lines), hasMore && button("Further rows", onward));
-  byId("list").querySelector(".here").scrollIntoView({ block: "nearest" });
+  if (scrolledTo !== current()) byId("list").querySelector(".here").scrollIntoView({ block: "nearest" });
+  scrolledTo = current();
 }
 
 const command = (text) => element("p", "", element("code", "command", text));
