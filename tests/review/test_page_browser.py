@@ -118,7 +118,7 @@ def test_keys_typed_without_waiting_all_take_effect(workspace):
 
 def fresh_talk(call):
     """Each question gets a dialogue of its own, and a redraft changes one word."""
-    if draft := re.search(r'(?m)^\{"question".*\}$', call.text):
+    if draft := re.search(r'(?m)^\{"dialogue".*\}$', call.text):
         return Outcome(text=draft[0].replace("wait outside", "wait upstairs"))
     reply = write(call.schema, call.text)
     if "lines" in reply:
