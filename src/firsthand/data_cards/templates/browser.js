@@ -11,8 +11,10 @@ const choices = (id) => [...byId(id).options].slice(1).map((choice) => choice.va
 // The same steps as `fold` in text/search_folding.py, with its table.
 const folded = JSON.parse(byId("folded").textContent);
 const foldable = new RegExp(`[${Object.keys(folded).join("")}]`, "g");
-const fold = (text) =>
-  text.normalize("NFKD").toLowerCase().replace(foldable, (found) => folded[found]).normalize("NFC");
+function fold(text) {
+  if (!/[^\0-\x7f]/.test(text)) return text.toLowerCase(); // the usual case, and much faster
+  return text.normalize("NFKD").toLowerCase().replace(foldable, (found) => folded[found]).normalize("NFC");
+}
 
 const addresses = new Map();
 function clipAddress(clip) {
@@ -70,10 +72,11 @@ function matching(filters) {
   const runs = chosenRuns(filters);
   const outcomes = OUTCOMES[filters.marks] ?? [filters.marks];
   const marked = (found) => found && (!filters.marks || outcomes.includes(found));
+  const exact = ["id", "set", "built_on", "scenario", "verdict"].filter((name) => filters[name]);
   const usualKind = byId("kind").dataset.default;
   return items.filter(
     (item) =>
-      ["id", "set", "built_on", "scenario", "verdict"].every((name) => !filters[name] || item[name] === filters[name]) &&
+      exact.every((name) => item[name] === filters[name]) &&
       (!filters.kind || (item.kind ?? usualKind) === filters.kind) &&
       (!filters.list || item.lists?.includes(list)) &&
       (!runs.length || marked(outcome(item, runs))) &&
