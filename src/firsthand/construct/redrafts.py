@@ -21,7 +21,7 @@ from firsthand.construct.registry import make_recipe
 from firsthand.construct.wording_checks import alike_in_form, wording_faults
 from firsthand.models import Caller, Footage
 from firsthand.schemas import Fault, Item, Origin, digest, explain, form_faults, scenario_faults
-from firsthand.schemas.item import DEFAULT_KIND
+from firsthand.schemas.item import DEFAULT_KIND, seconds_shown
 from firsthand.schemas.kind_rules import rules_of
 from firsthand.schemas.scenarios import MULTIMODAL, TEXT_GROUNDED
 from firsthand.schemas.short_answers import short_answer
@@ -135,6 +135,7 @@ class _Redraft:
         return {
             "group": item.group if item.group != "none" else "",
             "text": _in_words(item),
+            "seconds": round(seconds_shown(item), 1) if item.oracle and item.clip.end else None,
             "notes": self._notes[item.clip],
             "fields": [name for name, field in self._fields.items() if item.id in field.items],
         }

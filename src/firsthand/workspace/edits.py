@@ -174,7 +174,7 @@ class EditStore:
         found = previous
         for item in later:
             by_hand = item.revision in edited or item.origin.edited_by in ("adjudicator", "repair")
-            by_hand = by_hand or REDRAFT in item.origin.prompts
+            by_hand = by_hand or (REDRAFT in item.origin.prompts and not item.origin.edited_by)
             if not by_hand and (previous is found or not same_words(previous, item)):
                 found = item
             previous = item
