@@ -14,8 +14,10 @@ from support.records import item
 from support.service import Outcome
 
 from firsthand.construct import construct, preview
+from firsthand.construct.registry import make_recipe
 from firsthand.contracts import check_recipe
 from firsthand.extend import Phase, Recipe, Step
+from firsthand.review import drafts
 from firsthand.schemas import Fault
 
 QUESTION = "In what order did I do these in the kitchen?"
@@ -48,6 +50,22 @@ def test_the_example_makes_ranking_items_in_their_true_order(bench, service, cli
         assert list(made.origin.prompts) == ["firsthand_example/order"]
     assert cli(bench, *command).json["made"] == {}
     assert construct(bench, "example", limit=7).spent.calls == 2
+
+
+def test_prompts_rescues_and_redrafts_come_with_it(bench, service):
+    bench.set("construct", "screen", value=False)
+    service.default = lambda _: Outcome(text=json.dumps({"question": "Put them in order."}))
+    construct(bench, make_recipe("example", steps=3), limit=1)
+    (id_,) = drafts.rescue(bench, "drop-1", fields={"question": QUESTION}).items
+    rescued = bench.items.find(id_)
+    assert (rescued.question, len(rescued.options)) == (QUESTION, 3)
+
+    reply = {"question": "Which came first?", "options": [o.text for o in rescued.options]}
+    service.script = [Outcome(text=json.dumps(reply))]
+    assert drafts.redraft_with_note(bench, id_, "Shorter.").changed == [id_]
+    assert bench.items.find(id_).answer == rescued.answer
+    steps = [call.step for call in drafts.prompts_of(bench, id_).calls]
+    assert (steps[0], steps[-1]) == ("firsthand_example/order", "redraft")
 
 
 def test_the_budget_and_the_cap_on_drops_come_with_it(bench, service):

@@ -264,7 +264,7 @@ def _moved_answer(before: Item, after: Item, *, judged: bool) -> Fault | None:
             return moved
         likeness = partial(overlap, new.text)
         drifted = new.text != old.text and likeness(old.text) <= max(map(likeness, others))
-        if drifted and not judged and old.id in (before.answer, before.lure):
+        if drifted and not judged and old.id in (*before.answer.split(" "), before.lure):
             return moved
     return None
 
