@@ -300,7 +300,8 @@ def test_a_dropped_draft_is_read_corrected_and_rescued(hosted, footage, service)
         if "lines" in call.schema["properties"]
         else fresh_talk(call)
     )
-    assert drafted(workspace := hosted(), footage, 1) == []
+    workspace = hosted()
+    assert drafted(workspace, footage, 1) == []
     service.default = fresh_talk
     with reviewing(workspace) as (page, _):
         press(page, "g")

@@ -221,6 +221,12 @@ function groupedBy(items, part) {
   return [...new Set(keys)].map((key) => items.filter((_, place) => keys[place] === key));
 }
 
+// Siblings in the order in which `row` lays them out: by dialogue, and then by clip.
+function inReadingOrder(items) {
+  const byClip = groupedBy(items, (item) => item.shows).flat();
+  return groupedBy(byClip, (item) => item.dialogue).flat();
+}
+
 // A repair may have shuffled one sibling's options. A set shows them once, so all take one order.
 function letteredLike(first, item) {
   const places = item.options?.map((text) => first.options?.indexOf(text) ?? -1);
@@ -245,7 +251,7 @@ function ownAnswer(item) {
 // Whatever stands for one item has its id in `data-id`.
 function row(records) {
   if (records.length === 1) return card(records[0]);
-  const items = records.map((item) => letteredLike(records[0], item));
+  const items = inReadingOrder(records).map((item) => letteredLike(records[0], item));
   const [first] = items;
   const shared = (part) => groupedBy(items, part).length === 1;
   const clips = groupedBy(items, (item) => item.shows);
@@ -287,6 +293,7 @@ function row(records) {
     first.options && options({ options: first.options, lure }),
   ];
   const words = element("div", "shared", talks.length === 1 && dialogue(first), asked && element("div", "", ...asked));
+  words.dir = directionOf(first.question);
   const head = element(
     "div",
     "head",

@@ -49,7 +49,7 @@ export function setItems(row, items) {
 // With `spare`, that row keeps its look: the builder may be about to act on what it shows.
 export function absorb(fresh, { spare } = {}) {
   const taken = new Set();
-  for (const { items } of fresh) {
+  for (const items of fresh.map((row) => inReadingOrder(row.items))) {
     let row = items.map((item) => rowOf(item.id)).find((known) => known && !taken.has(known));
     if (!row) list.rows.push((row = { items: [] }));
     taken.add(row);
