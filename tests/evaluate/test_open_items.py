@@ -14,8 +14,8 @@ from support.records import cast, item, open_item, write_rows
 from support.service import Outcome, refused_with
 from support.videos import ffmpeg
 
-from firsthand.data_cards.report_leaderboards import boards
-from firsthand.evaluate import load_run, read_benchmark, score_humans, score_predictions
+from firsthand.data_cards.report_leaderboards import families, saved_runs
+from firsthand.evaluate import compare, load_run, read_benchmark, score_humans, score_predictions
 from firsthand.evaluate.judge import quoted
 from firsthand.evaluate.word_match import word_match
 from firsthand.release import release
@@ -231,7 +231,9 @@ def test_human_answers_are_a_row_beside_the_models(workspace, footage, cli, tmp_
     assert (people.items, people.replies, people.skipped) == (2, 3, {"no person answered it": 1})
     replies = write_rows(tmp_path / "m.jsonl", [{"id": f"s{n}", "reply": "Two"} for n in range(3)])
     score_predictions(benchmark, replies, folder=workspace.root)
-    found = [[run.name for run in board.leaderboard.runs] for board in boards(workspace)[0]]
+    found = [
+        [run.name for run in compare(paths).runs] for paths in families(saved_runs(workspace)[0])
+    ]
     assert found == [["m"], [people.name, "m"]]
 
 

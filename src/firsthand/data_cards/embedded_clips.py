@@ -137,7 +137,7 @@ def _most_wanted_first(judged: Sequence[Judged], suspects: Collection[str]) -> l
         return all(i.id not in disputed for i in row), all(i.id not in suspects for i in row)
 
     turns: Counter[str] = Counter()
-    places = {}
+    places: dict[str, tuple[int, ...]] = {}
     for row in sorted(rows.values(), key=calm):
         (undisputed, trusted), turn = calm(row), turns[row[0].group]
         turns[row[0].group] += 1

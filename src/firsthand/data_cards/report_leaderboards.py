@@ -58,7 +58,7 @@ def boards(runs: Mapping[Path, Run], marks: PageMarks, lists: ItemLists) -> list
     """A leaderboard for each family of runs, the one on the most items first."""
     in_page = dict(zip(runs, named(runs), strict=True))
     found = []
-    for number, paths in enumerate(_families(runs), 1):
+    for number, paths in enumerate(families(runs), 1):
         own = named({path: runs[path] for path in paths})
         board = leaderboard(own)
         rows, differences = _rows(board)
@@ -78,7 +78,7 @@ def boards(runs: Mapping[Path, Run], marks: PageMarks, lists: ItemLists) -> list
     return sorted(found, key=lambda board: -board.leaderboard.items)
 
 
-def _families(runs: Mapping[Path, Run]) -> list[list[Path]]:
+def families(runs: Mapping[Path, Run]) -> list[list[Path]]:
     """The runs that are compared: those that have most of their items in common.
 
     So an edit between two runs does not part them, and a small trial does not narrow the table of

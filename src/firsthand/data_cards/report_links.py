@@ -61,12 +61,14 @@ def linked_stages(workspace: Workspace, figures: ReportFigures, lists: ItemLists
     """The funnel. Drafts that were dropped are no items, so they have no link."""
     judged, pushed = figures.judged, workspace.ballots.assigned_items()
     in_use = {entry.item.id for entry in judged}
-    asked = {e.item.id: e.verdict.name for e in judged if e.votes or e.item.id in pushed}
+    asked: dict[str, str] = {
+        e.item.id: e.verdict.name for e in judged if e.votes or e.item.id in pushed
+    }
     kept = {id_ for id_, verdict in asked.items() if verdict in ("accepted", "corrected")}
     unasked = set(lists.listed) - in_use - {item.id for item in figures.withdrawn}
     lists.add(IN_USE, "In use", in_use)
     questions = lists.add("questions", "Source questions not voted on", unasked)
-    notes = {
+    notes: dict[str, str] = {
         "withdrawn": address(verdict="withdrawn"),
         "not yet pushed": lists.add("unpushed", "Not yet pushed", in_use - asked.keys()).href,
         f"source question{'' if questions.items == 1 else 's'} not voted on": questions.href,

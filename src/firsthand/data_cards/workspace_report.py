@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -94,7 +95,7 @@ def report(
     audited = audit_links(figures, lists)
     runs, warnings = saved_runs(workspace)
     marks = PageMarks(named(runs), listed, {entry.item.id: entry.verdict for entry in judged})
-    more = {
+    more: dict[str, Mapping[str, object]] = {
         "lists": lists.places,
         "built_on": source_questions_of(workspace, listed),
         "findings": item_findings(figures, now),
