@@ -41,7 +41,7 @@ function option(item, text, place) {
   const verified = place === item.answer;
   return element(
     "li",
-    verified ? "verified" : "",
+    verified ? "verified" : place === item.draft ? "drafted" : "",
     element("b", "", letter(place)),
     written("span", "text", text),
     verified && tag("verified answer", "accepted"),

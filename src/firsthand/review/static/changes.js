@@ -1,6 +1,6 @@
 // What differs between two versions of some items.
 
-const NAMES = { alternatives: "also right", state: "state", start: "start (s)", end: "end (s)" };
+const NAMES = { alternatives: "also right", start: "start (s)", end: "end (s)" };
 
 // An item as a flat map from a field's name to its text.
 function facts(item) {
@@ -14,6 +14,13 @@ function facts(item) {
   }
   add("", item.fields ?? {});
   return found;
+}
+
+// A cell with the text, in which the lines that the other version lacks are marked.
+function marked(mark, text, other) {
+  const same = new Set(other.split("\n"));
+  const line = (words) => written("div", "", words && (same.has(words) ? words : element(mark, "", words)));
+  return element("td", "", ...text.split("\n").map(line));
 }
 
 // A change that several siblings share is listed once. Null if nothing that is shown differs.
@@ -34,8 +41,8 @@ export function changesBetween(before, after) {
       "tr",
       "",
       element("th", "", name, element("small", "", ids.length > 1 ? `${ids.length} items` : ids[0])),
-      written("td", "", was && element("del", "", was)),
-      written("td", "", now && element("ins", "", now)),
+      marked("del", was, now),
+      marked("ins", now, was),
     );
   const head = element("tr", "", ...["Field", "Before", "Now"].map((name) => element("th", "", name)));
   const lines = [...changes.values()].map(line);

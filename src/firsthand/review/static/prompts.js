@@ -14,7 +14,7 @@ function indented(reply) {
 
 const message = (role, text) => element("div", "message", element("b", "", role), written("pre", "", text));
 
-function call(made, place, all) {
+function call(made, place) {
   const tokens = made.input_tokens && `${number(made.input_tokens)} tokens in, ${number(made.output_tokens ?? 0)} out`;
   const about = [made.model, tokens, made.cost && `$${made.cost.toFixed(4)}`].filter(Boolean).join(" · ");
   const summary = element(
@@ -28,7 +28,7 @@ function call(made, place, all) {
   const footage = made.footage && element("p", "note", `Sent with: ${made.footage}`);
   const reply = message("reply", made.reply === null ? "No reply is stored." : indented(made.reply));
   const sides = element("div", "exchange", element("div", "", ...asked, footage), reply);
-  return Object.assign(element("details", "call", summary, sides), { open: place === all.length - 1 });
+  return Object.assign(element("details", "call", summary, sides), { open: place === 0 });
 }
 
 export const showPrompts = (title, query) =>
