@@ -11,14 +11,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from flask import Flask, Response, abort, render_template, send_from_directory
 from waitress import create_server, wasyncore
 
-from firsthand import data_cards
-from firsthand.review import server_clips, server_drafts, server_routes, trial_routes
 from firsthand.review.server_guard import guarded
 from firsthand.review.server_index import ItemIndex
-from firsthand.review.server_requests import close_workspace, error_response, workspace
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Workspace
 from firsthand.workspace.folder import Busy, write_whole
@@ -27,46 +23,7 @@ DEFAULT_PORT = 8642
 LINK_FILE = Path(".locks", "review-link")
 """Holds the last port and token. Backups and releases leave its folder out."""
 _HOST = "127.0.0.1"
-_MOST_BODY_BYTES = 4_000_000
 _THREADS = 24  # players wait for their clips, and redrafts for a model, a thread each
-_SHARED = Path(data_cards.__file__).with_name("templates")
-
-
-def create_app(root: Path, index: ItemIndex, cutter: server_clips.ClipCutter) -> Flask:
-    """All the routes, not yet guarded.
-
-    Args:
-        root: The workspace's folder.
-        index: Finds its items.
-        cutter: Cuts its clips.
-    """
-    app = Flask(__name__)
-    app.config.update(WORKSPACE=root, MAX_CONTENT_LENGTH=_MOST_BODY_BYTES)
-    app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.extensions.update(index=index, cutter=cutter)
-    app.teardown_appcontext(close_workspace)
-    app.register_error_handler(Exception, error_response)
-    app.register_blueprint(server_routes.blueprint)
-    app.register_blueprint(server_clips.blueprint)
-    app.register_blueprint(server_drafts.blueprint)
-    app.register_blueprint(trial_routes.blueprint)
-
-    @app.get("/")
-    def page() -> str:
-        return render_template("review.html", name=workspace().settings.name)
-
-    @app.get("/shared/<name>")
-    def shared(name: str) -> Response:
-        if not name.endswith((".js", ".css")):
-            abort(404)
-        return send_from_directory(_SHARED, name)
-
-    @app.after_request
-    def not_stored(response: Response) -> Response:
-        response.headers.setdefault("Cache-Control", "no-store")
-        return response
-
-    return app
 
 
 class ReviewServer:
@@ -103,16 +60,22 @@ class ReviewServer:
             write_whole(own.root / LINK_FILE, json.dumps([self.port, token]), mode=0o600)
             self.url = _url(self.port, token)
 
-            index, cutter = ItemIndex(own), server_clips.ClipCutter(own.root)
-            reading = threading.Thread(target=index.briefs, daemon=True)  # while the page loads
+            index = ItemIndex(own)
+            reading = threading.Thread(target=index.briefs, daemon=True)
             reading.start()
             stack.callback(reading.join)
-            self._serve(guarded(create_app(own.root, index, cutter), token), listener)
+            # Flask and the video libraries take as long to import as a large store takes to read.
+            from firsthand.review.server_app import MOST_BODY_BYTES, create_app
+            from firsthand.review.server_clips import ClipCutter
+
+            cutter = ClipCutter(own.root)
+            app = guarded(create_app(own.root, index, cutter), token)
+            self._serve(app, listener, MOST_BODY_BYTES)
             stack.callback(self._stop)
             stack.callback(cutter.close)
             self._cleanup = stack.pop_all()
 
-    def _serve(self, app: Any, listener: socket.socket) -> None:
+    def _serve(self, app: Any, listener: socket.socket, most_bytes: int) -> None:
         for name in ("waitress", "waitress.queue"):  # they would log paths, which hold the token
             logging.getLogger(name).disabled = True
         self._channels: dict[int, Any] = {}
@@ -121,7 +84,7 @@ class ReviewServer:
             self._channels,
             sockets=[listener],
             threads=_THREADS,
-            max_request_body_size=2 * _MOST_BODY_BYTES,  # below this, the refusal is in JSON
+            max_request_body_size=2 * most_bytes,  # below this, the refusal is in JSON
             channel_request_lookahead=1,  # to notice a player that has gone
             ident="firsthand",
         )

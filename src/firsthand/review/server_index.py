@@ -1,5 +1,6 @@
 """What the review server remembers of each item, so as not to read them all for each page."""
 
+import json
 import secrets
 import threading
 from bisect import bisect_left
@@ -15,11 +16,13 @@ from firsthand.workspace.ballots import RevisionKey
 
 Kept = TypeVar("Kept")
 
+# One row for all the items, as SQLite then works without waiting for Python's other threads.
 _BRIEFS = """
-    SELECT rowid, id, revision, kind, counted_as, source, is_source_question,
+    SELECT json_group_array(json_array(
+        rowid, id, revision, kind, counted_as, source, is_source_question,
         coalesce(json_extract(body, '$.origin.recipe'), 'imported'),
         CASE WHEN json_extract(body, '$.set') IS NOT NULL
-            THEN json_extract(body, '$.set', '$.question') END
+            THEN '' || json_extract(body, '$.set', '$.question') END))
     FROM items"""
 _ENDS = """SELECT (SELECT coalesce(max(rowid), 0) FROM items),
     (SELECT coalesce(max(rowid), 0) FROM revisions), (SELECT coalesce(max(rowid), 0) FROM events)"""
@@ -116,7 +119,7 @@ class ItemIndex:
     def _read(self, where: str, *values: int) -> None:
         ends = self._db.run(_ENDS).fetchone()
         changed = not where
-        rows = self._db.run(f"{_BRIEFS}{where} ORDER BY rowid", *values).fetchall()
+        rows = sorted(json.loads(self._db.value(_BRIEFS + where, *values)))
         for number, *fields, shared in rows:
             position = self._positions.setdefault(shared, number) if shared else number
             brief = ItemBrief(position, number, *fields)
