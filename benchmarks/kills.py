@@ -56,7 +56,7 @@ def review():
             kills.disturb(f"{SEED}-{sitting}")
     print(
         f"review: {kills.landed.total()} kills among {kills.points} points, "
-        f"{kills.landed['store']} of them at a write. No acknowledged action was lost, "
+        f"{kills.landed['store']} of them in the store. No acknowledged action was lost, "
         "none was half done, and the same link worked after each restart."
     )
 
