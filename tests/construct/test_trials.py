@@ -1,5 +1,9 @@
 """`construct --trial`: the same sample each time, apart from the benchmark."""
 
+import json
+from pathlib import Path
+
+import httpx
 import pytest
 from support import decisions
 from support.narration import narrate
@@ -7,6 +11,7 @@ from support.service import Outcome, refused_with
 from support.trials import CARELESS, LURED, TERSE, ask, marked_writer, reword
 
 from firsthand.construct import construct, list_trials, new_trial_sample, preview, trial_items
+from firsthand.models import WaitingForResults
 from firsthand.recipes.assist.plot_ideas import Brainstorm
 from firsthand.recipes.decision import Decision
 from firsthand.schemas import FirsthandError
@@ -79,6 +84,35 @@ def test_a_name_is_resumed_or_refused(asked, service, cli):
     for run in (construct, preview):
         with pytest.raises(FirsthandError, match=r"change to contradictory\.jinja"):
             run(asked, LURED, limit=2, trial="one")
+
+
+def test_the_prompt_is_recorded_as_it_was_used_if_it_is_edited_meanwhile(asked, service):
+    service.default = lambda call: reword(asked, TERSE) or marked_writer(call)
+    construct(asked, LURED, limit=1, trial="one")
+    assert TERSE not in list_trials(asked)[0].prompts["contradictory.jinja"]
+
+
+@pytest.mark.long
+def test_a_budget_and_a_folder_of_requests_give_the_same_trial(asked, service, tmp_path):
+    assert construct(asked, LURED, limit=3, trial="one", budget=0).stopped == "budget"
+    folder = tmp_path / "requests"
+    for _ in range(5):
+        try:
+            construct(asked, LURED, limit=3, trial="one", batch_dir=folder)
+        except WaitingForResults as waiting:
+            for file in waiting.files:
+                answer_file(service, Path(file.path))
+    assert list_trials(asked)[0].passed == 3
+    assert construct(asked, LURED, limit=3, trial="two").spent.calls == 0
+
+
+def answer_file(service, path):
+    results = []
+    for line in map(json.loads, path.read_text().splitlines()):
+        reply = httpx.post(service.url + line["url"], json=line["body"], trust_env=False)
+        response = {"status_code": 200, "body": reply.json()}
+        results.append(json.dumps({"custom_id": line["custom_id"], "response": response}))
+    path.with_name(f"{path.stem}.results.jsonl").write_text("\n".join(results) + "\n")
 
 
 def test_a_mistake_uses_up_no_name(asked):

@@ -68,7 +68,7 @@ def test_picking_by_keyboard_across_a_restart(tried):
             expect(page.locator("#progress")).to_have_text("Picked 3 of 6")
             for picked in (4, 5, 6):
                 press(terse(), picked)
-            expect(page.locator("#result")).to_contain_text("terse won 4 of the 4")
+            expect(page.locator("#result")).to_contain_text("“terse” won 4 of the 4")
             expect(page.locator("#result ins").last).to_have_text(f"+{TERSE}")
     result = compare_trials(tried, "plain", "terse")
     assert (result.ties, result.both_bad, result.trials[1].wins) == (2, 0, 4)

@@ -19,7 +19,7 @@ from firsthand.construct.trial_records import (
 )
 from firsthand.construct.trial_samples import TrialSample, holding_only, keep_sample, sample_for
 from firsthand.construct.trial_scheduler import TrialDrafter, TrialRun
-from firsthand.models import Caller, Request
+from firsthand.models import Caller, Request, Waiting
 from firsthand.prompts import Prompts
 from firsthand.schemas import FirsthandError, Progress, digest
 from firsthand.sources.add_result import some
@@ -61,22 +61,22 @@ def trial_run(
     with holding_only(workspace, sample) as scratch:
         drafter = TrialDrafter(scratch, caller, recipe.name, recipe.roles)
         overrides = drafter.prompts.sources(drafter.prompts.overridden())
-        run, finished = TrialRun(recipe, drafter, limit, progress), False
+        run = TrialRun(recipe, drafter, limit, progress)
+        finished = mistaken = False
         try:
             yield run
             finished = not caller.stopped
-        except FirsthandError:
-            if not caller.stopped:  # such as a mistake in a prompt, which the user must now change
-                caller.keys.clear()
-                run.made.clear()
+        except FirsthandError as error:
+            # Such as a mistake in a prompt, which the user must now change.
+            mistaken = not (caller.stopped or isinstance(error, Waiting))
             raise
         finally:
+            as_used = drafter.prompts.as_rendered  # the builder may be editing a file already
             trial = _record(workspace, name, recipe, sample, run, caller, finished)
-            trial = trial.model_copy(update={"prompts": trial.prompts | overrides})
+            trial = trial.model_copy(update={"prompts": trial.prompts | overrides | as_used})
             earlier = stored_trial(workspace, name)
-            if (trial.items or trial.spent.calls) and (
-                finished or not (earlier and earlier.finished)
-            ):
+            began = bool(trial.items or trial.spent.calls) and not mistaken
+            if began and (finished or not (earlier and earlier.finished)):
                 with workspace.db.transaction():
                     keep_sample(workspace, recipe.name, sample)
                     store_trial(workspace, trial, scratch.items.some(i.id for i in run.made))
@@ -151,7 +151,7 @@ def _record(
         sample=sample.id,
         lead_up=digest(sorted(set(caller.keys[: run.asked_before or 0])), length=12),
         settings=_settings(workspace, recipe, run.wave),
-        prompts=prompts.sources(f"{used}.jinja" for used in {*caller.hashes, *prompts.rendered}),
+        prompts=prompts.sources(f"{used}.jinja" for used in caller.hashes),
         hashes=dict(sorted(caller.hashes.items())),
         models=sorted(caller.models),
         items=len(run.made),

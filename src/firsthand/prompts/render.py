@@ -86,6 +86,8 @@ class Prompts:
     def __init__(self, overrides: Path, own: Iterable[str] = ()) -> None:
         self._overrides = overrides
         self._hashes: dict[str, str] = {}
+        self.as_rendered: dict[str, str] = {}
+        """The text that each file had when it was first rendered. It is not read again."""
         self._loader = _Loader([overrides, BUILT_IN], encoding="utf-8-sig")
         self._jinja = ImmutableSandboxedEnvironment(
             loader=self._loader,
@@ -127,7 +129,9 @@ class Prompts:
             raise FirsthandError(f"{self._path(file)}: end it with a user() block.")
         if name not in self._hashes:
             # Our own files are known from the version, so only other includes count.
-            parts = sorted(self._included([file]) - _files_in(BUILT_IN) - {file})
+            texts = self.sources([file])
+            self.as_rendered = texts | self.as_rendered
+            parts = sorted(texts.keys() - _files_in(BUILT_IN) - {file})
             self._hashes[name] = digest(*map(self._source, [file, *parts]), length=12)
         return Prompt(name, self._hashes[name], tuple(messages), len(messages) - 1)
 
@@ -140,11 +144,6 @@ class Prompts:
         assigned = {node.name for node in tree.find_all(nodes.Name) if node.ctx != "load"}
         if unknown := meta.find_undeclared_variables(tree) - {*values, *_SPEAKERS, *assigned}:
             raise self._explained(file, TemplateError(f"{min(unknown)!r} is undefined"), values)
-
-    @property
-    def rendered(self) -> list[str]:
-        """The names of the prompts that have been rendered so far."""
-        return list(self._hashes)
 
     def overridden(self) -> list[str]:
         """The files in the workspace's folder."""

@@ -134,14 +134,14 @@ def win_share(
 def _sentence(winners: Sequence[str], second: str, share: Estimate, better: str | None) -> str:
     if not winners:
         return "No difference is shown: no pair had a winner."
-    count = f"{second} won {winners.count(second)} of the {len(winners)} pairs that had a winner"
+    count = f"“{second}” won {winners.count(second)} of the {len(winners)} pairs that had a winner"
     if share.low is None:
         return f"No difference is shown: {count}, but they share their clips, so count as one."
     figure = (
         f"{count}: {share.value:.0%}, with a 95% interval of {share.low:.0%} to {share.high:.0%}"
     )
     if better:
-        return f"{better} is better, by your picks. {figure}."
+        return f"“{better}” is better, by your picks. {figure}."
     return f"No difference is shown. {figure}. Trials with a higher --limit could show one."
 
 
