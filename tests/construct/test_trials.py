@@ -1,7 +1,6 @@
 """`construct --trial`: the same sample each time, apart from the benchmark."""
 
 import json
-from pathlib import Path
 
 import httpx
 import pytest
@@ -67,6 +66,7 @@ def test_the_sample_and_its_cost_outlast_a_growing_benchmark(asked, service, foo
     assert construct(asked, LURED, limit=6, trial="wider").total == 6 == early.items + 1
 
 
+@pytest.mark.long
 def test_a_name_is_resumed_or_refused(asked, service, cli):
     service.script = [Outcome(), Outcome(), refused_with(401, "No such key")]
     asked.set("calls", "concurrency", value=1)
@@ -86,6 +86,7 @@ def test_a_name_is_resumed_or_refused(asked, service, cli):
             run(asked, LURED, limit=2, trial="one")
 
 
+@pytest.mark.long
 def test_the_prompt_is_recorded_as_it_was_used_if_it_is_edited_meanwhile(asked, service):
     service.default = lambda call: reword(asked, TERSE) or marked_writer(call)
     construct(asked, LURED, limit=1, trial="one")
@@ -101,18 +102,18 @@ def test_a_budget_and_a_folder_of_requests_give_the_same_trial(asked, service, t
             construct(asked, LURED, limit=3, trial="one", batch_dir=folder)
         except WaitingForResults as waiting:
             for file in waiting.files:
-                answer_file(service, Path(file.path))
+                answer_file(service, file)
     assert list_trials(asked)[0].passed == 3
     assert construct(asked, LURED, limit=3, trial="two").spent.calls == 0
 
 
-def answer_file(service, path):
+def answer_file(service, file):
     results = []
-    for line in map(json.loads, path.read_text().splitlines()):
+    for line in map(json.loads, file.requests.read_text().splitlines()):
         reply = httpx.post(service.url + line["url"], json=line["body"], trust_env=False)
         response = {"status_code": 200, "body": reply.json()}
         results.append(json.dumps({"custom_id": line["custom_id"], "response": response}))
-    path.with_name(f"{path.stem}.results.jsonl").write_text("\n".join(results) + "\n")
+    file.results.write_text("\n".join(results) + "\n")
 
 
 def test_a_mistake_uses_up_no_name(asked):
@@ -127,6 +128,7 @@ def test_a_mistake_uses_up_no_name(asked):
     assert list_trials(asked) == []
 
 
+@pytest.mark.long
 def test_backups_and_withdrawals_reach_trials(asked, tmp_path):
     construct(asked, LURED, limit=2, trial="one")
     first, second = trial_items(asked, "one")

@@ -69,6 +69,7 @@ def test_picks_last_and_cannot_overwrite_each_other(tried, cli):
     assert "after the result had been shown" in compare_trials(tried, *NAMES).cautions[0]
 
 
+@pytest.mark.long
 def test_identical_drafts_are_not_asked_and_lone_ones_are_counted(tried):
     reword(tried, CARELESS)
     construct(tried, LURED, limit=6, trial="careless")
@@ -78,6 +79,7 @@ def test_identical_drafts_are_not_asked_and_lone_ones_are_counted(tried):
     assert result.trials[1].per_item.cost > result.trials[0].per_item.cost
 
 
+@pytest.mark.long
 def test_sides_differ_by_workspace_and_pairs_over_one_clip_are_one_cluster(tried):
     lefts = []
     for identity in range(30):

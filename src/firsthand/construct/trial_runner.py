@@ -118,7 +118,7 @@ def _settings(workspace: Workspace, recipe: Recipe, limit: int) -> dict[str, str
         name: settings.model[name].model_dump(exclude_defaults=True) for name in in_use
     }
     found["calls"] = {"max_output_tokens": settings.calls.max_output_tokens}
-    options = [field.name for field in fields(recipe)] if is_dataclass(recipe) else []
+    options: list[str] = [field.name for field in fields(recipe)] if is_dataclass(recipe) else []
     found["option"] = {name: getattr(recipe, name) for name in options}
     return dict(_flattened(found | {"recipe": recipe.name, "limit": limit}))
 

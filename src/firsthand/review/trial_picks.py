@@ -93,7 +93,7 @@ class PickLog:
         return None if self.ended else next(waiting, None)
 
     def append(self, **said: object) -> None:
-        self._workspace.db.log(_EVENT, trials=self._names, **said)
+        self._workspace.db.log(_EVENT, None, once=None, trials=self._names, **said)
 
     def require_unchanged(self, seen: int | None) -> None:
         if seen is not None and seen != self.version:
