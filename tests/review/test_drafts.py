@@ -174,6 +174,7 @@ def test_a_redraft_of_an_imported_item_outlasts_adding_its_file_again(asked, ser
     assert asked.items.find("q").question == "Which one did I top up?"
 
 
+@pytest.mark.long
 def test_a_set_stays_a_set_and_the_next_run_leaves_it(hosted, service):
     workspace = hosted()
     narrate(workspace, "a", count=40)
@@ -309,6 +310,8 @@ def test_every_recipes_drops_are_rescued_as_the_items_they_would_have_been(
             drops = [d for d in drafts.dropped_drafts(workspace).drops if not d.obstacle]
             assert drops
             for drop in {drop.step: drop for drop in drops}.values():
+                if drop.step == "history":
+                    continue  # it is rescued as the partner of the on-topic draft
                 before = set(workspace.items.ids())
                 result = drafts.rescue(workspace, drop.id)
                 if partner := re.search(r"dropped: (drop-\d+)", result.message):

@@ -106,7 +106,8 @@ def _with_replies(workspace: Workspace, calls: Iterable[SentCall]) -> Iterator[M
     """A request that was paid for twice, as after a cut-off, is listed twice."""
     for call in calls:
         messages = [{"role": role, "text": text} for role, text in call.messages]
-        sent = call.step, call.subject, call.model, messages, call.clip and clip_in_words(call.clip)
+        footage = clip_in_words(call.clip) if call.clip else None
+        sent = call.step, call.subject, call.model, messages, footage
         drop = workspace.items.drop_with_key(call.key)
         dropped = drop and f"{drop.detail} ({drop.reason})"
         replies = workspace.replies.paid_for(call.key)
