@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from firsthand.review.drafts import DroppedDraft, ModelCall
     from firsthand.workspace import Spending, Workspace
 
-Budget = Annotated[
+DraftBudgetFlag = Annotated[
     float | None, typer.Option(metavar="DOLLARS", help="The most to spend on new calls.")
 ]
 
@@ -79,7 +79,8 @@ def show_drop(workspace: "Workspace", drop_id: str) -> None:
 def _show_drop(drop: "DroppedDraft", most: int | None) -> None:
     say(f"{drop.id} {drop.subject}, {drop.step}: {drop.detail} ({drop.reason})", style="bold")
     for name, text in drop.fields.items():
-        say(f"  {name}: " + text[:most].replace("\n", "\n" + " " * (len(name) + 4)))
+        label = f"  {name}: " if drop.correctable or len(drop.fields) > 1 else "  "
+        say(label + text[:most].replace("\n", "\n" + " " * len(label)))
     if drop.obstacle:
         say(f"  {drop.obstacle}", style="dim")
     elif drop.replaces:
@@ -130,7 +131,7 @@ def rescue(
             help="Correct a field first. For a list, give its name once for each line.",
         ),
     ] = None,
-    budget: Budget = None,
+    budget: DraftBudgetFlag = None,
     json: Json = False,
 ) -> None:
     """Overrule the check that dropped a draft, and make it an item."""

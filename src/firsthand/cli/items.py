@@ -209,7 +209,7 @@ def redraft(
         str | None,
         typer.Option(metavar="TEXT", help="Pay for a new draft now, and tell the writer this."),
     ] = None,
-    budget: drafts.Budget = None,
+    budget: drafts.DraftBudgetFlag = None,
 ) -> None:
     """Have items written again by a note, or go back to their last drafts."""
     from firsthand.review import redraft

@@ -11,7 +11,7 @@ from firsthand.schemas import LETTERS, SILENCE, Fault, Item, Option, Turn, optio
 from firsthand.schemas.scenarios import TEXT_GROUNDED
 from firsthand.sources.kind_columns import columns_of
 
-Words = str | tuple[str, ...]
+FieldWords = str | tuple[str, ...]
 
 
 class WordField(NamedTuple):
@@ -24,13 +24,13 @@ class WordField(NamedTuple):
     """
 
     part: str
-    words: Words
+    words: FieldWords
     items: list[str]
 
 
 def word_fields(items: Sequence[Item]) -> dict[str, WordField]:
     """By their names. Where siblings differ in a part, it is numbered: `dialogue_1`."""
-    holders: dict[str, dict[Words, list[str]]] = {}
+    holders: dict[str, dict[FieldWords, list[str]]] = {}
     for item in items:
         for part, words in words_of(item).items():
             holders.setdefault(part, {}).setdefault(words, []).append(item.id)
@@ -41,12 +41,12 @@ def word_fields(items: Sequence[Item]) -> dict[str, WordField]:
     }
 
 
-def words_of(item: Item) -> dict[str, Words]:
+def words_of(item: Item) -> dict[str, FieldWords]:
     """What a writer may change. Clips, times and which answer is right stay as they are."""
     return {part: words for part, words in _parts(item) if words}
 
 
-def _parts(item: Item) -> Iterator[tuple[str, Words]]:
+def _parts(item: Item) -> Iterator[tuple[str, FieldWords]]:
     yield "dialogue", tuple(turn.text for turn in item.dialogue)
     if item.turns:
         for number, turn in enumerate(item.turns, 1):
@@ -73,7 +73,7 @@ def _in_shared_order(item: Item) -> list[Option]:
     return sorted(item.options, key=lambda option: option.id)
 
 
-def rewritten(item: Item, new: Mapping[str, Words]) -> Item | Fault:
+def rewritten(item: Item, new: Mapping[str, FieldWords]) -> Item | Fault:
     """The item with these parts changed, as `words_of` names them. Raises ValueError."""
     old = words_of(item)
     new = {part: words for part, words in new.items() if words != old.get(part)}
@@ -111,7 +111,7 @@ def _with_options(item: Item, texts: Sequence[str]) -> dict[str, Any]:
     return {"options": options, "answer": answer, "lure": item.lure and new[item.lure].id}
 
 
-def _as_edits(item: Item, new: Mapping[str, Words]) -> Iterator[dict[str, Any]]:
+def _as_edits(item: Item, new: Mapping[str, FieldWords]) -> Iterator[dict[str, Any]]:
     """The parts that only the item's kind knows how to change, as the flags of `edit`."""
     own = {"answer": "answer", "issue": "issue", "evidence": "evidence", "steps": "step"}
     if flags := {flag: new[part] for part, flag in own.items() if part in new}:

@@ -14,7 +14,7 @@ from firsthand.construct.clip_checks import check_fault, check_step, whole_foota
 from firsthand.construct.clip_notes import notes_of_clips
 from firsthand.construct.dialogue_lines import turns, with_dialogue
 from firsthand.construct.drafter import Drafter, Step, together
-from firsthand.construct.item_words import WordField, Words, rewritten, word_fields, words_of
+from firsthand.construct.item_words import FieldWords, WordField, rewritten, word_fields, words_of
 from firsthand.construct.meaning_checks import MeaningCheck
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.registry import make_recipe
@@ -145,7 +145,7 @@ class _Redraft:
         return list(dict.fromkeys(rule for check in checks for rule in check.rules.values()))
 
     def _accept(self, reply: BaseModel) -> list[Item] | Fault:
-        new: dict[str, Words] = {}
+        new: dict[str, FieldWords] = {}
         for name, value in reply.model_dump().items():
             if isinstance(words := _tidied(self._fields[name], value), Fault):
                 return words
@@ -223,7 +223,7 @@ class _Redraft:
 
     def _follower(self, item: Item, written: Sequence[Item]) -> Item:
         """A withdrawn sibling, with the new version of each field that it shares."""
-        own, new = words_of(item), dict[str, Words]()
+        own, new = words_of(item), dict[str, FieldWords]()
         for before, after in zip(self._items, written, strict=True):
             earlier, later = words_of(before), words_of(after)
             new |= {part: later[part] for part in later if earlier[part] == own.get(part)}
@@ -231,9 +231,9 @@ class _Redraft:
         return item if isinstance(followed, Fault) else followed
 
 
-def _tidied(field: WordField, value: Any) -> Words | Fault:
+def _tidied(field: WordField, value: Any) -> FieldWords | Fault:
     """Words that are as they were are left alone, so that they fail no check now."""
-    words: Words = value.strip() if isinstance(value, str) else tuple(map(str.strip, value))
+    words: FieldWords = value.strip() if isinstance(value, str) else tuple(map(str.strip, value))
     if words == field.words:
         return words
     if not words or not all(words):
@@ -244,7 +244,7 @@ def _tidied(field: WordField, value: Any) -> Words | Fault:
     return tuple(alike_in_form(words)) if field.part == "options" else words
 
 
-def _merged(fields: Mapping[str, WordField], new: Mapping[str, Words]) -> Fault | None:
+def _merged(fields: Mapping[str, WordField], new: Mapping[str, FieldWords]) -> Fault | None:
     if len({(field.part, new[name]) for name, field in fields.items()}) < len(fields):
         return Fault("repeated-line", "fields that differed must still differ")
     return None
