@@ -68,7 +68,7 @@ def clusters_of(pairs: Sequence[DraftPair]) -> list[int]:
 
 
 def _drafts(items: Sequence[Item]) -> list[Draft]:
-    """Siblings are put in the order of their clips and answers, so that both sides show them alike."""
+    """Siblings are ordered by clip and answer, so that both sides show them alike."""
     groups = defaultdict(list)
     for item in sorted(items, key=lambda item: (video_of(item), item.clip.start, item.answer)):
         groups[set_key(item) or item.id].append(item)
