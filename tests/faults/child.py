@@ -119,6 +119,7 @@ def command(
     os.environ.update(env)
     if not atomic:  # to show that the harness notices
         Database.transaction = lambda self: nullcontext()
+        Database.tentative = lambda self: nullcontext(lambda: None)
     if file_size is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, resource.RLIM_INFINITY))
     point = watch(Path(f"{out}.points"), at, how, surely)

@@ -26,6 +26,9 @@ def test_a_kill_loses_no_acknowledged_action_and_the_tab_carries_on(processes, t
     for seed in range(6):
         kills.disturb(seed)
     assert kills.landed["store"]
+    with pytest.raises(AssertionError, match="lost or half done"):
+        for seed in range(20):
+            kills.disturb(seed, atomic=False)
 
 
 @pytest.mark.long
