@@ -110,6 +110,7 @@ def test_keys_typed_without_waiting_all_take_effect(workspace):
         for part, count in {"figure": 2, ".dialogue": 2, ".sibling": 4, "h3": 1}.items():
             expect(in_focus(page).locator(part)).to_have_count(count)
         page.keyboard.type("kd1e, dear?\nkdtoo dark\nkud6")
+        progress_is(page, kept=5, dropped=3, unreviewed=0)
         expect(page.locator("#end")).to_contain_text("annotate push --reviewed")
     assert workspace.items.withdrawn() == {"a": "wrong answer", "c": "too dark", "d": "duplicate"}
     assert workspace.items.find("b").question == "What did I fill?, dear?"
@@ -255,6 +256,7 @@ def test_keys_go_by_place_on_other_layouts_and_not_while_typing(workspace):
         body.dispatch_event("keydown", {"key": "т", "code": "KeyN"})
         body.dispatch_event("keydown", {"key": "ن", "code": "KeyK"})
         page.keyboard.type("/kd\n")
+        expect(page).to_have_url(re.compile("#q=kd$"))
         expect(page.locator("#place")).to_have_text("Row 1 of 1")
         page.reload()
         expect(page.get_by_label("Search")).to_have_value("kd")
