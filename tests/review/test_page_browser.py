@@ -255,6 +255,7 @@ def test_keys_go_by_place_on_other_layouts_and_not_while_typing(workspace):
         body.dispatch_event("keydown", {"key": "k", "code": "KeyK", "isComposing": True})
         body.dispatch_event("keydown", {"key": "т", "code": "KeyN"})
         body.dispatch_event("keydown", {"key": "ن", "code": "KeyK"})
+        progress_is(page, kept=1, dropped=0, unreviewed=2)  # so that no key below has to wait
         page.keyboard.type("/kd\n")
         expect(page).to_have_url(re.compile("#q=kd$"))
         expect(page.locator("#place")).to_have_text("Row 1 of 1")

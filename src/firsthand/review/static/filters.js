@@ -56,8 +56,8 @@ export function watchFilters(apply) {
   };
   // A menu that kept the focus after a click would take the next letter as a choice.
   let byPointer = false;
-  form.onpointerdown = () => (byPointer = true);
-  form.onkeydown = () => (byPointer = false);
+  form.addEventListener("pointerdown", () => (byPointer = true));
+  form.addEventListener("keydown", () => (byPointer = false));
   form.onchange = ({ target }) => byPointer && target.name !== "q" && byId("stage").focus();
   form.onsubmit = (event) => {
     event.preventDefault();
