@@ -24,7 +24,7 @@ export function openDialog(title, body, { verb, save, commands = [], wide = fals
   dialog.refuse = (refusal) => {
     fill(trouble, ...explained(refusal));
     warn(Boolean(refusal.details.consequences));
-    say("Not saved.", { failed: true });
+    say("");
   };
   // A warning is about what was typed when it was given.
   form.oninput = () => {

@@ -33,7 +33,8 @@ export async function holdingKeys(work) {
     busy -= 1;
     if (!succeeded && waiting.length) {
       waiting = [];
-      byId("status").append(" The keys that you pressed meanwhile were ignored.");
+      const notice = topDialog()?.querySelector(".trouble") ?? byId("status");
+      notice.append(" The keys that you pressed meanwhile were ignored.");
     }
     while (!busy && waiting.length) replay(waiting.shift());
     if (!busy) document.body.ariaBusy = null;
