@@ -107,3 +107,10 @@ def test_a_prompt_of_ones_own_is_sandboxed_and_checked_in_every_branch(overrides
     (overrides / "tool.jinja").write_text(text)
     with pytest.raises(FirsthandError, match=message):
         Prompts(overrides, ["tool"]).check("tool", line="Hi.")
+
+
+def test_what_follows_an_included_prompt_starts_a_line(tmp_path):
+    (tmp_path / "history.jinja").write_text('{% include "clip_notes.jinja" %}\nAngle: tea')
+    values = {"clips": [], "question": "Which?", "options": ["a jug", "a vase"]}
+    text = Prompts(tmp_path).render("history", **values).messages[-1].text
+    assert text.splitlines()[-2:] == ["Options: a jug | a vase", "Angle: tea"]

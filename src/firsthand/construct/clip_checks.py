@@ -93,7 +93,9 @@ def check_step(
     if not (checks_clips(drafter) and (footage := clip_footage(drafter, item))):
         return None
     ahead = ahead or drafter.settings.looks_ahead(item.task)
-    values = {"said": [turn.text for turn in item.dialogue], "ahead": ahead}
+    alone = len({turn.speaker for turn in item.dialogue}) == 1
+    said = [("The wearer" if alone else turn.speaker, turn.text) for turn in item.dialogue]
+    values = {"said": said, "ahead": ahead}
     return _check("clip_check", ClipCheck, item, values, footage)
 
 
