@@ -4,8 +4,9 @@ probes. docs/extending.md shows each in use.
 A name is imported when it is first used, so a kind's rules do not load NumPy or an SDK.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from firsthand.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from firsthand.annotate.form import BaselineForm as BaselineForm
@@ -162,8 +163,4 @@ _HOMES = {
 
 if not TYPE_CHECKING:
     __all__ = sorted(_HOMES)
-
-    def __getattr__(name):
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"firsthand.{_HOMES[name]}"), name)
+    __getattr__ = lazy_exports("firsthand", **_HOMES)

@@ -5,7 +5,7 @@ that a recipe gives its origin is linked to its prompts with no more ado.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
@@ -84,7 +84,7 @@ class CallLog:
 
     def of_step(self, prompt: str, subject: str) -> list[str]:
         """The calls of a step so far, or if it made none, all those about its subject."""
-        steps = self._of_steps.get(subject, {})
+        steps: Mapping[str, list[str]] = self._of_steps.get(subject, {})
         return steps.get(prompt) or [key for calls in steps.values() for key in calls]
 
     def of_item(self, item: Item) -> list[str]:

@@ -1,6 +1,6 @@
 """Notes how a run begins, so that `rescue` can run it again from the cache."""
 
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 
 from pydantic_core import to_jsonable_python
 
@@ -18,7 +18,7 @@ _LASTING_NOTES = WITHDRAWN_ITEMS, WITHDRAWN, FROM_ROOT, "workspace"
 
 def run_start(run: RecipeRun, recipe: Recipe) -> RunStart:
     """Describe a run that is about to begin."""
-    declared = fields(recipe) if is_dataclass(recipe) else ()
+    declared: tuple[Field[object], ...] = fields(recipe) if is_dataclass(recipe) else ()
     options = {
         option.name: value
         for option in declared

@@ -1,7 +1,8 @@
 """A release's data card and Croissant file, and a workspace's HTML report and paper tables."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
+
+from firsthand.lazy import lazy_exports
 
 # These load SciPy and the audit, for which `review` has no time, so they are imported on first use.
 _LAZY = {
@@ -14,11 +15,7 @@ if TYPE_CHECKING:
     from firsthand.data_cards.paper import PaperFiles, write_paper
     from firsthand.data_cards.workspace_report import Reported, report
 else:
-
-    def __getattr__(name):
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    __getattr__ = lazy_exports(__name__, **_LAZY)
 
 
 __all__ = ["Edition", "PaperFiles", "Reported", "render_card", "report", "write_paper"]

@@ -1,8 +1,8 @@
 """The builder's look at drafts, before people spend time on them."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from firsthand.lazy import lazy_exports
 from firsthand.review.actions import (
     consequences,
     drop,
@@ -27,15 +27,24 @@ from firsthand.review.trial_results import TrialComparison, compare_trials
 from firsthand.sources.selection_edits import editable_values
 from firsthand.workspace import BuilderAction, ItemChanged
 
+# These load Flask or the recipes' machinery, so they are imported on first use.
+_LAZY = {
+    "ReviewServer": "server",
+    **dict.fromkeys(
+        ["dropped_drafts", "prompts_of", "prompts_of_drop", "redraft_with_note", "rescue"], "drafts"
+    ),
+}
 if TYPE_CHECKING:
+    from firsthand.review.drafts import (
+        dropped_drafts,
+        prompts_of,
+        prompts_of_drop,
+        redraft_with_note,
+        rescue,
+    )
     from firsthand.review.server import ReviewServer
 else:
-
-    def __getattr__(name):
-        """The server is imported on first use, so that commands do not wait for Flask."""
-        if name != "ReviewServer":
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return import_module(f"{__name__}.server").ReviewServer
+    __getattr__ = lazy_exports(__name__, **_LAZY)
 
 
 __all__ = [
@@ -50,14 +59,19 @@ __all__ = [
     "compare_trials",
     "consequences",
     "drop",
+    "dropped_drafts",
     "edit",
     "editable_values",
     "end_picking",
     "keep",
     "next_pair",
     "pick_draft",
+    "prompts_of",
+    "prompts_of_drop",
     "recent_actions",
     "redraft",
+    "redraft_with_note",
+    "rescue",
     "review_states",
     "stamps",
     "undo",

@@ -1,8 +1,8 @@
 """Verdicts, agreement and annotator quality, from the stored votes."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from firsthand.lazy import lazy_exports
 from firsthand.verify.first_votes import first_round
 from firsthand.verify.item_history import Story, show
 from firsthand.verify.item_verdicts import Judged, current_items, judge
@@ -32,11 +32,7 @@ if TYPE_CHECKING:
         verify,
     )
 else:
-
-    def __getattr__(name):
-        if name not in _LAZY:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+    __getattr__ = lazy_exports(__name__, **_LAZY)
 
 
 __all__ = [

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from firsthand.recipes import lazy_exports
+from firsthand.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from firsthand.recipes.questions.recipe import Questions
