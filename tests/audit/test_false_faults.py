@@ -73,6 +73,16 @@ def test_a_faulty_item_has_one(codes, fields, code):
     assert codes(fields) == [code]
 
 
+@pytest.mark.parametrize(("task", "expected"), [("rule", []), ("need", ["answer-given-away"])])
+def test_a_rule_may_name_an_option_for_each_case(codes, task, expected):
+    rule = "If you have the jar, label the lid. If you have the other one, give it a rub."
+    asked = asking("What should I do?", "Label the lid", "Wipe the tray", "Oil the tray")
+    asked |= {"scenario": "multimodal_grounded", "set": "s", "task": task}
+    asked |= {"dialogue": ["Ann: Any jobs?", f"Bo: {rule}", "Ann: Will do.", "Bo: Lovely."]}
+    sibling = asked | {"answer": "B", "start": 5, "end": 9}
+    assert codes(asked, sibling) == expected
+
+
 def test_a_dialogue_names_a_number_only_with_its_sign():
     said = ["It shows 5.", "It shows -5.", "It shows 5.5."]
     assert [mentions(text, "5", ["-5"]) for text in said] == [True, False, False]

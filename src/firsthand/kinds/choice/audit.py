@@ -16,6 +16,7 @@ from firsthand.kinds.choice.option_features import OptionFeatures
 from firsthand.kinds.choice.probes import giveaways, scores_held_out
 from firsthand.kinds.choice.prune import prune_choices
 from firsthand.kinds.choice.repair import DistractorRepair
+from firsthand.kinds.choice.rules import offers_two_cases
 from firsthand.schemas import Estimate, Fault, Item, balance_positions, scenarios
 from firsthand.schemas.blind_ceiling import matched_classes
 from firsthand.schemas.item_rules import names_option
@@ -126,7 +127,8 @@ def _where_answer_is_named(item: Item) -> str | None:
     rivals = [option for option in item.options if option.id not in (item.answer, item.lure)]
     if item.scenario == scenarios.TEXT_GROUNDED:  # all but its last line, which is the evidence
         said = "\n".join(turn.text for turn in item.dialogue[:-1])
-    if said and names_option(said, item, item.answer):
+    # Its other case may name no option in full: "if it is the board, dry it".
+    if said and not offers_two_cases(item) and names_option(said, item, item.answer):
         return None if any(names_option(said, item, o.id) for o in rivals) else "dialogue"
     if not repeats(item.question, answer) or _AFTER_ANOTHERS_ACT.search(item.question):
         return None

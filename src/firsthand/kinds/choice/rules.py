@@ -53,7 +53,7 @@ class ChoiceRules(KindRules):
 
 def _dialogue_faults(item: Item) -> Iterator[Fault]:
     said = "\n".join(turn.text for turn in item.dialogue)
-    if item.scenario == scenarios.MULTIMODAL and _offers_two_cases(item):
+    if offers_two_cases(item):
         said = ""
     # In a text-grounded item the last line is the evidence, so "thank you" may mean Thank.
     history = "\n".join(turn.text for turn in item.dialogue[:-1])
@@ -80,8 +80,10 @@ def _dialogue_faults(item: Item) -> Iterator[Fault]:
             yield Fault("wrong-length", "the last line needs a history before it")
 
 
-def _offers_two_cases(item: Item) -> bool:
+def offers_two_cases(item: Item) -> bool:
     """Such a dialogue names an option for each case on purpose, and the video decides."""
+    if item.scenario != scenarios.MULTIMODAL:
+        return False
     if item.set:
         return item.task == "rule"
     need = str(item.extra.get("constraint", ""))
