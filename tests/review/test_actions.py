@@ -392,3 +392,30 @@ def test_a_release_refuses_an_item_that_changes_while_it_runs(workspace, footage
         release(verified(workspace, footage, ["a1", "b1"]), "1", meanwhile)
     assert not (workspace.releases / "1").exists()
     assert not workspace.db.events(kind="released")
+
+
+def test_the_keep_command_leaves_a_withdrawn_item_out(drafts, cli):
+    withdraw(drafts, ["i1"], reason="a face is in view")
+    assert "Still withdrawn" in cli(drafts, "keep", "i1").out
+    assert drafts.items.withdrawn() == {"i1": "a face is in view"}
+
+
+def test_a_redraft_warns_of_votes_on_a_sibling_that_shares_only_its_question(drafts):
+    own = drafts.items.find("m3x")
+    drafts.items.put(own.model_copy(update={"dialogue": drafts.items.find("i1").dialogue}))
+    assert review.consequences(drafts, "redraft-with-note", ["m3x"]).votes_voided == 6
+
+
+def test_a_redraft_of_a_selection_says_how_many_calls_it_takes(drafts):
+    drafts.set("construct", "tries", value=3)
+    told = review.consequences(drafts, "redraft-with-note", [*SET, "m4x", "i1"])
+    assert "3 redrafts: 3 to 9 calls" in told.warnings[-1]
+
+
+def test_bringing_back_a_sibling_beside_its_top_up_breaks_the_set(drafts):
+    review.drop(drafts, ["m2x"])
+    assert not review.undo(drafts, dry_run=True).warnings
+    drafts.items.put(drafts.items.find("m2x").model_copy(update={"id": "top-up"}))
+    assert review.undo(drafts, dry_run=True).broken_sets == ["s0"]
+    with pytest.raises(NeedsConfirmation, match="same answer"):
+        review.keep(drafts, ["m2x"], confirmed=False)

@@ -10,7 +10,7 @@ import pytest
 from pins import model, recipes
 from pins.lab import lab_in
 from support.narration import narrate
-from support.records import row, write_rows
+from support.records import cast, row, write_rows
 from support.service import Outcome
 
 from firsthand import review
@@ -138,6 +138,12 @@ def test_a_redraft_that_fails_a_check_changes_nothing(drafted, service, change, 
     result = drafts.redraft_with_note(drafted, "q.contradictory", NOTE)
     assert (result.changed, drafted.items.all()) == ([], before)
     assert reason in result.message
+
+
+def test_a_redraft_says_how_many_votes_it_voided(drafted, service):
+    cast(drafted, drafted.items.find("q.contradictory"))
+    service.default = redrafting(lambda _: {"dialogue": NEW_CLAIM[::-1]})
+    assert "voids 3 votes" in drafts.redraft_with_note(drafted, "q.contradictory", NOTE).message
 
 
 def test_a_redraft_keeps_to_the_budget_and_to_local_only(drafted, service):

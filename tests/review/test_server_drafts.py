@@ -1,15 +1,18 @@
 """Prompts, redrafts and rescues over HTTP, with a scripted model."""
 
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+import httpx
 import pytest
 from support.records import cast, row, write_rows
-from support.reviewing import reviewing
+from support.reviewing import Tab, reviewing
 from support.service import Outcome
 
 from firsthand.construct import construct
+from firsthand.review import ReviewServer
 from firsthand.sources import add
 
 pytestmark = pytest.mark.long
@@ -72,3 +75,38 @@ def test_dropped_drafts_are_paged_and_rescued(drafted, service):
         done = tab.post("api/rescue", json={"key": keys[0]}).raise_for_status().json()
         assert tab.ids(scenario="contradictory") == [[done["rows"][0]["key"]]]
         assert tab.post("api/rescue", json={"key": "none"}).status_code == 400
+
+
+def test_a_selection_is_confirmed_and_bounded_before_any_call(drafted, service, footage):
+    ids = [f"r{number}" for number in range(51)]
+    add(drafted, [write_rows(footage / "r.jsonl", [row(id_, question=f"{id_}?") for id_ in ids])])
+    with reviewing(drafted) as tab:
+        (told,) = tab.act("redraft", "q0", "q1", note=NOTE).json()["consequences"]
+        assert "2 redrafts: 2 calls" in told
+        assert "up to 50" in tab.act("redraft", *ids, note=NOTE, confirm=True).json()["error"]
+    assert not service.calls
+
+
+def test_stopping_under_a_redraft_is_quiet_and_begins_no_other(drafted, service, caplog):
+    construct(drafted, scenarios=["contradictory"])
+    called, go_on = Event(), Event()
+
+    def answer(call):
+        called.set()
+        go_on.wait(60)
+        return Outcome()
+
+    service.default, others = answer, set(threading.enumerate())
+    with ReviewServer(drafted, port=0) as server, Tab(server.url) as tab:
+        workers = [t for t in set(threading.enumerate()) - others if "waitress" in t.name]
+        with ThreadPoolExecutor() as pool:
+            slow = pool.submit(tab.act, "redraft", FIRST, SECOND, note=NOTE, confirm=True)
+            assert called.wait(60)
+            server.close()
+            go_on.set()
+            assert isinstance(slow.exception(), httpx.TransportError)
+    for worker in workers:
+        worker.join(60)
+    subjects = drafted.db.run("SELECT DISTINCT subject FROM calls WHERE step = 'redraft'")
+    assert subjects.fetchall() == [(FIRST,)]
+    assert not caplog.records

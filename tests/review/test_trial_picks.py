@@ -116,3 +116,10 @@ def test_equal_prompts_are_seldom_told_apart_and_a_much_better_one_usually_is():
 
     assert sum(shown(0.5) is not None for _ in range(1000)) <= 50
     assert sum(shown(0.9) == "b" for _ in range(200)) >= 120
+
+
+def test_a_pick_that_is_changed_after_the_last_pair_is_not_blind(tried):
+    while pair := next_pair(tried, *NAMES).pair:
+        pick_draft(tried, *NAMES, pair.key, "tie")
+    pick_draft(tried, *NAMES, undo_pick(tried, *NAMES).pair.key, "left")
+    assert "after the result had been shown" in compare_trials(tried, *NAMES).cautions[0]

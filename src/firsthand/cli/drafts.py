@@ -93,6 +93,7 @@ def redraft_by_note(
     """A sibling that an earlier id has changed is passed over, as the note has reached it."""
     from firsthand.review import consequences
     from firsthand.review.drafts import Redrafted, redraft_with_note
+    from firsthand.review.redraft_scope import one_for_each_draft
     from firsthand.verify import out_of_date
 
     results: list[Redrafted] = []
@@ -102,16 +103,16 @@ def redraft_by_note(
             show_dry_run(consequences(workspace, "redraft-with-note", item_ids))
             return
         before = out_of_date(workspace)
-        for item in list(map(workspace.items.find, dict.fromkeys(item_ids))):
-            if item.id in changed:
+        for id_ in one_for_each_draft(workspace, item_ids):
+            if id_ in changed:
                 continue
             spent = sum(result.spent.cost for result in results)
             left = max(0.0, budget - spent) if budget and spent else budget
-            results.append(result := redraft_with_note(workspace, item.id, note, budget=left))
+            results.append(result := redraft_with_note(workspace, id_, note, budget=left))
             changed += result.changed
             (say if result.changed else warn)(result.message + _spent(result.spent))
             if result.changed:
-                show_item(workspace.items.find(item.id))
+                show_item(workspace.items.find(id_))
         stale = [own for own in out_of_date(workspace) if own not in before]
     show_out_of_date(stale)
     failed = [result.item for result in results if not result.changed]

@@ -194,10 +194,13 @@ def keep(item_ids: Ids, json: Json = False) -> None:
 
     with open_workspace() as workspace:
         ids = keep(workspace, item_ids)
+        withdrawn = list(workspace.items.withdrawn(among=item_ids))
     asked = list(dict.fromkeys(item_ids))
     say(f"Kept {plural(len(asked), 'item')}, which no machine will change: {named(asked)}.")
     if held := ids[len(asked) :]:
         say(f"Nor will it change those that are written together with them: {named(held)}.")
+    if withdrawn:
+        say(f"Still withdrawn, until you run `withdraw --undo`: {named(withdrawn)}.")
     finish({"items": ids}, command("status"))
 
 

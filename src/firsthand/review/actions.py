@@ -10,29 +10,37 @@ from typing import Any
 
 from firsthand import sources, verify
 from firsthand.review.outcomes import Aftermath, NeedsConfirmation, Outcome
+from firsthand.review.redraft_scope import calls_in_words, one_for_each_draft, redrafted_together
 from firsthand.schemas import FirsthandError
 from firsthand.sources.selection_edits import edit_selection
-from firsthand.verify.outdated_items import sharing_words
 from firsthand.workspace import BuilderAction, Workspace
 
 Seen = Mapping[str, str] | None
 """The stamps of items as the builder saw them, by their ids."""
 
 
-def keep(workspace: Workspace, item_ids: Sequence[str], *, seen: Seen = None) -> Outcome:
+def keep(
+    workspace: Workspace, item_ids: Sequence[str], *, seen: Seen = None, confirmed: bool = True
+) -> Outcome:
     """Say that items are right as they are now. One that was dropped comes back.
 
     Args:
         workspace: The workspace that holds them.
         item_ids: The items.
         seen: Stamps that items must still have. Votes that have come in since do not matter.
+        confirmed: If false, raise `NeedsConfirmation` rather than do what has `warnings`.
 
     Raises:
         ItemChanged: An item is no longer as it was seen.
     """
+
+    def change() -> None:
+        sources.withdraw(workspace, item_ids, undo=True)
+        verify.keep(workspace, item_ids)
+
     with workspace.db.transaction():
         workspace.actions.check(seen, votes_matter=False)
-        return _act(workspace, "keep", item_ids, lambda: verify.keep(workspace, item_ids))
+        return _act(workspace, "keep", item_ids, change, confirmed=confirmed)
 
 
 def drop(
@@ -157,7 +165,8 @@ def consequences(
 ) -> Outcome:
     """What an action would do: the votes voided, the siblings changed and the sets broken.
 
-    Nothing is changed, and no model is called.
+    Nothing is changed, and no model is called. For a redraft with a note it is the most that may
+    happen, as the writer may leave shared words alone.
 
     Args:
         workspace: The workspace that holds the items.
@@ -166,9 +175,13 @@ def consequences(
         arguments: As for the action's own function.
     """
     if kind == "redraft-with-note":
-        named = [workspace.items.find(id_).id for id_ in item_ids]
-        ids = list(dict.fromkeys(named + sharing_words(workspace, named)))
-        return Aftermath(workspace, workspace.items.some(ids)).if_reworded(kind, named, ids)
+        named = map(workspace.items.find, item_ids)
+        reached = {own.id: own for item in named for own in redrafted_together(workspace, item)}
+        aftermath = Aftermath(workspace, list(reached.values()))
+        outcome = aftermath.if_reworded(kind, item_ids, list(reached))
+        if (redrafts := len(one_for_each_draft(workspace, item_ids))) > 1:
+            outcome.warnings.append(calls_in_words(workspace, redrafts))
+        return outcome
     actions: dict[str, Callable[..., Outcome]] = {"edit": edit, "drop": drop, "redraft": redraft}
     if kind not in actions:
         raise FirsthandError(f"No action {kind!r}. Give edit, drop, redraft or redraft-with-note.")

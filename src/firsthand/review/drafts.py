@@ -16,9 +16,10 @@ from firsthand.construct.dropped_drafts import (
 )
 from firsthand.construct.redrafts import write_again
 from firsthand.construct.rescues import Overruled, RescuedWork, replay_with_draft
-from firsthand.schemas import FirsthandError, Item
+from firsthand.review.outcomes import Aftermath
+from firsthand.review.redraft_scope import redrafted_together
+from firsthand.schemas import FirsthandError
 from firsthand.schemas.item import MAX_TEXT
-from firsthand.sources.item_edits import followers
 from firsthand.workspace import Spending, Workspace, counts, write_whole
 from firsthand.workspace.calls import SentCall
 from firsthand.workspace.items import StoredDrop
@@ -107,7 +108,7 @@ def redraft_with_note(
         )
     with workspace.db.transaction():  # so that the stamps are those of these very revisions
         workspace.actions.check(seen)
-        items = _sharing_words(workspace, workspace.items.find(item_id))
+        items = redrafted_together(workspace, workspace.items.find(item_id))
         stamps = workspace.actions.stamps(item.id for item in items)
     if workspace.items.withdrawn(among=[item_id]):
         raise FirsthandError(f"{item_id} is withdrawn. Bring it back before you redraft it.")
@@ -120,22 +121,17 @@ def redraft_with_note(
     changed = [after for before, after in pairs if after.content() != before.content()]
     ids = [item.id for item in changed]
     with workspace.actions.record("redraft-with-note", ids, seen=stamps) as action:
+        aftermath = Aftermath(workspace, items)
         for item in changed:
             workspace.edits.replace_draft(item)
             workspace.calls.link(item.id, draft.calls)
             workspace.db.log("redrafted", item.id, detail=f"by the builder's note: {note}")
+        warnings = aftermath.outcome("redraft-with-note", [item_id], ids).warnings
     message = f"{item_id} has a new draft."
     if ids[1:]:
         message += f" Its siblings have changed too: {', '.join(ids[1:])}."
+    message = " ".join([message, *warnings])
     return Redrafted(item_id, ids, message, draft.spent, action.stored and action.stored.number)
-
-
-def _sharing_words(workspace: Workspace, item: Item) -> list[Item]:
-    """The item, and then its siblings, or its twin if that still asks the same."""
-    twin = workspace.items.get(item.twin) if item.twin and not item.set else None
-    if twin and (twin.question, set(twin.options)) == (item.question, set(item.options)):
-        return [item, twin]
-    return [item, *followers(workspace, item)]
 
 
 def rescue(

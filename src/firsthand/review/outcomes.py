@@ -20,7 +20,7 @@ class Outcome:
         siblings: Those of them that were not named, and get a new revision.
         votes_voided: How many votes no longer count. They stay stored.
         broken_sets: The matched sets that no longer prove that a blind reader is at chance.
-        warnings: The voided votes and broken sets, in sentences.
+        warnings: The voided votes, broken sets and the calls of several redrafts, in sentences.
         seen: The present stamps of the items that were named or changed.
         states: Their present review states.
         action: Its number, for `undo`. None if nothing was stored, and for an undo.
@@ -130,6 +130,12 @@ def _harm(before: Sequence[Item], after: Sequence[Item]) -> str | None:
         if len(together) < len(after):
             return "its items no longer share their words"
         return "two of its items have the same answer"
+    if _repeated_answers(together) > _repeated_answers(before):
+        return "two of its items have the same answer"  # a sibling is back beside its top-up
     if len(together[0].options) > len(before[0].options):
         return "its new option is right in none of its items"
     return None
+
+
+def _repeated_answers(items: Sequence[Item]) -> int:
+    return len(items) - len({item.answer for item in items})

@@ -62,9 +62,8 @@ class ReviewServer:
             self.url = _url(self.port, token)
 
             index = ItemIndex(own)
-            reading = threading.Thread(target=index.briefs, daemon=True)
-            reading.start()
-            stack.callback(reading.join)
+            stack.callback(index.close)
+            threading.Thread(target=index.read_ahead, daemon=True).start()
             # Flask and the video libraries take as long to import as a large store takes to read.
             from firsthand.review.server_app import MOST_BODY_BYTES, create_app
             from firsthand.review.server_clips import ClipCutter
@@ -89,18 +88,28 @@ class ReviewServer:
             channel_request_lookahead=1,  # to notice a player that has gone
             ident="firsthand",
         )
-        self._thread = threading.Thread(target=self._server.run, daemon=True)
-        self._thread.start()
+        # Not `Thread.join`: after Ctrl-C in that, Python takes a running thread to have ended.
+        self._stopping, self._stopped = threading.Event(), threading.Event()
+        threading.Thread(target=self._loop, daemon=True).start()
+
+    def _loop(self) -> None:
+        try:
+            while not self._stopping.is_set():
+                wasyncore.loop(timeout=0.1, map=self._channels, count=1)
+            wasyncore.close_all(self._channels)
+        finally:
+            self._stopped.set()
 
     def _stop(self) -> None:
+        """The listener may be closed only once the loop has let go of it."""
         self._server.task_dispatcher.shutdown(timeout=2)
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._channels))
-        self._thread.join(2)
+        self._stopping.set()
+        self._stopped.wait()
 
     def wait(self) -> None:
         """Block until Ctrl-C, or until another thread closes the server."""
-        while self._thread.is_alive():
-            self._thread.join(0.5)
+        while not self._stopped.wait(0.5):  # on Windows, one long wait is deaf to Ctrl-C
+            pass
 
     def close(self) -> None:
         self._cleanup.close()

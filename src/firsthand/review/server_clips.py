@@ -4,14 +4,14 @@ import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from flask import Blueprint, Response, abort, current_app, jsonify, request, send_file
+from flask import Blueprint, Response, abort, current_app, jsonify, send_file
 from pydantic import BaseModel, Field, FiniteFloat
 
 from firsthand.data_cards.embedded_clips import ABSENCES
 from firsthand.media import CLIPS
 from firsthand.media.encoder import sweep
 from firsthand.media.item_clips import shown_clip, shown_name
-from firsthand.review.server_requests import posted, queried, workspace
+from firsthand.review.server_requests import abandoned, posted, queried, workspace
 from firsthand.schemas import Clip, FirsthandError
 from firsthand.sources.video_lookup import spans_of
 from firsthand.workspace import Workspace
@@ -117,8 +117,7 @@ def send_clip(clip: Clip) -> Response:
     Args:
         clip: Any clip. It is cut first if need be.
     """
-    given_up = request.environ.get("waitress.client_disconnected", lambda: False)
-    found = why_no_clip(workspace(), clip) or _cutter().wait_for(clip, given_up)
+    found = why_no_clip(workspace(), clip) or _cutter().wait_for(clip, abandoned)
     if isinstance(found, str):
         abort(404, f"No clip: {CLIP_ABSENCES[found]}.")
     return send_file(found, "video/mp4", etag=found.stem)

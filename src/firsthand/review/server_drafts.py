@@ -10,12 +10,14 @@ from pydantic import BaseModel, Field
 
 from firsthand.review.actions import consequences
 from firsthand.review.outcomes import NeedsConfirmation
-from firsthand.review.server_requests import posted, queried, workspace
+from firsthand.review.redraft_scope import one_for_each_draft
+from firsthand.review.server_requests import abandoned, posted, queried, workspace
 from firsthand.review.server_routes import ActionBody, BoundedText, SelectionBody, with_rows
 from firsthand.schemas import FirsthandError
-from firsthand.verify.outdated_items import sharing_words
 
 blueprint = Blueprint("drafts", __name__, url_prefix="/api")
+
+_MOST_REDRAFTS = 50  # the page has no budget
 
 
 class _PromptsQuery(BaseModel):
@@ -80,30 +82,35 @@ def rescue() -> Response:
 @blueprint.post("/redraft")
 def redraft() -> Response:
     """Each item, with the siblings that share its words, is an action of its own. So what has been
-    paid for stands, even if a later item fails."""
+    paid for stands, even if a later item fails. None is begun for a tab that has gone."""
     from firsthand.review.drafts import redraft_with_note
 
     body, opened = posted(_RedraftBody), workspace()
     opened.actions.check(body.stamps)
+    firsts = one_for_each_draft(opened, body.stamps)
+    if len(firsts) > _MOST_REDRAFTS:
+        raise FirsthandError(
+            f"That is {len(firsts):,} redrafts. Select up to {_MOST_REDRAFTS}, or run "
+            "`firsthand redraft ID... --note TEXT --budget DOLLARS`."
+        )
     outcome = consequences(opened, "redraft-with-note", list(body.stamps))
     if outcome.warnings and not body.confirm:
         raise NeedsConfirmation(outcome)
     if body.check:
         return jsonify({})
 
-    results, refusals, tried = [], [], set[str]()
-    for id_, stamp in body.stamps.items():
-        if id_ in tried:
+    results, refusals, changed = [], [], list[str]()
+    for id_ in firsts:
+        if id_ in changed or abandoned():
             continue
         try:
-            results.append(redraft_with_note(opened, id_, body.note, seen={id_: stamp}))
+            results.append(redraft_with_note(opened, id_, body.note, seen={id_: body.stamps[id_]}))
         except FirsthandError as error:
-            if not any(done.changed for done in results):
+            if not changed:
                 raise
             refusals.append(f"Stopped at {id_}: {error}")
             break
-        tried.update(results[-1].changed, sharing_words(opened, [id_]))
-    changed = [id_ for done in results for id_ in done.changed]
+        changed += results[-1].changed
     numbers = [done.action for done in results if done.action]
     return with_rows(
         [*body.stamps, *changed],

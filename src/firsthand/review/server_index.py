@@ -5,10 +5,11 @@ import secrets
 import threading
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
-from firsthand.schemas import Verdict
+from firsthand.schemas import FirsthandError, Verdict
 from firsthand.verify import judge
 from firsthand.verify.item_verdicts import kinds_left_out
 from firsthand.workspace import Workspace
@@ -75,10 +76,22 @@ class ItemIndex:
         self._read_at = self._read_whole_at = ""
         self._turns: dict[str, threading.Lock] = {}
         self._results: dict[str, tuple[object, Any]] = {}
+        self._closed = False
+
+    def close(self) -> None:
+        """Wait for any reading and refuse more, as a slow request may outlast the connection."""
+        with self._lock:
+            self._closed = True
+
+    def read_ahead(self) -> None:
+        with suppress(FirsthandError):  # the server has stopped already, or a request will say it
+            self.briefs()
 
     def version(self) -> str:
         """Changes whenever anyone writes to the store."""
         with self._lock:
+            if self._closed:
+                raise FirsthandError("The server has stopped.")
             return f"{self._run}-{self._db.value('PRAGMA data_version')}"
 
     def briefs(self, *, thorough: bool = False) -> list[ItemBrief]:

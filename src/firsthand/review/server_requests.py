@@ -26,6 +26,11 @@ def close_workspace(_error: BaseException | None) -> None:
         opened.close()
 
 
+def abandoned() -> bool:
+    """Whether the request's tab has closed, or the server has stopped."""
+    return bool(request.environ.get("waitress.client_disconnected", bool)())
+
+
 def posted(model: type[Input]) -> Input:
     """The request's JSON body.
 

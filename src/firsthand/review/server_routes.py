@@ -139,8 +139,9 @@ def counts() -> Response:
 
 @blueprint.post("/keep")
 def keep() -> Response:
-    seen = posted(SelectionBody).stamps
-    return _done(actions.keep(workspace(), list(seen), seen=seen))
+    body = posted(SelectionBody)
+    ids, seen = list(body.stamps), body.stamps
+    return _done(actions.keep(workspace(), ids, seen=seen, confirmed=body.confirm))
 
 
 @blueprint.post("/drop")

@@ -49,7 +49,7 @@ class PickLog:
 
     Attributes:
         picks: By the key of each pair that has one, oldest first.
-        reopened: Whether a pick was made after an end, and so perhaps after the result was seen.
+        reopened: Whether a pick was made after an end or the last pair, when the result is shown.
     """
 
     def __init__(self, workspace: Workspace, first: str, second: str) -> None:
@@ -71,6 +71,7 @@ class PickLog:
             elif said["pair"] in keys:
                 self.picks[said["pair"]] = said["pick"]
                 self.reopened |= was_ended
+                was_ended |= len(self.picks) == len(keys)
 
     def _check_comparable(self) -> None:
         first, second = self.trials

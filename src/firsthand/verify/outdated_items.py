@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from firsthand.schemas import FirsthandError, Item
 from firsthand.schemas.scenarios import OFF_TOPIC, ON_TOPIC, TEXT_GROUNDED
-from firsthand.sources import withdraw
 from firsthand.workspace import Workspace
 from firsthand.workspace.edits import StaleMark, same_clip
 
@@ -84,7 +83,7 @@ def keep(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:
     """Say that items are right as they are. They are no longer out of date, and no machine will
     change them. Returns their ids, with those of the out-of-date items that they hold.
 
-    The named items are then reviewed as kept, and any that was withdrawn is restored.
+    The named items are then reviewed as kept. One that is withdrawn stays so.
 
     Args:
         workspace: The workspace that holds them.
@@ -102,7 +101,6 @@ def keep(workspace: Workspace, item_ids: Sequence[str]) -> list[str]:
         ]
         ids = list(dict.fromkeys(named + held + sharing_words(workspace, named)))
         workspace.actions.include(ids)
-        withdraw(workspace, named, undo=True)
         sources = {item.id: now.content() for item, _, now in _with_revised_source(workspace, ids)}
         kept, marks = edits.kept(ids), edits.marks(ids)
         for item in workspace.items.some(ids):
