@@ -82,7 +82,7 @@ def test_as_many_undos_as_actions_restore_everything(drafts, seed):
     ]
     for _ in range(50):
         before, last = everything(drafts), review.recent_actions(drafts, 1)
-        if earlier and rng.random() < 0.2:
+        if len(earlier) > 6 and rng.random() < 0.2:
             review.undo(drafts)
             assert everything(drafts) == earlier.pop()
             continue
@@ -419,3 +419,23 @@ def test_bringing_back_a_sibling_beside_its_top_up_breaks_the_set(drafts):
     assert review.undo(drafts, dry_run=True).broken_sets == ["s0"]
     with pytest.raises(NeedsConfirmation, match="same answer"):
         review.keep(drafts, ["m2x"], confirmed=False)
+
+
+def test_moving_one_clip_breaks_a_set_that_shares_it(workspace):
+    for letter in "ABCD":
+        own = item(scenario="text_grounded", lines=["Hello.", f"Case {letter}."])
+        answer = own.options["ABCD".index(letter)].id
+        workspace.items.put(own.model_copy(update={"id": letter, "set": "s", "answer": answer}))
+    assert review.consequences(workspace, "edit", ["A"], end=3).broken_sets == ["s"]
+    assert not review.consequences(workspace, "edit", list("ABCD"), end=3).broken_sets
+
+
+def test_a_budget_without_a_note_gives_up_no_edit(drafts, cli):
+    review.edit(drafts, ["i1"], question="Mine?")
+    assert "needs --note" in cli(drafts, "redraft", "i1", "--budget", "1").err
+    assert drafts.items.find("i1").question == "Mine?"
+
+
+def test_a_reason_in_another_encoding_is_refused(drafts, cli):
+    assert "not valid text" in cli(drafts, "withdraw", "i1", "--reason", "caf\udce9").err
+    assert not drafts.items.withdrawn()

@@ -157,6 +157,8 @@ def _explained(error: Exception) -> str | None:
         return f"{place}{error.strerror}. Check the path, its permissions and the free space."
     if type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError):
         return f"the store in {options.folder}: {error}. Check its permissions and the free space."
+    if isinstance(error, UnicodeEncodeError) and error.object in options.arguments:
+        return f"{error.object!a} is not valid text. Set your terminal to UTF-8."
     return None
 
 

@@ -216,11 +216,14 @@ def redraft(
 ) -> None:
     """Have items written again by a note, or go back to their last drafts."""
     from firsthand.review import redraft
+    from firsthand.schemas import FirsthandError
     from firsthand.verify import out_of_date
 
     if note is not None:
         drafts.redraft_by_note(item_ids, note, budget, dry_run)
         return
+    if budget is not None:
+        raise FirsthandError("--budget needs --note. Without one, no model is called.")
     with open_workspace() as workspace:
         outcome = redraft(workspace, item_ids, dry_run=dry_run)
         if dry_run:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from firsthand.schemas import FirsthandError, Item, sets_of
+from firsthand.schemas.blind_ceiling import blind_readers, ceiling
 from firsthand.workspace import BuilderAction, Workspace, counts
 from firsthand.workspace.edits import DROPPED
 
@@ -134,6 +135,8 @@ def _harm(before: Sequence[Item], after: Sequence[Item]) -> str | None:
         return "two of its items have the same answer"  # a sibling is back beside its top-up
     if len(together[0].options) > len(before[0].options):
         return "its new option is right in none of its items"
+    if any(ceiling(together, shown) > ceiling(before, shown) for shown in blind_readers(before[0])):
+        return "its items no longer share their clips or dialogues as they did"
     return None
 
 
