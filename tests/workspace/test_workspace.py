@@ -100,3 +100,17 @@ def test_one_process_at_a_time_does_a_job(workspace):
         other.exclusive("construct"),
     ):
         pass
+
+
+def test_put_new_stores_what_put_would_and_replaces_nothing(workspace):
+    store = workspace.items
+    store.put(item("old"))
+    new = [item("a"), item("b").model_copy(update={"revision": 4})]
+    again = [item("old", question="Changed?"), item("a", question="Changed?")]
+    assert store.put_new([*new, *again]) == new
+    assert store.all() == [item("old"), item("a"), item("b")]
+    assert store.revisions("b") == [item("b")]
+    assert store.put(item("b")) == "unchanged"
+    with pytest.raises(FirsthandError, match=r"d: .*two options"):
+        store.put_new([item("c"), item("d").model_copy(update={"options": ()})])
+    assert store.ids() == ["old", "a", "b"]

@@ -52,6 +52,11 @@ class MalformedRow(NamedTuple):
     file: str
 
 
+def _refuse_malformed(item: Item) -> None:
+    if fault := next(form_faults(item), None):
+        raise FirsthandError(f"{item.id}: {fault}")
+
+
 class ItemStore:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -171,8 +176,7 @@ class ItemStore:
 
         This is for people's changes. A machine's go through `EditStore.put_draft`.
         """
-        if fault := next(form_faults(item), None):
-            raise FirsthandError(f"{item.id}: {fault}")
+        _refuse_malformed(item)
         with self._db.transaction():
             current = self.get(item.id)
             revised = current is None or current.content() != item.content()
@@ -181,12 +185,36 @@ class ItemStore:
             if item == current:
                 return "unchanged"
             body = item.model_dump_json()
-            for kind, package in outside_packages([item.kind]).items():
-                self._db.note(_PACKAGES, kind, package)
+            self._note_packages([item.kind])
             if revised:
                 self._db.run("INSERT INTO revisions VALUES (?, ?, ?)", item.id, item.revision, body)
             self._make_present(item, body)
         return "updated" if current else "added"
+
+    def put_new(self, items: Sequence[Item]) -> list[Item]:
+        """Store, all or none, the items whose ids are not taken, and return those.
+
+        It is `put` for many items, and faster. It replaces nothing, so a machine may use it.
+        """
+        stored = []
+        with self._db.transaction():
+            taken = {id_ for id_, _ in self.column("revision", (item.id for item in items))}
+            for item in items:
+                if item.id in taken:
+                    continue
+                _refuse_malformed(item)
+                first = item if item.revision == 1 else item.model_copy(update={"revision": 1})
+                body = first.model_dump_json()
+                self._db.run("INSERT INTO revisions VALUES (?, 1, ?)", item.id, body)
+                self._make_present(first, body)
+                taken.add(item.id)
+                stored.append(item)
+            self._note_packages({item.kind for item in stored})
+        return stored
+
+    def _note_packages(self, kinds: Iterable[str]) -> None:
+        for kind, package in outside_packages(kinds).items():
+            self._db.note(_PACKAGES, kind, package)
 
     def restore(self, item: Item) -> None:
         """Make a stored revision the present one again, so that its votes count again.
