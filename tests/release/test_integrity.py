@@ -1,3 +1,5 @@
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -76,3 +78,22 @@ def test_check_catches_one_changed_byte_in_any_file(workspace, footage):
     assert check(folder).ok
     manifest = files["manifest.json"]
     assert not any(seal_holds(flipped(manifest, place)) for place in range(len(manifest)))
+
+
+@pytest.mark.parametrize("place", ["answers", "logs/twin", ".twin"])
+@pytest.mark.parametrize("put", [shutil.copytree, os.symlink])
+def test_a_private_twin_inside_a_release_is_found(workspace, footage, place, put):
+    workspace.set("release", "withhold", value=["test"])
+    made = release(verified(workspace, footage, ["a1"]), "1")
+    (made.path / "logs").mkdir()
+    (made.path / "logs" / "run.json").write_text("{}")
+    assert check(made.path).ok
+    put(made.private, made.path / place)
+    assert {fault.code for fault in check(made.path).faults} == {"unlisted-file"}
+
+
+@pytest.mark.parametrize("name", ["votes.jsonl", "rulings.jsonl", "choice_test.parquet"])
+def test_a_file_that_has_grown_is_not_read(workspace, footage, name):
+    folder = release(verified(workspace, footage, ["a1"]), "1").path
+    os.truncate(folder / name, 2**40)  # sparse, and more than any memory
+    assert [(fault.place, fault.code) for fault in check(folder).faults] == [(name, "changed-file")]

@@ -13,6 +13,7 @@ from firsthand.schemas import Fault, Item, form_faults, video_of
 from firsthand.schemas.synonyms import in_usual_words
 from firsthand.text.languages import english_only
 from firsthand.text.option_text import option_key
+from firsthand.workspace.wearers import wearer_in
 
 _CAPTION = re.compile(r"\bcaption(s|ed)?\b", re.IGNORECASE)
 # A caption that is to be chosen, or that can be read in the video, is part of a fair question.
@@ -74,18 +75,23 @@ def answer_given_away(where: str, answer: str) -> Fault:
 
 
 def _split_leaks(benchmark: AuditInput) -> Iterator[tuple[Item, Fault]]:
-    """The items of a video that are outside the split that has most of them."""
-    sharing: defaultdict[str, list[Item]] = defaultdict(list)
+    """The items of a video, or of a wearer, that are outside the split that has most of them."""
+    sharing: defaultdict[tuple[str, str], list[Item]] = defaultdict(list)
     for item in benchmark.items:
         if item.id in benchmark.splits:
-            sharing[video_of(item)].append(item)
-    for items in sharing.values():
-        yield from _strays(items, benchmark.splits)
+            sharing["video", video_of(item)].append(item)
+            if wearer := wearer_in(item):
+                sharing["wearer", wearer.casefold()].append(item)
+    for (shared, _), items in sharing.items():
+        yield from _strays(items, benchmark.splits, shared)
 
 
-def _strays(items: Sequence[Item], splits: dict[str, str]) -> Iterator[tuple[Item, Fault]]:
+def _strays(
+    items: Sequence[Item], splits: dict[str, str], shared: str
+) -> Iterator[tuple[Item, Fault]]:
     ((home, _),) = Counter(splits[item.id].casefold() for item in items).most_common(1)
     for item in items:
         if (split := splits[item.id]).casefold() != home:
-            detail = f"it is in {split}, and its video {item.clip.video} is also in {home}"
-            yield item, Fault("video-in-two-splits", detail)
+            name = item.clip.video if shared == "video" else wearer_in(item)
+            detail = f"it is in {split}, and its {shared} {name} is also in {home}"
+            yield item, Fault(f"{shared}-in-two-splits", detail)

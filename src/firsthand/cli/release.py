@@ -124,7 +124,8 @@ def check(
 
 
 def show_checked(result: "Checked") -> None:
-    some([f"{fault.place}: {fault.detail} ({fault.code})" for fault in result.faults])
+    found = [*result.faults, *result.warnings]
+    some([f"{fault.place}: {fault.detail} ({fault.code})" for fault in found])
     outcome = "passes its check" if result.ok else f"has {plural(len(result.faults), 'fault')}"
     size = f"{plural(result.items, 'item')}, {plural(result.files, 'file')}"
     say(f"{result.name} {result.version} {outcome}: {size}.")

@@ -99,6 +99,10 @@ def add(
         bool, typer.Option("--local-only", help="Never send this source to a hosted model.")
     ] = False,
     json: Json = False,
+    wearer: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Who wore the camera. Their videos share a split."),
+    ] = None,
 ) -> None:
     """Add footage, items, utterances or narration."""
     from firsthand.sources import add
@@ -115,6 +119,7 @@ def add(
             columns=chosen_columns(column),
             answers=chosen_answers(answers),
             answer_file=answer_file,
+            wearer=wearer,
         )
     for path, name in result.formats.items():
         if name != "general":  # its reading says more
@@ -133,6 +138,7 @@ def add(
     if "questions" in result.kinds:
         then = f"{then}, or to check the questions as they are, {command('annotate serve')}"
     finished = result.kinds.keys() - {"videos", "narrated_videos", "questions", "utterances"}
+    finished -= {"video_wearers"}
     if finished or not result.added:
         then = command("annotate serve" if result.added else "status") if went_in else None
     finish(result, then, code=0 if not result.refused else 1 if went_in else 2)

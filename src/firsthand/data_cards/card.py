@@ -29,6 +29,7 @@ class Edition(NamedTuple):
     `given_by` are earlier versions that hold withheld answers, and `shown_by_comparison` counts the
     answers that can be read off an item's other forms. `shown_by_lure` counts those that a
     contradictory dialogue names, and `remnants` the verified items left out to keep a proof.
+    `wearers` says whether any is known, and `divided_wearers` counts those in several splits.
     """
 
     note: str = ""
@@ -40,6 +41,8 @@ class Edition(NamedTuple):
     shown_by_comparison: int = 0
     shown_by_lure: int = 0
     remnants: int = 0
+    wearers: bool = False
+    divided_wearers: int = 0
 
     @property
     def blanked(self) -> bool:

@@ -1,20 +1,29 @@
 """`check`: is a release folder whole, unchanged and consistent? It needs no workspace."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 
 from firsthand.release.released_votes import RULINGS, VOTES
+from firsthand.release.released_wearers import divided
 from firsthand.release.splits import ties
 from firsthand.release.vote_recount import ReleasedVote, follows
 from firsthand.release.withheld_answers import reveals
 from firsthand.schemas import Record, Ruling, explain, file_digest, form_faults
 from firsthand.schemas.item_rules import MISSING_PLUGIN
-from firsthand.schemas.manifest import HUMAN_ANSWERS, MANIFEST, Manifest, seal_holds
+from firsthand.schemas.manifest import (
+    HUMAN_ANSWERS,
+    MANIFEST,
+    OWN_CLIPS,
+    FileEntry,
+    Manifest,
+    seal_holds,
+)
 from firsthand.schemas.vote import Caster
 from firsthand.sources.release_tables import (
     clips_of,
@@ -23,6 +32,8 @@ from firsthand.sources.release_tables import (
     read_manifest,
     read_rows,
 )
+from firsthand.workspace.file_limits import MIB
+from firsthand.workspace.wearers import wearer_in
 
 A = TypeVar("A", ReleasedVote, Ruling)
 
@@ -36,12 +47,15 @@ class ReleaseFault:
 
 @dataclass(frozen=True)
 class Checked:
+    """`warnings` are of what is as the maintainer released it, and may still mislead."""
+
     name: str
     version: str
     files: int
     items: int
     ok: bool
     faults: list[ReleaseFault]
+    warnings: list[ReleaseFault] = field(default_factory=list)
 
 
 def check(folder: Path | str) -> Checked:
@@ -52,15 +66,52 @@ def check(folder: Path | str) -> Checked:
     """
     folder = Path(folder)
     manifest = read_manifest(folder)
-    present = {
-        name: path
-        for path in folder.rglob("*")
-        # Hidden files are what git, the Hub and file browsers leave in a folder.
-        if path.is_file() and "/." not in "/" + (name := path.relative_to(folder).as_posix())
-    }
-    faults = [*_file_faults(manifest, present), *_content_faults(manifest, present)]
-    items = sum(split.items for split in manifest.splits.values())
-    return Checked(manifest.name, manifest.version, len(manifest.files), items, not faults, faults)
+    present, strays = _contents(folder, manifest)
+    faults = [*_file_faults(manifest, present), *strays]
+    # A file that has grown is not opened, as it may be of any size.
+    grown = [n for n, entry in manifest.files.items() if _size(present.get(n)) > entry.bytes + MIB]
+    readable = {name: path for name, path in present.items() if name not in grown}
+    homes: set[tuple[str, str]] = set()
+    faults += _content_faults(manifest, readable, homes)
+    warnings = [
+        ReleaseFault(wearer, "wearer-in-two-splits", f"this wearer is in {splits}")
+        for wearer, splits in divided(sorted(homes)).items()
+    ]
+    items, files = sum(split.items for split in manifest.splits.values()), len(manifest.files)
+    return Checked(manifest.name, manifest.version, files, items, not faults, faults, warnings)
+
+
+def _size(path: Path | None) -> int:
+    return path.stat().st_size if path else 0
+
+
+def _contents(folder: Path, manifest: Manifest) -> tuple[dict[str, Path], list[ReleaseFault]]:
+    """The files by their names, and a fault for whatever else would be published with them.
+
+    A listed file may be a link, as it is in the Hub's cache. Links to folders are not followed.
+    """
+    present, strays = {}, []
+    for parent, folders, files in os.walk(folder):
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        for path in sorted(Path(parent, name) for name in (*files, *links)):
+            name = path.relative_to(folder).as_posix()
+            if name == MANIFEST or name in manifest.files:
+                present |= {name: path} if path.is_file() else {}
+            elif not _is_left_by_a_tool(name, path):
+                detail = "the manifest does not list this file"
+                strays.append(ReleaseFault(name, "unlisted-file", detail))
+    return present, sorted(strays, key=lambda fault: fault.place)
+
+
+def _is_left_by_a_tool(name: str, path: Path) -> bool:
+    """Git, the Hub and file browsers leave hidden files. A harness leaves compiled Python, and logs
+    where it was started. None leaves a release's own files, or a link to another folder."""
+    if path.suffix == ".parquet" or path.name in (MANIFEST, VOTES, RULINGS, HUMAN_ANSWERS):
+        # git-annex keeps the bytes of a release's files under their suffixes.
+        return name.startswith(".git/")
+    if path.is_symlink() and path.is_dir() and name != OWN_CLIPS:
+        return False
+    return "/." in f"/{name}" or name.startswith("logs/") or path.match("__pycache__/*.pyc")
 
 
 def _file_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[ReleaseFault]:
@@ -70,17 +121,20 @@ def _file_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Relea
     for name in dict.fromkeys([*manifest.files, *tables, VOTES, RULINGS, "README.md"]):
         if name not in present:
             yield ReleaseFault(name, "missing-file", "the file is missing")
-        elif name in manifest.files and file_digest(present[name]) != manifest.files[name].sha256:
+        elif name in manifest.files and not _is_as_listed(present[name], manifest.files[name]):
             yield ReleaseFault(name, "changed-file", "the file differs from the one released")
-    for name in sorted(set(present) - {*manifest.files, MANIFEST}):
-        # Running a harness leaves compiled Python, and logs where it was started.
-        if not (name.startswith("logs/") or Path(name).match("__pycache__/*.pyc")):
-            yield ReleaseFault(name, "unlisted-file", "the manifest does not list this file")
     if not tables:
         yield ReleaseFault(MANIFEST, "wrong-count", "the manifest lists no split")
 
 
-def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[ReleaseFault]:
+def _is_as_listed(path: Path, entry: FileEntry) -> bool:
+    return _size(path) == entry.bytes and file_digest(path) == entry.sha256
+
+
+def _content_faults(
+    manifest: Manifest, present: dict[str, Path], wearers: set[tuple[str, str]]
+) -> Iterator[ReleaseFault]:
+    """Each wearer that is met goes into `wearers`, with the split."""
     votes, rulings = _read(present.get(VOTES), ReleasedVote), _read(present.get(RULINGS), Ruling)
     for name, acts in ((VOTES, votes), (RULINGS, rulings)):
         if acts is None and name in present:
@@ -90,6 +144,8 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Re
         yield ReleaseFault(
             f"the {kind} items", MISSING_PLUGIN, f"not checked. {remedy.rstrip('.')}"
         )
+    # A withheld row's revision is always 1, whichever one was voted on.
+    judged = {id_ for acts in (votes, rulings) for id_, _ in acts or ()}
     seen: set[str] = set()
     withheld: set[str] = set()
     homes: dict[str, str] = {}
@@ -97,7 +153,7 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Re
         try:
             rows = [row for name in entry.files for row in read_rows(present[name])]
         except KeyError:
-            continue  # reported as missing
+            continue  # reported as missing or changed
         except ValueError as error:
             yield ReleaseFault(", ".join(entry.files), "unreadable", str(error))
             continue
@@ -122,6 +178,8 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Re
             if item.id in seen:
                 yield ReleaseFault(place, "duplicate-id", "the id is used twice")
             seen.add(item.id)
+            if wearer := wearer_in(item):
+                wearers.add((wearer, split))
             for key in ties(item):
                 if homes.setdefault(key, split) != split:
                     shared = key.partition(":")[0]
@@ -132,7 +190,7 @@ def _content_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Re
             if votes is not None and rulings is not None:
                 revision = item.id, item.revision
                 if entry.withheld:
-                    if votes[revision] or rulings[revision] or reveals(row):
+                    if item.id in judged or reveals(row):
                         yield ReleaseFault(
                             place, "answer-revealed", "its answer should be withheld"
                         )

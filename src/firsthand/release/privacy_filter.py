@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from firsthand.schemas import FirsthandError, Item
 from firsthand.sources.release_tables import release_rows
 from firsthand.workspace import Workspace
+from firsthand.workspace.wearers import WEARER
 
 _KEY_VARIABLES = (
     *("ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENAI_API_KEY"),
@@ -22,6 +23,13 @@ _ADDRESS = re.compile(r"[\w+-]@[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}")
 _PERSON_COLUMN = re.compile(r"(?i)annotator|label+er|reviewer|worker_?id|e-?mail|completed_by")
 REMOVED = "[removed]"
 _MEDIA = (".mp4", ".parquet")
+
+
+def name_pattern(names: Iterable[str]) -> re.Pattern[str]:
+    """Finds any of the names as a word. One who is called 7 or A is in every column, and is not
+    named by it."""
+    telling = [re.escape(name) for name in names if sum(map(str.isalpha, name)) > 1]
+    return re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(telling) or '(?!)'})(?![^\W_])")
 
 
 class Scrubber:
@@ -44,19 +52,20 @@ class Scrubber:
             ],
         }
         self._secrets = {text.casefold(): what for what in secrets for text in secrets[what]}
-        # One who is called 7 or A is in every column, and is not named by it.
-        names = [re.escape(p.name) for p in people if sum(map(str.isalpha, p.name)) > 1]
-        self._names = re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(names) or '(?!)'})(?![^\W_])")
+        self._names = name_pattern(person.name for person in people)
 
-    def cleaned(self, items: Sequence[Item]) -> tuple[list[Item], list[str]]:
+    def cleaned(
+        self, items: Sequence[Item], wearers: Iterable[str] = ()
+    ) -> tuple[list[Item], list[str]]:
         """The items as they may be published, and a warning for each column that was left out.
 
         A column goes whole: one that names a known person in one row names others elsewhere.
         """
         dropped: dict[str, str] = {}
+        worn_by = name_pattern(set(wearers))
         for item in items:
             for column, value in item.extra.items():
-                if column not in dropped and (found := self._private(column, value)):
+                if column not in dropped and (found := self._private(column, value, worn_by)):
                     dropped[column] = found
         clean = [_without(item, dropped) for item in items]
         return clean, [
@@ -77,10 +86,12 @@ class Scrubber:
             lambda name: name[0] if name[0].casefold() in known else REMOVED, text
         )
 
-    def _private(self, column: str, value: object) -> str | None:
+    def _private(self, column: str, value: object, wearers: re.Pattern[str]) -> str | None:
         text = "\n".join([column, *_texts(value)])
         if _PERSON_COLUMN.search(column) or self._names.search(text):
             return "an annotator's name"
+        if column != WEARER and wearers.search(text):
+            return "a wearer's name"
         if _PATH.search(text):
             return "a local path"
         return "an address" if _ADDRESS.search(text) else self._secret_in(text)

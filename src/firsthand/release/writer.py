@@ -24,6 +24,12 @@ from firsthand.release.released_votes import (
     write_lines,
     write_votes,
 )
+from firsthand.release.released_wearers import (
+    divided_wearers,
+    wearer_warnings,
+    wearers_of,
+    with_pseudonyms,
+)
 from firsthand.release.splits import assign_splits, ties
 from firsthand.release.version_diff import VersionRows, compare, contents_of
 from firsthand.release.versions import PRIVATE, complete, staging, versions
@@ -132,10 +138,13 @@ def release(
         unasked = questions_to_vote_on(workspace) if "none" in settings.release.unverified else ()
         judged = judge(workspace, questions=unasked)
         chosen = _chosen(workspace, judged)
-        items, warnings = scrubber.cleaned([settled(e.item, e.verdict) for e in chosen])
+        items = [settled(entry.item, entry.verdict) for entry in chosen]
+        wearers = wearers_of(workspace, items)
+        items = with_pseudonyms(workspace, items, wearers)
+        items, warnings = scrubber.cleaned(items, wearers.values())
         warnings += release_warnings(workspace, (item.id for item in items))
         stored = workspace.db.notes("splits")
-        splits = assign_splits(items, settings.release.splits, stored, settings.seed)
+        splits = assign_splits(items, settings.release.splits, stored, settings.seed, wearers)
         withheld = withheld_answers.splits_to_withhold(workspace, set(splits.values()))
         members = _by_split(items, splits, settings.seed, withheld)
         cut = _remnants(members, settings.seed)
@@ -144,6 +153,8 @@ def release(
         if cut:
             withheld = [name for name in withheld if name in splits.values()]
             members = _by_split(items, splits, settings.seed, withheld)
+        divided = divided_wearers(items, splits, wearers)
+        warnings += wearer_warnings(items, wearers, divided)
         audited = audit_release(workspace, members, progress, allow_failure=allow_failed_audit)
         clips = bundled_clips(workspace, items, progress)
 
@@ -156,6 +167,7 @@ def release(
         human = human_answers(workspace, items, scrubber.redacted)
         made = _Version(version, judged, rows, tables, clips, audited, splits, aliases, human)
         edition = Edition(note=note.strip(), withheld=withheld, canary=canary, remnants=len(cut))
+        edition = edition._replace(wearers=bool(wearers), divided_wearers=len(divided))
         edition = _with_history(workspace, made, edition, hidden, warnings)
         if withheld:
             _write(workspace, stage.private, made, edition._replace(private=True), scrubber)

@@ -9,7 +9,8 @@ from firsthand.sources.add_footage import FootageAdder
 from firsthand.sources.add_items import add_items
 from firsthand.sources.add_narration import add_narrated_videos, add_narration_table
 from firsthand.sources.add_result import Added, Intake
-from firsthand.sources.formats import Format, format_named, own_reader, recognise
+from firsthand.sources.add_wearers import add_wearer_table, is_wearer_table
+from firsthand.sources.formats import GENERAL, Format, format_named, own_reader, recognise
 from firsthand.sources.general_reader import ReadingChoices
 from firsthand.sources.item_file import items_of
 from firsthand.sources.reading import Answers
@@ -29,8 +30,9 @@ def add(
     columns: Mapping[str, str] | None = None,
     answers: Answers | None = None,
     answer_file: Path | str | None = None,
+    wearer: str | None = None,
 ) -> Added:
-    """Add video files, folders of them, and files of items, utterances or narration.
+    """Add video files, folders of them, and files of items, utterances, narration or wearers.
 
     A file or row that cannot be used is refused, and the rest go in. The result lists both.
 
@@ -45,12 +47,16 @@ def add(
         columns: The item files' column for each role that is not found, such as {"answer": "gt"}.
         answers: How they name the right option: "letter", "text", "from-0" or "from-1".
         answer_file: The file that has the answers, if they have only the questions.
+        wearer: Who wore the camera in all of these videos. Their recordings share a split.
     """
     choices = ReadingChoices.checked(columns, answers, answer_file)
     named = format_named(format.casefold()) if format else None
     if videos is not None and not Path(videos).is_dir():
         raise FirsthandError(f"{videos}: no such folder. --videos names the footage's folder.")
-    intake = Intake(workspace, source or ("private" if local_only else None), local_only, progress)
+    if wearer is not None and not wearer.strip():
+        raise FirsthandError("--wearer is empty. Give a name or a code, or leave it out.")
+    source = source or ("private" if local_only else None)
+    intake = Intake(workspace, source, local_only, progress, wearer=wearer and wearer.strip())
     with workspace.exclusive("add"):
         footage = FootageAdder(intake, Path(videos) if videos else None)
         files = []
@@ -89,6 +95,10 @@ def _add_file(
     intake: Intake, footage: FootageAdder, path: Path, format: str | None, choices: ReadingChoices
 ) -> None:
     found, table = recognise(path, format, choices.columns)
+    if found.name == GENERAL and not format and is_wearer_table(table):
+        intake.result.formats[str(path)] = "wearers"
+        add_wearer_table(intake, path)
+        return
     intake.result.formats[str(path)] = found.name
     if found.holds == "narration" and found.read:
         add_narrated_videos(intake, path, found)

@@ -9,6 +9,7 @@ from firsthand.schemas import Clip, Item, Recording
 from firsthand.schemas.footage import Inset
 from firsthand.sources.add_result import Intake, some
 from firsthand.sources.video_lookup import NameIndex, linked, unlinked, videos_under
+from firsthand.workspace.wearers import put_wearer
 
 
 class FootageAdder:
@@ -43,6 +44,8 @@ class FootageAdder:
                 )
                 intake.protect(recording.source)
                 footage.put(recording)
+                if intake.wearer:
+                    put_wearer(self._workspace.db, intake.wearer, path.name, content)
                 if content in footage.withdrawn():
                     intake.result.warnings.append(f"{path.name} is withdrawn, and stays so.")
                 self._known.add(path)

@@ -9,6 +9,7 @@ from firsthand.schemas.task_names import with_one_spelling
 from firsthand.sources import file_revisions
 from firsthand.sources.add_footage import FootageAdder
 from firsthand.sources.add_result import Intake, some
+from firsthand.sources.add_wearers import note_item_wearers
 from firsthand.sources.cells import BadRow
 from firsthand.sources.formats import Format
 from firsthand.sources.item_file import ItemFile, Malformed
@@ -41,7 +42,7 @@ def add_items(
     for row in malformed:
         intake.refuse(path, f"{row.place}: {row.detail} ({row.code})")
 
-    stored = []
+    stored, linked = [], []
     doubted: defaultdict[str, list[str]] = defaultdict(list)
     with workspace.db.transaction():
         for place, recurs, read, item in ready:
@@ -53,11 +54,13 @@ def add_items(
                 if revision.warning:
                     doubted[revision.warning].append(item.id)
                 stored.append(read)
+                linked.append(item)
                 with format.blamed():
                     doubts = list(format.doubts(item))
                 for doubt in (*scenario_faults(item), *doubts):
                     doubted[str(doubt)].append(item.id)
         _keep_apart(workspace, path, malformed, stored)
+        note_item_wearers(intake, path, linked)
     warnings += [f"{path.name}: {doubt}: {some(ids)}" for doubt, ids in doubted.items()]
 
 

@@ -8,10 +8,12 @@ from pathlib import Path
 from firsthand.schemas import FirsthandError, Item, NarrationLine
 from firsthand.sources import narration_table
 from firsthand.sources.add_result import Intake
+from firsthand.sources.add_wearers import note_wearers, wearer_of_row
 from firsthand.sources.formats import Format
 from firsthand.sources.table import Table
 from firsthand.workspace.edits import StaleMark
 from firsthand.workspace.footage import narrated_as
+from firsthand.workspace.wearers import put_wearer
 
 _MOST_NAMED = 100
 
@@ -19,17 +21,21 @@ _MOST_NAMED = 100
 def add_narration_table(intake: Intake, path: Path, table: Table) -> None:
     names, lines = set(table.columns), defaultdict(list)
     columns, spelled = narration_table.columns_in(names), dict[str, str]()
+    wearers: dict[tuple[str, None, str], None] = {}
     for place, fields, fault in table.rows:
         with intake.refusing(path, place):
             if fault:
                 raise ValueError(fault)
             video, line = narration_table.read_line(fields, columns)
+            if not intake.wearer and (wearer := wearer_of_row(fields)):
+                wearers[video, None, wearer] = None
             lines[spelled.setdefault(video.casefold(), video)].append(line)
     store = _Store(intake, narration_table.usual_source(names) or path.stem)
     with intake.workspace.db.transaction():
         for video in sorted(lines):
             own = sorted(set(lines[video]), key=lambda line: (line.start, line.text, repr(line)))
             store.put(video, own)
+        note_wearers(intake, path, wearers)
     store.report()
 
 
@@ -63,6 +69,8 @@ class _Store:
         narrator = footage.narrator(video)
         source = self._intake.source or narrator or self._usual_source
         self._intake.protect(source)
+        if self._intake.wearer:
+            put_wearer(self._intake.workspace.db, self._intake.wearer, video)
         asked = self._asked.get(video.casefold(), []) if narrator else []
         old = footage.narration_lines(video) if asked else []
         self.outcomes.append(footage.put_narration(video, source, lines))

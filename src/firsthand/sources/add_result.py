@@ -38,13 +38,14 @@ class Added:
 
 @dataclass(frozen=True)
 class Intake:
-    """What the steps of one `add` share. `source` is the one that the user named, if any."""
+    """What the steps of one `add` share. `source` and `wearer` are what the user named."""
 
     workspace: Workspace
     source: str | None
     local_only: bool
     progress: Progress
     result: Added = field(default_factory=Added)
+    wearer: str | None = None
 
     def refuse(self, path: Path, reason: str) -> None:
         self.result.refused.append(Refusal(str(path), reason.removeprefix(f"{path.name}: ")))

@@ -23,6 +23,7 @@ NAMES = {
     "text": ("text", "narration", "narration_text", "caption", "description", "action"),
 }
 """What each column may be called, the most usual name first."""
+WEARER_NAMES = ("wearer", "wearer_id", "participant_id")
 _EPIC = {"participant_id", "start_timestamp", "stop_timestamp", "narration"}
 
 

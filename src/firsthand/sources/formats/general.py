@@ -7,7 +7,7 @@ from firsthand.sources.formats.format import Format
 from firsthand.sources.table import Table
 
 
-def _has_questions(table: Table) -> bool:
+def has_questions(table: Table) -> bool:
     """An item file may carry narration along, and may call its question `text`."""
     names = table.columns
     asks = any(name in names for name in (*item_roles.QUESTION, "answer"))
@@ -20,7 +20,7 @@ NARRATION = Format(
     other_names=narration_table.NAMES,
     holds="narration",
     priority=20,
-    disowns=_has_questions,
+    disowns=has_questions,
 )
 EGO4D_NARRATION = Format(
     name="ego4d-narration",
@@ -31,7 +31,7 @@ EGO4D_NARRATION = Format(
     priority=150,
 )
 MINTREC = Format(
-    "mintrec", mintrec.REQUIRED, "MIntRec", holds="utterances", priority=10, disowns=_has_questions
+    "mintrec", mintrec.REQUIRED, "MIntRec", holds="utterances", priority=10, disowns=has_questions
 )
 GENERAL = Format("general", ("question",), priority=-1000)
 """Any benchmark's table. `general_reader` finds its columns, whatever they are called."""
