@@ -95,8 +95,7 @@ def settings_page():
 
 
 def parameter_row(words, text):
-    """An argument's Python type tells a user nothing."""
-    return f"`{words if words.startswith('-') else words.split()[0]}`", " ".join(text.split())
+    return f"`{words}`", " ".join(text.split())
 
 
 def command_sections(command, context):

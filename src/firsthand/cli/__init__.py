@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer.core import TyperGroup
 
 from firsthand import __version__
 from firsthand.cli import (
@@ -39,6 +38,7 @@ from firsthand.cli import (
     verify,
     workspace,
 )
+from firsthand.cli.help_pages import PlainHelpGroup
 from firsthand.cli.output import (
     Json,
     options,
@@ -49,7 +49,7 @@ from firsthand.cli.output import (
 )
 
 
-class _InOrderOfUse(TyperGroup):
+class _InOrderOfUse(PlainHelpGroup):
     """Typer would list the commands that have subcommands last."""
 
     def list_commands(self, ctx: object) -> list[str]:

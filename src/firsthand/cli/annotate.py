@@ -8,6 +8,7 @@ import typer
 
 from firsthand.cli import crowd as crowd_commands
 from firsthand.cli import team
+from firsthand.cli.help_pages import PlainHelpGroup
 from firsthand.cli.output import (
     Json,
     command,
@@ -25,7 +26,9 @@ from firsthand.cli.output import (
 if TYPE_CHECKING:
     from firsthand.annotate import Pulled, Queue, Server
 
-app = typer.Typer(no_args_is_help=True, help="Have people check the items in Label Studio.")
+app = typer.Typer(
+    cls=PlainHelpGroup, no_args_is_help=True, help="Have people check the items in Label Studio."
+)
 
 
 def stay_up(server: "Server") -> None:

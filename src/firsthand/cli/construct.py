@@ -10,10 +10,10 @@ from shlex import join
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from firsthand import plugins
 from firsthand.cli.batch_folder import BatchDir, leaving_requests, none_pending
+from firsthand.cli.help_pages import PlainHelpGroup
 from firsthand.cli.item_history import show_out_of_date
 from firsthand.cli.output import (
     Json,
@@ -65,13 +65,13 @@ _SHARED = {
 }
 
 
-class _InstalledRecipes(TyperGroup):
+class _InstalledRecipes(PlainHelpGroup):
     """Makes a recipe's command only when it is asked for, so a broken one stops no other."""
 
     def list_commands(self, ctx: object) -> list[str]:
         return list(plugins.names("recipes"))
 
-    def get_command(self, ctx: object, cmd_name: str) -> Any:
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
         installed = self.list_commands(ctx)
         # An unknown name is compared with all the commands, to suggest one.
         for name in [cmd_name] if cmd_name in installed else installed:
@@ -83,7 +83,7 @@ class _InstalledRecipes(TyperGroup):
                 self.commands[name] = _broken_command(
                     name, plugins.find("recipes", name).broken(error)
                 )
-        return self.commands.get(cmd_name)
+        return super().get_command(ctx, cmd_name)
 
 
 app = typer.Typer(

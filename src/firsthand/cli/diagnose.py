@@ -17,13 +17,16 @@ from firsthand.cli.file_flags import (
     chosen_columns,
     show_readings,
 )
+from firsthand.cli.help_pages import PlainHelpGroup
 from firsthand.cli.output import Json, command, finish, options, plural, progress, say, some, table
 
 if TYPE_CHECKING:
     from firsthand.diagnose import Diagnosed
     from firsthand.evaluate import Benchmark
 
-app = typer.Typer(no_args_is_help=True, help="Look inside a local model to see why it fails.")
+app = typer.Typer(
+    cls=PlainHelpGroup, no_args_is_help=True, help="Look inside a local model to see why it fails."
+)
 
 Source = Annotated[Path, typer.Argument(metavar="SOURCE", help="A release or an item file.")]
 Name = Annotated[
