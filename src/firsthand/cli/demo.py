@@ -33,6 +33,8 @@ def demo(
 ) -> None:
     """Run every stage on a few clips, with no key."""
     from firsthand.demo import GUESSERS_NOTICE, NOTICE, SCORES_NOTICE, demo
+    from firsthand.demo.pipeline import has_local_extra
+    from firsthand.extras import install_command
 
     usual = f"firsthand-demo-{recipe}".removesuffix("-dialogue")
     folder = options.folder / (folder or (usual if options.folder == Path() else ""))
@@ -49,6 +51,8 @@ def demo(
         show_leaderboard(ran.evaluated, groups=False)
         some(ran.evaluated.warnings)
         notices = f"{SCORES_NOTICE if ran.with_models else GUESSERS_NOTICE}\n{NOTICE}"
+        if not (ran.with_models or has_local_extra()):
+            notices += f"\nTo add the `local` extra: {install_command('local')}"
         say(f"{notices}\n{DEMO_GRADE}" if ran.with_models else notices, style="yellow")
         if json:
             warn(notices)

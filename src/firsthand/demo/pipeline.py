@@ -18,6 +18,7 @@ from firsthand.demo.scenes import draw_scenes
 from firsthand.demo.simulated_annotators import simulate
 from firsthand.evaluate import Leaderboard, compare, evaluate, read_benchmark, score_humans
 from firsthand.evaluate.views import view_for
+from firsthand.extras import install_command
 from firsthand.release import Checked, Released, check, release
 from firsthand.schemas import FirsthandError, Progress, quiet
 from firsthand.sources import Refusal, add
@@ -81,12 +82,12 @@ def demo(
         progress: Receives lines that say how far the work has come.
     """
     showing_of(recipe)
-    installed = all(map(find_spec, ("torch", "torchvision", "transformers", "llguidance")))
+    installed = has_local_extra()
     touring = videos is None and recipe in ("dialogue", "questions")
     if not (installed or touring):
         raise FirsthandError(
-            "This demo runs local models, which need the `local` extra. Install firsthand again "
-            "with it: `pip install '.[local]'` in its folder, or `firsthand[local] @ URL`."
+            "This demo runs local models, which need the `local` extra. "
+            f"Run `{install_command('local')}`."
         )
     recipe = recipe if installed else "questions"
     showing, with_models = showing_of(recipe), not (touring and recipe == "questions")
@@ -134,6 +135,10 @@ def demo(
             login=_seat_visitor(workspace, progress) if visitor else None,
             with_models=with_models,
         )
+
+
+def has_local_extra() -> bool:
+    return all(map(find_spec, ("torch", "torchvision", "transformers", "llguidance")))
 
 
 def _workspace(folder: Path) -> Workspace:

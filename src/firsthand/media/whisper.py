@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from firsthand.extras import install_command
 from firsthand.media.python_environments import NotSetUp, cache_folder, last_words, own_environment
 from firsthand.media.spans import merged
 from firsthand.media.voice_activity import Passage
@@ -43,8 +44,8 @@ def weights(model: str, progress: Progress) -> Path:
             return source
         if not (find_spec("torch") and find_spec("transformers")):
             raise NotSetUp(
-                f"Converting {model} needs the `local` extra. In firsthand's folder run `pip "
-                "install '.[local]'`, or set sound.whisper to a model that is converted already, "
+                f"Converting {model} needs the `local` extra. Run `{install_command('local')}`, "
+                "or set sound.whisper to a model that is converted already, "
                 "such as Systran/faster-whisper-base."
             )
         progress(f"Converting {model} (once for all workspaces)")

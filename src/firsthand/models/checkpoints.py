@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from firsthand.extras import install_command
 from firsthand.models.model import Model
 from firsthand.schemas import FirsthandError, Progress, digest, file_digest
 
@@ -65,8 +66,8 @@ def local_extra(model: Model) -> Iterator[None]:
         yield
     except ImportError as error:
         raise FirsthandError(
-            f"{model.name} needs the `local` extra ({str(error).strip()[:80]}). In firsthand's "
-            "folder run `pip install '.[local]'`."
+            f"{model.name} needs the `local` extra ({str(error).strip()[:80]}). "
+            f"Run `{install_command('local')}`."
         ) from None
 
 

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 from unittest.mock import patch
 
+from firsthand.extras import install_command
 from firsthand.media.workers.pool import with_variables
 from firsthand.schemas import FirsthandError
 
@@ -26,7 +27,7 @@ def session(address: str, cpus: int | None) -> Iterator[Any]:
         import ray
     except ImportError:
         raise FirsthandError(
-            "workers.ray needs the `ray` extra. In firsthand's folder run `pip install '.[ray]'`."
+            f"workers.ray needs the `ray` extra. Run `{install_command('ray')}`."
         ) from None
     if ray.is_initialized():
         yield ray
