@@ -10,7 +10,10 @@ SECONDS = 8.0
 EVERY = range(round(SECONDS * FPS))
 UNEVEN = [0, 1, 2, 3, 9, 10, 11, 45, 46, 50, 60, 61, 62, 75, 76, 77, 78, 79]
 HEVC = "-c:v libx265 -preset ultrafast -x265-params keyint=15:log-level=none:pools=1"
-HLG = "setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=arib-std-b67"
+HLG = (
+    "format=gbrp,zscale=pin=bt709:tin=bt709:p=bt2020:t=arib-std-b67:m=bt2020nc:r=tv"
+    ":npl=203:agamma=0"
+)
 
 SHAPES = {
     "plain.mp4": {},
@@ -29,9 +32,7 @@ SHAPES = {
     "one-keyframe.ts": {"options": "-g 999 -sc_threshold 0"},
     "open-gop.mp4": {"codec": f"{H264} -x264-params open-gop=1:b-adapt=0:scenecut=0"},
     "hevc.mov": {"codec": f"{HEVC} -pix_fmt yuv420p"},
-    "hevc-10-bit.mp4": {
-        "codec": f"{HEVC} -vf scale=out_color_matrix=bt2020,format=yuv420p10le,{HLG}"
-    },
+    "hevc-10-bit.mp4": {"codec": f"{HEVC} -vf {HLG},format=yuv420p10le"},
     "full-range.avi": {"codec": "-c:v mjpeg -q:v 2 -c:a pcm_s16le"},
     "reordered.avi": {"audio": False},
     "program.mpg": {"codec": "-c:v mpeg2video -q:v 2 -bf 2", "options": "-ar 48000"},

@@ -39,7 +39,7 @@ def test_the_clip_unused_the_longest_goes_when_memory_is_full(plain, decoded):
     for time in (1, 2, 1, 3, 1, 2):
         cache.read("r", plain, [time], 768)
         assert 0 < cache.size <= limit
-    assert [times for _, times, _ in decoded] == [(1,), (2,), (3,), (2,)]
+    assert [times for _, times, *_ in decoded] == [(1,), (2,), (3,), (2,)]
 
 
 def test_a_failure_is_not_kept(plain, tmp_path):

@@ -49,7 +49,7 @@ def test_a_missing_or_re_encoded_recording_is_named(folder, footage, tmp_path, c
 
 def test_a_clip_of_the_wrong_length_is_not_kept(folder, footage, monkeypatch):
     monkeypatch.setattr(
-        item_clips, "cut_clip", lambda path, a, b, out: cut_clip(path, a, b - 0.5, out)
+        item_clips, "cut_clip", lambda path, a, b, out, **_: cut_clip(path, a, b - 0.5, out)
     )
     result = cut_clips(folder, footage, workers=WorkerSettings(jobs=1))
     assert [fault.code for fault in result.faults] == ["bad-clip"] * 6

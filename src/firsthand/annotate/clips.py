@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from firsthand.media import CLIPS, shown_name
+from firsthand.media.clip_cache import SPAN_DIGITS
 from firsthand.media.clip_jobs import shown_clips
 from firsthand.schemas import Clip, FirsthandError, Item, Progress
 from firsthand.sources.video_lookup import unlinked
@@ -12,13 +13,50 @@ from firsthand.workspace import Workspace
 
 
 def clips_of(workspace: Workspace, item: Item) -> list[Path]:
-    return [workspace.media / CLIPS / shown_name(clip) for clip in item.clips]
+    names = (shown_name(clip, workspace.footage.treatment) for clip in item.clips)
+    return [workspace.media / CLIPS / name for name in names]
+
+
+def treated_otherwise(names: Iterable[str], due: Iterable[Path]) -> list[str]:
+    """Those of the `names` that show the same as a `due` clip, but under another treatment."""
+    current = {clip.name[:SPAN_DIGITS]: clip.name for clip in due}
+    return [name for name in names if current.get(name[:SPAN_DIGITS], name) != name]
+
+
+def outdated_clips(workspace: Workspace) -> list[Path]:
+    """Items' clips that were cut before their source's `blur`, `mask` or `crop` was last set."""
+    if not workspace.settings.treatments:
+        return []
+    treated = {id_: r.treatment for id_, r in workspace.footage.all().items() if r.treatment}
+    revisions = (item for id_ in workspace.items.ids() for item in workspace.items.revisions(id_))
+    clips = {c for item in revisions for c in item.clips if treated.keys() & set(c.recordings)}
+    folder = workspace.media / CLIPS
+    due = (folder / shown_name(clip, treated.get) for clip in clips)
+    return [folder / n for n in treated_otherwise((p.name for p in folder.glob("*.mp4")), due)]
+
+
+def delete_outdated_clips(workspace: Workspace) -> list[str]:
+    """Label Studio serves the whole folder, so they must go. Gives notes for the builder."""
+    workspace.require_treated_sources()
+    outdated = outdated_clips(workspace)
+    for path in outdated:
+        path.unlink(missing_ok=True)
+    if not outdated:
+        return []
+    notes = [
+        f"Clips deleted, as they were cut before blur, mask or crop was set: {len(outdated):,}. "
+        "`firsthand annotate push` gives open tasks the new ones. Votes are kept."
+    ]
+    if workspace.settings.annotate.url or workspace.settings.annotate.clips_url:
+        notes.append("Your own Label Studio or clip server still has the old clips. Delete them.")
+    return notes
 
 
 def prepare_clips(
     workspace: Workspace, items: Iterable[Item], progress: Progress
 ) -> dict[str, str]:
     """Make the clips that are missing. Gives the items that cannot be shown, with the cause."""
+    workspace.require_treated_sources()
     settings, recordings = workspace.settings, workspace.footage.all()
     failed: dict[str, str] = {}
     users: defaultdict[Clip, list[str]] = defaultdict(list)
@@ -33,7 +71,15 @@ def prepare_clips(
             for clip in item.clips:
                 users[clip].append(item.id)
 
-    made = shown_clips(workspace.media, users, workspace.footage.locate, settings.workers, progress)
+    footage = workspace.footage
+    made = shown_clips(
+        workspace.media,
+        users,
+        footage.locate,
+        settings.workers,
+        progress,
+        treatment_of=footage.treatment,
+    )
     for clip, result in made.items():
         if isinstance(result, FirsthandError):
             failed |= dict.fromkeys(users[clip], str(result))

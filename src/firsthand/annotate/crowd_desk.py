@@ -14,6 +14,7 @@ from itertools import count
 from typing import Literal, NamedTuple
 
 from firsthand.annotate.api_client import Studio
+from firsthand.annotate.clips import clips_of
 from firsthand.annotate.crowd_records import Crowd, CrowdStore, CrowdWorker, WorkerEnding
 from firsthand.annotate.crowd_shares import Known, SharePlan
 from firsthand.annotate.form import installed_forms, items_on_hold
@@ -21,7 +22,7 @@ from firsthand.annotate.project_sync import ProjectSync
 from firsthand.annotate.pull_votes import QueuedTask, note_sent, read_projects
 from firsthand.annotate.roster import write_roster
 from firsthand.annotate.team import known_answers
-from firsthand.media import CLIPS, shown_name
+from firsthand.media import CLIPS
 from firsthand.schemas import Annotator, quiet
 from firsthand.schemas.vote import WORKING_STATES, AnnotatorState
 from firsthand.verify import Judged, judge
@@ -203,7 +204,7 @@ class CrowdDesk:
         entries = [e for e in judge(workspace, questions=pool) if e.item.id not in on_hold]
         plan = SharePlan.of(workspace, entries)
         cut = {path.name for path in (workspace.media / CLIPS).glob("*")}
-        plan.draw_from(pool, lambda item: cut.issuperset(map(shown_name, item.clips)))
+        plan.draw_from(pool, lambda item: cut.issuperset(c.name for c in clips_of(workspace, item)))
         judged = {entry.item.id: entry for entry in entries}
         return _PoolState(plan, judged, known_answers(workspace, entries))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from firsthand.annotate.api_client import Studio
 from firsthand.annotate.assignments import RoundPlan
-from firsthand.annotate.clips import clips_of
+from firsthand.annotate.clips import clips_of, treated_otherwise
 from firsthand.annotate.form import FormTask, TaskForm, form_for
 from firsthand.annotate.form_wording import FormWording
 from firsthand.annotate.pull_votes import QueuedTask, note_sent, note_unmade
@@ -114,13 +114,18 @@ class ProjectSync:
         self, name: str, form: TaskForm, due: Sequence[Assignment], there: Sequence[QueuedTask]
     ) -> Queue:
         """Add the tasks that the project lacks, and take out unanswered ones that are not due:
-        those recalled, and any copy that an interrupted push left."""
+        those recalled, and any copy that an interrupted push left. One whose clip has since been
+        given another treatment is taken out and added again."""
         project = self.studio.ensure_project(name, form.layout_in(self._wording))
         with self.workspace.db.transaction():
             note_unmade(self.workspace, name, form.name, unmade=False)
             note_sent(self.workspace, name, form.name, ())
         keys, present, surplus = {a.key for a in due}, set(), []
+        outdated = self._outdated(due, there)
         for task in sorted(there, key=lambda task: (not task.answered, not task.started)):
+            if task.id in outdated:
+                surplus.append(task.id)
+                continue
             if not task.answered and (task.key in present or task.key not in keys):
                 surplus.append(task.id)
             present.add(task.key)
@@ -147,6 +152,16 @@ class ProjectSync:
         link = self.studio.link(project)
         personal = personal_link(self.workspace, self.studio.url, name)
         return Queue(name, form.name, form.title, len(due), added, link, crowded, personal)
+
+    def _outdated(self, due: Sequence[Assignment], there: Sequence[QueuedTask]) -> set[int]:
+        items = {a.key: self.judged[a.item].item for a in due}
+        return {
+            task.id
+            for task in there
+            if not task.answered
+            and task.key in items
+            and treated_otherwise(task.clips, clips_of(self.workspace, items[task.key]))
+        }
 
     def _in_order(
         self,

@@ -1,6 +1,7 @@
 """`annotate pull`: read every project of the workspace."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import astuple, dataclass
@@ -17,18 +18,21 @@ from firsthand.workspace import Workspace
 
 _SENT, _READ, _UNTOLD = "tasks-sent", "project-read", "untold-problems"
 _UNMADE = "project-unmade"
+_CLIP_NAME = re.compile(r"[0-9a-f]{20,}\.mp4")
 _KEPT = "their answer was deleted in Label Studio; it was pulled before that, and still stands"
 _LOST = "an answer was deleted in Label Studio before it was pulled; the task is open again"
 _TASK_GONE = "their task was deleted in Label Studio, with any answer to it; `push` sends it again"
 
 
 class QueuedTask(NamedTuple):
-    """One of our tasks as it stands in a project. It is `started` if it has a draft."""
+    """One of our tasks as it stands in a project. It is `started` if it has a draft.
+    `clips` are the names of the files that it plays."""
 
     id: int
     key: str
     answered: bool
     started: bool
+    clips: tuple[str, ...] = ()
 
 
 def pull(workspace: Workspace, progress: Progress = quiet) -> Pulled:
@@ -131,7 +135,13 @@ class _ProjectReader:
             if task["data"]["key"] not in answered:
                 self._check_unanswered(task)
         return [
-            QueuedTask(id_, t["data"]["key"], bool(t.get("annotations")), bool(t.get("drafts")))
+            QueuedTask(
+                id_,
+                t["data"]["key"],
+                bool(t.get("annotations")),
+                bool(t.get("drafts")),
+                tuple(_CLIP_NAME.findall(str(t["data"]))),
+            )
             for id_, t in tasks.items()
         ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from firsthand.annotate.api_client import connect
 from firsthand.annotate.assignments import RoundPlan, spread
-from firsthand.annotate.clips import prepare_clips
+from firsthand.annotate.clips import delete_outdated_clips, prepare_clips
 from firsthand.annotate.crowd_desk import CrowdDesk, crowd_warnings
 from firsthand.annotate.crowd_records import CrowdStore
 from firsthand.annotate.form import installed_forms, items_on_hold
@@ -79,6 +79,7 @@ def push(
         CrowdDesk(workspace, studio).end_overdue()
         pulled, queued = read_projects(workspace, studio, progress, queues=True)
         notes = end_practice(workspace) + FormWording.of(workspace).notes
+        notes += delete_outdated_clips(workspace)
         progress("Planning the round")
         on_hold = items_on_hold(workspace)
         wanted = [*questions_to_vote_on(workspace, questions), *crowd.pool()]

@@ -46,8 +46,11 @@ def serve(
 ) -> None:
     """Install and run Label Studio, until Ctrl-C."""
     from firsthand.annotate import serve
+    from firsthand.annotate.clips import delete_outdated_clips
 
     with open_workspace() as workspace, ExitStack() as stack:
+        for note in delete_outdated_clips(workspace):
+            warn(note)
         with progress() as report:
             server = stack.enter_context(serve(workspace, port, report))
         stack.enter_context(suppress(KeyboardInterrupt))  # from here on it is the way to end

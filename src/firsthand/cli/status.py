@@ -1,11 +1,25 @@
 """`status`."""
 
 import math
+from typing import TYPE_CHECKING
 
 from firsthand.cli.construct import spending
 from firsthand.cli.item_history import show_out_of_date
-from firsthand.cli.output import Json, command, counted, finish, open_workspace, plural, say, table
+from firsthand.cli.output import (
+    Json,
+    command,
+    counted,
+    finish,
+    open_workspace,
+    plural,
+    say,
+    table,
+    warn,
+)
 from firsthand.cli.verify import show_verdicts
+
+if TYPE_CHECKING:
+    from firsthand.workspace import Workspace
 
 
 def status(json: Json = False) -> None:
@@ -16,6 +30,7 @@ def status(json: Json = False) -> None:
 
     with open_workspace() as workspace:
         now, has_crowd = status(workspace), bool(workspace.db.notes("crowd"))
+        exposed = _exposure_warnings(workspace)
     say(now.name, style="bold")
     say(
         f"{plural(now.videos, 'video')} ({now.seconds / 60:,.1f} min), "
@@ -69,7 +84,30 @@ def status(json: Json = False) -> None:
         say(f"Releases: {', '.join(now.releases)}")
     if now.videos and not now.items:
         say("Other recipes than dialogue: questions, sound, decision and assist")
+    for warning in exposed:
+        warn(warning)
     finish(now, command(next_command(now, has_crowd)))
+
+
+def _exposure_warnings(workspace: "Workspace") -> list[str]:
+    """Where footage still shows what `blur`, `mask` or `crop` is meant to hide."""
+    if not workspace.settings.treatments:
+        return []
+    from firsthand.annotate.clips import outdated_clips
+    from firsthand.errors import FirsthandError
+    from firsthand.release.clips import untreated_release_warnings
+
+    try:
+        workspace.require_treated_sources()
+    except FirsthandError as error:
+        return [str(error)]
+    warnings = untreated_release_warnings(workspace)
+    if workspace.ballots.assigned_items() and outdated_clips(workspace):
+        warnings.append(
+            "Annotators still get clips that were cut before blur, mask or crop was set. "
+            f"Run {command('annotate push')}."
+        )
+    return warnings
 
 
 def _duration(hours: float | None) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,7 +13,7 @@ from firsthand.audit import PROBES, PRUNED, Audit, claims
 from firsthand.data_cards.card_tables import count_attempts, sections
 from firsthand.data_cards.kind_card import WITHHELD, as_text, card_of
 from firsthand.data_cards.release_summary import Contents, by_caster, counted
-from firsthand.schemas import sets_of
+from firsthand.schemas import Recording, sets_of
 from firsthand.schemas.kind_rules import rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
@@ -145,6 +145,7 @@ def render_card(
         sections=kinds,
         has_first_round=has_first_round,
         footage_sources={recordings[id_].source for id_ in contents.recordings},
+        treated=_treated_recordings(recordings[id_] for id_ in contents.recordings),
         cards={kind: card_of(kind) for kind in contents.kinds},
         card_of=card_of,
         videos=count_attempts(video_attempts(workspace), judged),
@@ -173,3 +174,8 @@ def render_card(
         faults=sorted(Counter(fault.code for fault in audit.faults).items()),
         unverified=sum(entry.verdict.answer is None for entry in released),
     )
+
+
+def _treated_recordings(recordings: Iterable[Recording]) -> Counter[str]:
+    """How many have each part of a treatment: `blur`, `mask`, `crop` and `tone_map`."""
+    return Counter(part for r in recordings if r.treatment for part in r.treatment.model_dump())

@@ -10,6 +10,7 @@ from pathlib import Path
 from firsthand.media import CLIPS
 from firsthand.media.edited_clip_layout import kept
 from firsthand.media.item_clips import shown_clip, shown_name
+from firsthand.media.python_environments import NotSetUp
 from firsthand.schemas import Clip, FirsthandError, Item, Progress
 from firsthand.schemas.sets import set_key
 from firsthand.sources.video_lookup import spans_of
@@ -22,6 +23,7 @@ ABSENCES = {
     "not-added": "the footage has not been added",
     "missing": "the footage has moved or changed since it was added",
     "unreadable": "the footage could not be cut",
+    "not-set-up": "the face detector or a voice is missing (run `firsthand doctor --fetch`)",
     "over-budget": "the size budget (--clip-mb) left no room",
     "not-wanted": "clips were turned off (--clip-mb 0)",
     "withdrawn": "withdrawn items are shown without footage",
@@ -60,6 +62,9 @@ def embed(
     """The source `questions` get what room is left, and are in neither `shown` nor `absent`."""
     found, recordings = Embedded(), workspace.footage.all()
     barred, in_vain = workspace.local_recordings(), 0
+    treatment_of = {id_: recording.treatment for id_, recording in recordings.items()}.get
+    if megabytes:
+        workspace.require_treated_sources()
 
     @cache
     def locate(recording: str) -> Path | None:
@@ -77,7 +82,7 @@ def embed(
             return "local-only"
         if not megabytes:
             return "not-wanted"
-        path = workspace.media / CLIPS / shown_name(clip)
+        path = workspace.media / CLIPS / shown_name(clip, treatment_of)
         if path in embedded:
             return path
         if not path.is_file():
@@ -90,7 +95,11 @@ def embed(
                 return "missing"
             progress(f"Cutting clips: {found.size / MEGABYTE:.1f} of at most {megabytes:g} MB")
             try:
-                shown_clip(workspace.media, clip, workspace.footage.locate)
+                shown_clip(
+                    workspace.media, clip, workspace.footage.locate, treatment_of=treatment_of
+                )
+            except NotSetUp:
+                return "not-set-up"
             except (FirsthandError, OSError):
                 return "unreadable"
             in_vain += _in_base64(path) > room

@@ -9,7 +9,7 @@ from firsthand.annotate import environment
 from firsthand.doctor.made_up_clips import spoken_digits
 from firsthand.doctor.results import CheckOutcome, Checkup, failed
 from firsthand.doctor.used_models import used_models
-from firsthand.media import SOUND_RATE, text_to_speech, whisper
+from firsthand.media import SOUND_RATE, face_detector, text_to_speech, whisper
 from firsthand.media.sound_levels import RATE
 from firsthand.media.voice_activity import Passage
 from firsthand.models import Model
@@ -25,8 +25,9 @@ _READY = CheckOutcome("passed", "It is on this machine.")
 def fetch(workspace: Workspace, models: Sequence[str] = (), progress: Progress = quiet) -> Checkup:
     """Download all that this workspace needs to run with no network. It needs no key.
 
-    That is its local models, Whisper, Piper with its voices, and Label Studio. What is here already
-    is not downloaded again, and a failure stops no other download.
+    That is its local models, Whisper, Piper with its voices, Label Studio, and the face detector if
+    a source is blurred. What is here already is not downloaded again, and a failure stops no other
+    download.
 
     Args:
         workspace: Its settings name the models and the voice, and its items may name other voices.
@@ -40,6 +41,8 @@ def fetch(workspace: Workspace, models: Sequence[str] = (), progress: Progress =
     if not models:
         downloads[settings.sound.whisper] = partial(_transcriber, settings.sound)
         downloads |= {voice: partial(_voice, voice) for voice in _voices(workspace)}
+        if any(treatment.blur for treatment in settings.treatments.values()):
+            downloads[face_detector.REPOSITORY] = _face_detector
         downloads["label-studio"] = partial(_label_studio, settings.annotate.url)
     checks = []
     for name, download in downloads.items():
@@ -74,6 +77,12 @@ def _voices(workspace: Workspace) -> list[str]:
 
 def _voice(voice: str, progress: Progress) -> CheckOutcome:
     text_to_speech.install(voice, progress)
+    return _READY
+
+
+def _face_detector(progress: Progress) -> CheckOutcome:
+    progress(f"Fetching {face_detector.REPOSITORY}")
+    face_detector.weights()
     return _READY
 
 

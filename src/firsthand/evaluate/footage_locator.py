@@ -1,13 +1,16 @@
 """Finds a benchmark's footage: in the release, in a folder of the user's, or in the workspace."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from firsthand.evaluate.benchmark import Benchmark
 from firsthand.evaluate.prompter import WITHDRAWN, LocatedClip, span_of
-from firsthand.schemas import Clip, FirsthandError, Progress, Recording, quiet
+from firsthand.schemas import Clip, FirsthandError, Item, Progress, Recording, quiet
 from firsthand.schemas.footage import Edit, Inset
-from firsthand.schemas.manifest import OWN_CLIPS
-from firsthand.sources.video_lookup import NameIndex, videos_under
+from firsthand.schemas.manifest import MANIFEST, OWN_CLIPS
+from firsthand.schemas.treatment import Treatment, hides_less, strictest
+from firsthand.sources.release_tables import read_manifest
+from firsthand.sources.video_lookup import NameIndex, spans_of, videos_under
 from firsthand.workspace import Workspace
 
 _NONE = "no footage"
@@ -16,7 +19,9 @@ _NONE = "no footage"
 class FootageLocator:
     """Finds footage without adding it to the workspace. Each file is read once.
 
-    Without `render`, an edited clip that is not made yet only gets a likely length.
+    Footage is treated as strictly as the workspace, the release, or the source of any of the
+    benchmark's items that show it. Without `render`, an edited clip that is not made yet only gets
+    a likely length.
     """
 
     def __init__(
@@ -37,6 +42,9 @@ class FootageLocator:
         self._render, self._withdrawn = render, set(workspace.footage.withdrawn())
         self._spans: dict[Clip, LocatedClip | str] = {}
         self._recordings: dict[Path, Recording | None] = {}
+        is_release = (benchmark.path / MANIFEST).is_file()
+        self._release_treatments = read_manifest(benchmark.path).treatments if is_release else {}
+        self._by_items = _treatments_by_items(workspace, benchmark.known)
 
     def __call__(self, clip: Clip) -> LocatedClip | str:
         """Where the clip is, or why there is none."""
@@ -47,11 +55,10 @@ class FootageLocator:
     def _find(self, clip: Clip) -> LocatedClip | str:
         reason = _NONE
         if name := self._cut(clip):
-            path = self._exam.path / name
-            recording = self._read(path)
-            if recording and self._exam.hashes.get(name, recording.id) == recording.id:
-                return LocatedClip(recording, path, 0.0, recording.info.duration)
-            reason = "footage of the release is damaged"
+            found = self._in_release(clip, name)
+            if isinstance(found, LocatedClip):
+                return found
+            reason = found
         original = self._original(clip)
         if isinstance(original, str):
             return reason if original == _NONE else original
@@ -62,18 +69,46 @@ class FootageLocator:
             else span
         )
 
+    def _in_release(self, clip: Clip, name: str) -> LocatedClip | str:
+        """The release's file, under any treatment that its footage has been given since."""
+        path = self._exam.path / name
+        recording = self._read(path)
+        if not recording or self._exam.hashes.get(name, recording.id) != recording.id:
+            return "footage of the release is damaged"
+        for shown in spans_of(clip):
+            id_ = shown.recording or ""
+            done, due = self._release_treatments.get(id_), self._due(shown, id_)
+            if not hides_less(done, due):
+                continue
+            if clip.edit or (done and done.crop):  # a region is no longer where it was
+                return "the release's clip lacks its source's blur, mask or crop"
+            recording = _treated(recording, due)
+        return LocatedClip(recording, path, 0.0, recording.info.duration)
+
+    def _due(self, shown: Clip | Inset, recording_id: str) -> Treatment | None:
+        by_items = map(self._by_items.get, (shown.video, recording_id))
+        own = self._workspace.footage.treatment(recording_id)
+        return strictest(own, self._release_treatments.get(recording_id), *by_items)
+
     def _cut(self, clip: Clip) -> str | None:
         """The release's file that already shows the clip: bundled, or by `firsthand clips`."""
         from firsthand.media import shown_name
 
         name = self._exam.clips.get(clip)
         if not name and clip.recording and clip.end:
-            name = f"{OWN_CLIPS}/{shown_name(clip)}"
+            name = f"{OWN_CLIPS}/{shown_name(clip, self._release_treatments.get)}"
         if not name or Path(name).is_absolute() or ".." in Path(name).parts:
             return None
         return name if (self._exam.path / name).is_file() else None
 
     def _original(self, shown: Clip | Inset) -> tuple[Recording, Path] | str:
+        """The whole recording with its treatment, and its file."""
+        if isinstance(found := self._original_file(shown), str):
+            return found
+        recording, path = found
+        return _treated(recording, self._due(shown, recording.id)), path
+
+    def _original_file(self, shown: Clip | Inset) -> tuple[Recording, Path] | str:
         """The whole recording: from --videos, or beside the item file, or in the workspace."""
         video, wanted, reason = shown.video, shown.recording, _NONE
         beside = [] if self._exam.path.is_dir() else [self._exam.path.parent / video]
@@ -107,12 +142,13 @@ class FootageLocator:
         clip = clip.model_copy(
             update={"recording": span.recording.id, "end": span.end, "edit": edit}
         )
-        name, media = shown_name(clip), self._workspace.media
+        treatment_of = {recording.id: recording.treatment for recording, _ in parts}.get
+        name, media = shown_name(clip, treatment_of), self._workspace.media
         path, info = media / CLIPS / name, span.recording.info
         if self._render or path.exists():
             self._progress(f"Rendering a clip of {span.recording.name}")
             try:
-                info = probe(shown_clip(media, clip, paths.__getitem__))
+                info = probe(shown_clip(media, clip, paths.__getitem__, treatment_of=treatment_of))
             except FirsthandError as error:
                 return f"footage cannot be rendered ({error})"
         else:
@@ -141,3 +177,20 @@ class FootageLocator:
             except (FirsthandError, OSError):
                 self._recordings[path] = None
         return self._recordings[path]
+
+
+def _treated(recording: Recording, treatment: Treatment | None) -> Recording:
+    return recording.model_copy(update={"treatment": strictest(recording.treatment, treatment)})
+
+
+def _treatments_by_items(
+    workspace: Workspace, items: Iterable[Item]
+) -> dict[str, Treatment | None]:
+    """What the items' own sources ask for, by recording, or by name where a video is not linked."""
+    by_source = workspace.settings.treatments
+    found: dict[str, Treatment | None] = {}
+    for item in (item for item in items if item.source in by_source):
+        for shown in (span for clip in item.clips for span in spans_of(clip)):
+            video = shown.recording or shown.video
+            found[video] = strictest(found.get(video), by_source[item.source])
+    return found

@@ -11,16 +11,18 @@ from firsthand.media.encoder import sweep
 from firsthand.media.item_clips import shown_name, write_clip
 from firsthand.media.workers import Workers, never, run_jobs
 from firsthand.schemas import Clip, FirsthandError, Progress, quiet
+from firsthand.schemas.treatment import Treatment, TreatmentOf, untreated
 
 R = TypeVar("R")
 
 
 class Cut(NamedTuple):
-    """`files` are those of the clip's recordings. All paths are absolute."""
+    """`files` and `treatments` are those of the clip's recordings. All paths are absolute."""
 
     clip: Clip
     files: Mapping[str, Path]
     out: Path
+    treatments: Mapping[str, Treatment | None]
 
 
 def cut_each(
@@ -56,13 +58,15 @@ def shown_clips(
     workers: Workers,
     progress: Progress = quiet,
     stopped: Callable[[], object] = never,
+    treatment_of: TreatmentOf = untreated,
 ) -> dict[Clip, Path | FirsthandError]:
     """As `shown_clip` for each, with the error in place of a clip that cannot be made."""
-    paths = {clip: media / CLIPS / shown_name(clip) for clip in dict.fromkeys(clips)}
+    paths = {clip: media / CLIPS / shown_name(clip, treatment_of) for clip in dict.fromkeys(clips)}
     cuts, failed = [], {}
     for out, clip in {out: clip for clip, out in paths.items() if not out.exists()}.items():
         try:
-            cuts.append(Cut(clip, {id_: locate(id_).absolute() for id_ in clip.recordings}, out))
+            files = {id_: locate(id_).absolute() for id_ in clip.recordings}
+            cuts.append(Cut(clip, files, out, {id_: treatment_of(id_) for id_ in files}))
         except FirsthandError as error:
             failed[out] = error
     made = cut_each(_write, cuts, workers, progress, stopped)
@@ -71,4 +75,4 @@ def shown_clips(
 
 
 def _write(cut: Cut, progress: Progress) -> None:
-    write_clip(cut.clip, cut.files.__getitem__, cut.out, progress)
+    write_clip(cut.clip, cut.files.__getitem__, cut.out, progress, cut.treatments.__getitem__)

@@ -8,9 +8,11 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from firsthand.media.encoder import SOUND_RATE, write_video
-from firsthand.media.playback_clock import Player, open_player
+from firsthand.media.playback_clock import open_player
 from firsthand.media.sound import read_pcm
+from firsthand.media.viewer import Viewer
 from firsthand.schemas import FirsthandError
+from firsthand.schemas.treatment import Treatment
 
 CLIP_FPS = 30
 LONGEST_SIDE = 1280
@@ -29,6 +31,7 @@ def cut_clip(
     longest_side: int = LONGEST_SIDE,
     *,
     muted: bool = False,
+    treatment: Treatment | None = None,
 ) -> None:
     """Writes the span as an upright, browser-safe MP4 that shows nothing from `end` on.
 
@@ -42,6 +45,7 @@ def cut_clip(
         out: The MP4 file to write.
         longest_side: The most pixels that the picture's longer side may have.
         muted: Leave the sound out.
+        treatment: What to blur, mask and crop, such as a recording's `treatment`.
     """
     with open_player(path) as player:
         if out.exists() and out.samefile(path):
@@ -52,8 +56,9 @@ def cut_clip(
             raise FirsthandError(
                 f"{path.name}: {start:g} s to {end:g} s is too short to cut. Give a longer span."
             )
-        size = player.geometry.fit(longest_side, multiple=2)
-        pictures = pictures_at(player, (start + n / CLIP_FPS for n in range(count)), size)
+        viewer = Viewer(player, treatment)
+        size = viewer.geometry.fit(longest_side, multiple=2)
+        pictures = pictures_at(viewer, (start + n / CLIP_FPS for n in range(count)), size)
         audible = player.audio and not muted
         sound = read_pcm(player, start, end, SOUND_RATE, channels=2) if audible else None
         write_video(out, pictures, size, CLIP_FPS, sound, pixel_format="yuv420p")
@@ -63,12 +68,12 @@ def frame_count(start: float, end: float) -> int:
     return math.ceil((end - start - _MARGIN_SECONDS) * CLIP_FPS)
 
 
-def pictures_at(player: Player, times: Iterable[float], size: tuple[int, int]) -> Iterator[bytes]:
+def pictures_at(viewer: Viewer, times: Iterable[float], size: tuple[int, int]) -> Iterator[bytes]:
     """The upright picture at each of the ascending `times`, as `write_video` takes `yuv420p`."""
-    width, height = player.geometry.before_turning(size)
+    width, height = viewer.geometry.before_turning(size)
     scaler = VideoReformatter()
     previous, picture = None, b""
-    for frame in player.shown_at(times):
+    for frame in viewer.shown_at(times, size):
         if frame is not previous:
             scaled = scaler.reformat(
                 frame,
@@ -82,5 +87,5 @@ def pictures_at(player: Player, times: Iterable[float], size: tuple[int, int]) -
             luma, chroma = np.split(scaled.to_ndarray(), [height])
             planes = luma, *chroma.reshape(2, height // 2, width // 2)
             previous = frame
-            picture = b"".join(player.geometry.turn(plane).tobytes() for plane in planes)
+            picture = b"".join(viewer.geometry.turn(plane).tobytes() for plane in planes)
         yield picture

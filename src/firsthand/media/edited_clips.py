@@ -20,7 +20,9 @@ from firsthand.media.playback_clock import Player, open_player
 from firsthand.media.sound_mixer import SAMPLES_A_FRAME, mixed
 from firsthand.media.text_images import lettered
 from firsthand.media.text_to_speech import speak
+from firsthand.media.viewer import Viewer
 from firsthand.schemas import Clip, Edit, FirsthandError, Inset, Progress, quiet
+from firsthand.schemas.treatment import TreatmentOf, untreated
 
 # Smaller footage is enlarged, or text on it could not be read.
 _LEGIBLE_SIDE = 480
@@ -34,34 +36,41 @@ class _Prompt(NamedTuple):
     voice: NDArray[np.int16] | None = None
 
 
-def render(clip: Clip, locate: Locate, out: Path, progress: Progress = quiet) -> ClipLayout:
+def render(
+    clip: Clip,
+    locate: Locate,
+    out: Path,
+    progress: Progress = quiet,
+    treatment_of: TreatmentOf = untreated,
+) -> ClipLayout:
     """Writes the clip as `cut_clip` would, with its edit, and says where each part came to lie."""
     edit = clip.edit or Edit()
     with ExitStack() as stack:
 
-        def opened(shown: Clip | Inset) -> tuple[Player, float, float]:
+        def opened(shown: Clip | Inset) -> tuple[Player, Viewer, float, float]:
             if not shown.recording:
                 raise FirsthandError(f"{shown.video}: not added yet. Run `firsthand add` on it.")
             path = locate(shown.recording)
             player = stack.enter_context(open_player(path))
             if out.exists() and out.samefile(path):
                 raise FirsthandError(f"{path.name}: the clip would replace it. Use another name.")
-            return player, *player.span(shown.start, math.inf if shown.end is None else shown.end)
+            span = player.span(shown.start, math.inf if shown.end is None else shown.end)
+            return player, Viewer(player, treatment_of(shown.recording)), *span
 
-        player, start, end = opened(clip)
+        player, viewer, start, end = opened(clip)
         if not (stretches := kept(start, end, edit.cuts)):
             raise FirsthandError(
                 f"{player.name}: nothing is left of {start:g} s to {end:g} s. Cut less of it."
             )
-        size = _frame_size(player.geometry)
+        size = _frame_size(viewer.geometry)
         card = _card(edit, size)
         if edit.mode == "picture" and edit.inset:
-            prompt = _inset(*opened(edit.inset), size)
+            prompt = _inset(*opened(edit.inset)[1:], size)
         else:
             prompt = _worded(edit, size, progress)
         timeline = ClipLayout(reading_frames(edit.card), stretches, prompt.frames)
 
-        footage = pictures_at(player, timeline.times(), size)
+        footage = pictures_at(viewer, timeline.times(), size)
         before = islice(footage, timeline.frames - timeline.card - timeline.prompt)
         pictures = chain(repeat(card, timeline.card), before, prompt.draw(footage))
         audible = player.audio is not None or prompt.voice is not None
@@ -98,8 +107,8 @@ def _worded(edit: Edit, size: Size, progress: Progress) -> _Prompt:
     return _Prompt(reading_frames(edit.prompt), lambda pictures: map(overlay.over, pictures))
 
 
-def _inset(player: Player, start: float, end: float, size: Size) -> _Prompt:
-    shape = player.geometry.width, player.geometry.height
+def _inset(viewer: Viewer, start: float, end: float, size: Size) -> _Prompt:
+    shape = viewer.geometry.width, viewer.geometry.height
     scale = _INSET_SHARE * min(size[0] / shape[0], size[1] / shape[1])
     small = _even(max(2, shape[0] * scale), max(2, shape[1] * scale))
     mount = Image.new("RGBA", (small[0] + 4, small[1] + 4), "white")
@@ -107,7 +116,7 @@ def _inset(player: Player, start: float, end: float, size: Size) -> _Prompt:
     border, frames = Overlay(mount, (x, y), size), max(1, frame_count(start, end))
 
     def draw(pictures: Iterator[bytes]) -> Iterator[bytes]:
-        insets = pictures_at(player, (start + n / CLIP_FPS for n in range(frames)), small)
+        insets = pictures_at(viewer, (start + n / CLIP_FPS for n in range(frames)), small)
         for picture, inset in zip(pictures, insets, strict=True):
             yield pasted(border.over(picture), size, inset, (x + 2, y + 2), small)
 

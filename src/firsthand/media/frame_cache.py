@@ -8,10 +8,11 @@ from concurrent.futures import Future
 from pathlib import Path
 
 from firsthand.media.frames import Frame, read_frames
+from firsthand.schemas.treatment import Treatment
 
 MAX_BYTES = 512_000_000
 
-_Key = tuple[str, Path, tuple[float, ...], int]
+_Key = tuple[str, Path, tuple[float, ...], int, Treatment | None]
 _Jpegs = dict[float, bytes]
 
 
@@ -26,9 +27,16 @@ class FrameCache:
         # An open decoder holds tens of raw pictures, and more of them than cores gain nothing.
         self._decoders = threading.Semaphore(os.cpu_count() or 1)
 
-    def read(self, recording: str, path: Path, times: Sequence[float], side: int) -> list[Frame]:
+    def read(
+        self,
+        recording: str,
+        path: Path,
+        times: Sequence[float],
+        side: int,
+        treatment: Treatment | None = None,
+    ) -> list[Frame]:
         """As `read_frames`. Whoever asks during the decoding waits for it, and shares its error."""
-        jpegs = self._jpegs((recording, path, tuple(sorted(times)), side))
+        jpegs = self._jpegs((recording, path, tuple(sorted(times)), side, treatment))
         return [Frame(time, jpegs[time]) for time in times]
 
     def _jpegs(self, key: _Key) -> _Jpegs:

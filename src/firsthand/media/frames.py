@@ -10,7 +10,9 @@ from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 from firsthand.media.playback_clock import MAX_HOURS, open_player
+from firsthand.media.viewer import Viewer
 from firsthand.schemas import FirsthandError
+from firsthand.schemas.treatment import Treatment
 
 
 class Frame(NamedTuple):
@@ -33,7 +35,9 @@ def frame_times(start: float, end: float, count: int) -> list[float]:
     return [start + (end - start) * (cell + 0.5) / count for cell in range(count)]
 
 
-def read_frames(path: Path, times: Sequence[float], longest_side: int = 768) -> list[Frame]:
+def read_frames(
+    path: Path, times: Sequence[float], longest_side: int = 768, treatment: Treatment | None = None
+) -> list[Frame]:
     """The upright frame that a player shows at each time, in the order asked.
 
     As in a player, the last frame stays on screen once the picture has ended.
@@ -42,6 +46,7 @@ def read_frames(path: Path, times: Sequence[float], longest_side: int = 768) -> 
         path: The video file.
         times: Seconds from the video's first frame.
         longest_side: The most pixels that the picture's longer side may have.
+        treatment: What to blur, mask and crop, such as a recording's `treatment`.
     """
     for time in times:
         if not (math.isfinite(time) and 0 <= time <= MAX_HOURS * 3600):
@@ -51,12 +56,14 @@ def read_frames(path: Path, times: Sequence[float], longest_side: int = 768) -> 
     ascending = sorted(set(times))
     jpegs = {}
     with open_player(path) as player:
-        width, height = player.geometry.before_turning(player.geometry.fit(longest_side))
+        viewer = Viewer(player, treatment)
+        size = viewer.geometry.fit(longest_side)
+        width, height = viewer.geometry.before_turning(size)
         scaler = VideoReformatter()
-        for time, frame in zip(ascending, player.shown_at(ascending), strict=True):
+        for time, frame in zip(ascending, viewer.shown_at(ascending, size), strict=True):
             scaled = scaler.reformat(frame, width, height, "rgb24", interpolation="BICUBIC")
             buffer = io.BytesIO()
-            Image.fromarray(player.geometry.turn(scaled.to_ndarray())).save(
+            Image.fromarray(viewer.geometry.turn(scaled.to_ndarray())).save(
                 buffer, "JPEG", quality=90
             )
             jpegs[time] = buffer.getvalue()

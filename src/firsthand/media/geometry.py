@@ -9,6 +9,8 @@ import numpy as np
 from av import VideoFrame
 from numpy.typing import NDArray
 
+from firsthand.schemas.treatment import Region
+
 
 @dataclass(frozen=True)
 class Geometry:
@@ -36,6 +38,12 @@ class Geometry:
             max(1, round(side * scale) // multiple) * multiple for side in (self.width, self.height)
         )
         return width, height
+
+    def cropped(self, region: Region) -> "Geometry":
+        """That of a region of the picture, once it is upright."""
+        left, top, right, bottom = region
+        width, height = round(self.width * (right - left)), round(self.height * (bottom - top))
+        return Geometry(max(1, width), max(1, height), transposed=False, flip_x=False, flip_y=False)
 
     def before_turning(self, size: tuple[int, int]) -> tuple[int, int]:
         return (size[1], size[0]) if self.transposed else size

@@ -4,6 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from firsthand.media.playback_clock import MAX_HOURS, Player, open_player
+from firsthand.media.tone_mapping import is_hdr
 from firsthand.schemas import FirsthandError, VideoInfo
 
 
@@ -31,7 +32,13 @@ def probe(path: Path) -> VideoInfo:
             height=player.geometry.height,
             fps=round(_average_rate(player), 3),
             has_audio=player.audio is not None,
+            hdr=is_hdr(player.first_frame),
         )
+
+
+def has_hdr(path: Path) -> bool:
+    with open_player(path) as player:
+        return is_hdr(player.first_frame)
 
 
 def _average_rate(player: Player) -> float:

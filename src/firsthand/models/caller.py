@@ -17,7 +17,7 @@ from firsthand.models.cost import input_tokens, price_of
 from firsthand.models.cut_offs import lacks_room, with_more_room
 from firsthand.models.fitting import fitted, fitting_notes
 from firsthand.models.model import Model
-from firsthand.models.privacy import check_may_send
+from firsthand.models.privacy import check_may_send, check_treated
 from firsthand.models.reply_writer import ReplyWriter
 from firsthand.models.request import CallFailed, Material, Request
 from firsthand.plugins import warn_once
@@ -189,6 +189,7 @@ class Caller(RunState):
                 )
             shown = [footage.recording for footage in request.shown.values()]
             check_may_send(self._workspace, model, shown)
+            check_treated(self._workspace, shown)
         check_may_send(self._workspace, model, request.about)
 
     def _fitted(self, request: Request) -> Request:

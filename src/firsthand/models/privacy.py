@@ -1,10 +1,11 @@
-"""The rule that a `local_only` source is never sent to a hosted model."""
+"""The rule that a `local_only` source is never sent to a hosted model, nor a treated one bare."""
 
 from collections.abc import Iterable, Sequence
 
 from firsthand.models.model import Model
 from firsthand.models.request import Material
 from firsthand.schemas import FirsthandError, Item, Recording
+from firsthand.schemas.treatment import hides_less
 from firsthand.workspace import Workspace
 
 
@@ -33,6 +34,18 @@ def check_may_send(workspace: Workspace, model: Model, material: Sequence[Materi
         )
 
 
+def check_treated(workspace: Workspace, shown: Iterable[Recording]) -> None:
+    """Raise `FirsthandError` if a recording was put together without its source's treatment."""
+    if not workspace.settings.treatments:
+        return
+    for recording in shown:
+        if hides_less(recording.treatment, workspace.footage.treatment(recording.id)):
+            raise FirsthandError(
+                f"{recording.name} would be sent without its source's blur, mask or crop. Run "
+                "this again. In Python, take the recording from `workspace.footage.get`."
+            )
+
+
 def barred_sources(
     workspace: Workspace, models: Iterable[Model], others: Iterable[str] = ()
 ) -> set[str]:
@@ -44,8 +57,10 @@ def barred_sources(
         others: Sources in use that the workspace does not hold, such as those of an item file.
 
     Raises:
-        FirsthandError: The settings mark a source that does not exist.
+        FirsthandError: The settings mark, blur, mask or crop a source that does not exist.
     """
+    others = set(others)
+    workspace.require_treated_sources(others)
     marked = _local_only(workspace)
     if not (marked and any(model.hosted for model in models)):
         return set()

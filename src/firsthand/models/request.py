@@ -56,7 +56,7 @@ class Footage:
 
     @property
     def key(self) -> str:
-        span = self.recording.id, self.start, self.end, self.frames, self.size
+        span = self.recording.shown_id, self.start, self.end, self.frames, self.size
         changes = self.muted, self.stills, self.shuffle
         if self.voiced:
             return digest(*span, *changes, "voiced")

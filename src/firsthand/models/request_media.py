@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from firsthand.media import cached_clip, frame_times, read_wav
 from firsthand.media.frame_cache import FrameCache
+from firsthand.media.python_environments import NotSetUp
 from firsthand.models.request import CallFailed, Footage, Request
 from firsthand.schemas import FirsthandError, seeded
 
@@ -46,6 +47,8 @@ def _reading() -> Iterator[None]:
     """One damaged recording fails the calls about it, and not the run."""
     try:
         yield
+    except NotSetUp as error:  # the face detector, which every other call would lack too
+        raise CallFailed(str(error), "set-up") from None
     except FirsthandError as error:
         raise CallFailed(str(error), "skip") from None
 
@@ -63,7 +66,9 @@ def timed_frames(footage: Footage) -> list[tuple[str, bytes]]:
         while times == true_order and len(set(times)) > 1:
             rng.shuffle(times)
     with _reading():
-        frames = FRAMES.read(footage.recording.id, footage.path, times, footage.size)
+        frames = FRAMES.read(
+            footage.recording.id, footage.path, times, footage.size, footage.recording.treatment
+        )
     if footage.shuffle is not None:
         return [("Frame:", frame.jpeg) for frame in frames]
     return [(f"Frame at {frame.time - footage.start:.1f} s:", frame.jpeg) for frame in frames]
@@ -73,7 +78,7 @@ def clip_file(media: Path, footage: Footage) -> Path:
     """The span as an MP4 file, cut once and kept in `media`, which is `Workspace.media`."""
     span = footage.recording.id, footage.path, footage.start, footage.end
     with _reading():
-        return cached_clip(media, *span, muted=footage.muted)
+        return cached_clip(media, *span, muted=footage.muted, treatment=footage.recording.treatment)
 
 
 def sound_file(footage: Footage) -> bytes:

@@ -12,10 +12,12 @@ from firsthand.media.container import open_container
 from firsthand.media.edited_clip_layout import ClipLayout, kept, reading_frames
 from firsthand.media.item_clips import shown_name, write_clip
 from firsthand.release.integrity_check import ReleaseFault, check
+from firsthand.release.versions import complete, versions
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, digest, file_digest, quiet
 from firsthand.schemas.item_rules import MISSING_PLUGIN
 from firsthand.schemas.manifest import MOST_CLIPS_IN_A_FOLDER, OWN_CLIPS
-from firsthand.sources.release_tables import clips_of, release_rows
+from firsthand.schemas.treatment import Treatment, TreatmentOf, hides_less, untreated
+from firsthand.sources.release_tables import clips_of, read_manifest, release_rows
 from firsthand.sources.video_lookup import spans_of, videos_under
 from firsthand.workspace import Workspace
 from firsthand.workspace.worker_settings import WorkerSettings
@@ -42,9 +44,9 @@ class Clips:
     faults: list[ReleaseFault]
 
 
-def clip_path(clip: Clip, bundled: str | None) -> str:
+def clip_path(clip: Clip, bundled: str | None, treatment_of: TreatmentOf = untreated) -> str:
     """Where a clip lies in its release, once it has been cut."""
-    return bundled or f"{OWN_CLIPS}/{shown_name(clip)}"
+    return bundled or f"{OWN_CLIPS}/{shown_name(clip, treatment_of)}"
 
 
 def bundled_names(clips: Iterable[Path]) -> dict[Path, str]:
@@ -63,16 +65,62 @@ def bundled_clips(
 
     If one cannot be cut, the others are still cut and kept before the error is raised.
     """
+    workspace.require_treated_sources()
     settings, store = workspace.settings, workspace.footage
     free = {id_ for id_, r in store.all().items() if settings.source(r.source).redistribute}
     free -= workspace.local_recordings()
     clips = (clip for item in items for clip in item.clips if free.issuperset(clip.recordings))
-    made, files = shown_clips(workspace.media, clips, store.locate, settings.workers, progress), {}
+    made = shown_clips(
+        workspace.media,
+        clips,
+        store.locate,
+        settings.workers,
+        progress,
+        treatment_of=store.treatment,
+    )
+    files = {}
     for clip, result in made.items():
         if isinstance(result, FirsthandError):
             raise result
         files[clip] = result
     return files
+
+
+def treatments_of(workspace: Workspace, clips: Iterable[Clip]) -> dict[str, Treatment]:
+    """For the manifest, so that `cut_clips` hides in a user's copy what was hidden here."""
+    shown = sorted({id_ for clip in clips for id_ in clip.recordings})
+    return {id_: own for id_ in shown if (own := workspace.footage.treatment(id_))}
+
+
+def untreated_release_warnings(workspace: Workspace) -> list[str]:
+    """Names each version whose clips show what the settings now hide.
+
+    Args:
+        workspace: Its releases are read only if a source is blurred, masked or cropped.
+    """
+    if not workspace.settings.treatments:
+        return []
+    wanted = {id_: recording.treatment for id_, recording in workspace.footage.all().items()}
+    warnings = []
+    for version in versions(workspace):
+        folder = complete(workspace.releases, version)
+        try:
+            done = read_manifest(folder).treatments
+            bare = {id_ for id_, own in wanted.items() if hides_less(done.get(id_), own)}
+            shown = (pair for _, _, row in release_rows(folder) for pair in clips_of(row))
+            files = {file for clip, file in shown if not bare.isdisjoint(clip.recordings)}
+        except (FirsthandError, ValueError) as error:
+            warnings.append(f"Version {version} may hold clips that are not treated. {error}")
+            continue
+        lacking = "without the blur, mask or crop that is now set"
+        if bundled := files - {None}:
+            warnings.append(
+                f"Version {version} holds clips {lacking} ({len(bundled):,}). "
+                "Releases never change, so take it down wherever it was published."
+            )
+        elif files:
+            warnings.append(f"`firsthand clips` cuts those of version {version} {lacking}.")
+    return warnings
 
 
 def cut_clips(
@@ -97,8 +145,9 @@ def cut_clips(
     progress(f"Checking {folder}")
     if fault := next((f for f in check(folder).faults if f.code != MISSING_PLUGIN), None):
         raise FirsthandError(f"{folder}: {fault.place}: {fault.detail}. Fetch the release again.")
+    treatments = read_manifest(folder).treatments
     shown = {
-        clip_path(clip, bundled): _Shown(clip, bundled, row["id"])
+        clip_path(clip, bundled, treatments.get): _Shown(clip, bundled, row["id"])
         for _, _, row in release_rows(folder)
         for clip, bundled in clips_of(row)
     }
@@ -114,7 +163,12 @@ def cut_clips(
     originals = dict(_originals(files, names, progress))
 
     cuts = [
-        Cut(clip, {id_: originals[id_].absolute() for id_ in clip.recordings}, path.absolute())
+        Cut(
+            clip,
+            {id_: originals[id_].absolute() for id_ in clip.recordings},
+            path.absolute(),
+            {id_: treatments.get(id_) for id_ in clip.recordings},
+        )
         for path, (clip, _, _) in due.items()
         if originals.keys() >= set(clip.recordings)
     ]
@@ -123,7 +177,7 @@ def cut_clips(
         # This footage may not be passed on, and a release is often kept in git.
         (folder / OWN_CLIPS / ".gitignore").write_text("*\n")
     faults = []
-    for (_, _, out), result in cut_each(_cut, cuts, workers or WorkerSettings(), progress):
+    for (_, _, out, _), result in cut_each(_cut, cuts, workers or WorkerSettings(), progress):
         if isinstance(result, FirsthandError):
             out.unlink(missing_ok=True)  # or a harness would find it
             item = due[folder / OWN_CLIPS / out.name].item
@@ -168,10 +222,10 @@ def _absent(name: str, recording: str, files: Sequence[Path], videos: Path) -> R
 
 def _cut(cut: Cut, progress: Progress) -> str:
     """Gives the SHA-256 of a clip that has passed its test."""
-    clip, originals, out = cut
+    clip, originals, out, treatments = cut
     duration = probe(originals[str(clip.recording)]).duration
     clip = clip.model_copy(update={"end": min(clip.end or duration, duration)})
-    write_clip(clip, originals.__getitem__, out, progress)
+    write_clip(clip, originals.__getitem__, out, progress, treatments.__getitem__)
     _test(out, clip)
     return file_digest(out)
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
@@ -12,6 +13,7 @@ from firsthand.release.clips import clip_path
 from firsthand.schemas import LETTERS
 from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.manifest import Split
+from firsthand.schemas.treatment import TreatmentOf
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.release_tables import clips_of, table_name
@@ -78,6 +80,7 @@ def harness_files(
     if not (splits := holding(splits, *kinds)):
         return
     settings, prompts = workspace.settings, Prompts.of(workspace)
+    treatment_of = cache(workspace.footage.treatment)
     for path in sorted(_CARRIED.rglob("*.py")):
         yield path.relative_to(_CARRIED).as_posix(), path.read_text("utf-8")
     for name, source in _parser_files().items():
@@ -95,7 +98,9 @@ def harness_files(
     yield "harness/settings.json", json.dumps(shared, indent=2) + "\n"
     for name, split in splits.items():
         lines = (
-            json.dumps(_posed(row, prompts)) + "\n" for row in rows[name] if row["kind"] in kinds
+            json.dumps(_posed(row, prompts, treatment_of)) + "\n"
+            for row in rows[name]
+            if row["kind"] in kinds
         )
         yield f"harness/{name}.jsonl", lines
         task = _LMMS_TASK.format(
@@ -117,7 +122,7 @@ def _parser_files() -> dict[str, str]:
     return dict(sorted(texts.items())) | {"SNOWBALL_LICENSE": licence}
 
 
-def _posed(row: Fields, prompts: Prompts) -> dict[str, object]:
+def _posed(row: Fields, prompts: Prompts, treatment_of: TreatmentOf) -> dict[str, object]:
     """`messages` and `clip` are all that a model is shown."""
     prompt = prompts.render(
         "choice",
@@ -132,7 +137,7 @@ def _posed(row: Fields, prompts: Prompts) -> dict[str, object]:
         **({"canary": canary} if canary else {}),
         **{key: row[key] for key in ("id", "task", "source", "recording", "options", "answer")},
         "scenario": row["scenario"] or "none",
-        "clip": clip_path(*clips_of(row)[0]),
+        "clip": clip_path(*clips_of(row)[0], treatment_of),
         "messages": [message._asdict() for message in prompt.messages],
     }
 

@@ -99,7 +99,7 @@ def _delete_clips(workspace: Workspace) -> int:
     but for those of other recordings' items, which annotators may be watching."""
     barred = workspace.footage.withdrawn().keys()
     kept = {
-        shown_name(clip)
+        shown_name(clip, workspace.footage.treatment)
         for id_ in workspace.items.ids()
         for item in workspace.items.revisions(id_)
         for clip in item.clips

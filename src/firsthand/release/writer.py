@@ -12,7 +12,12 @@ from firsthand.audit.claims import headline
 from firsthand.data_cards import Edition, render_card
 from firsthand.release import withheld_answers
 from firsthand.release.audit_files import audit_release, write_audit
-from firsthand.release.clips import bundled_clips, bundled_names
+from firsthand.release.clips import (
+    bundled_clips,
+    bundled_names,
+    treatments_of,
+    untreated_release_warnings,
+)
 from firsthand.release.dataset_loaders import write_loaders
 from firsthand.release.integrity_check import check
 from firsthand.release.privacy_filter import Scrubber
@@ -54,6 +59,7 @@ from firsthand.schemas.manifest import (
 )
 from firsthand.schemas.option_order import blind_order
 from firsthand.schemas.release_changes import Changes
+from firsthand.schemas.treatment import Treatment
 from firsthand.sources.cells import Fields
 from firsthand.sources.release_tables import table_name, to_row, write_rows
 from firsthand.sources.video_lookup import unlinked
@@ -157,6 +163,7 @@ def release(
         warnings += wearer_warnings(items, wearers, divided)
         audited = audit_release(workspace, members, progress, allow_failure=allow_failed_audit)
         clips = bundled_clips(workspace, items, progress)
+        warnings += untreated_release_warnings(workspace)
 
         progress("Writing the splits and the card")
         canary = withheld_answers.canary_of(workspace) if withheld else None
@@ -265,7 +272,8 @@ def _write(
     (folder / "README.md").write_text(card, encoding="utf-8", newline="\n")
     released = [entry for entry in made.judged if entry.item.id in placed]
     write_loaders(workspace, folder, made.name, tables, released, audited, made.human)
-    _write_manifest(workspace, folder, made.name, tables, edition)
+    treatments = treatments_of(workspace, (clip for e in released for clip in e.item.clips))
+    _write_manifest(workspace, folder, made.name, tables, edition, treatments)
     if fault := next(iter(check(folder).faults), None):
         raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")
     scrubber.sweep(folder)
@@ -384,7 +392,12 @@ def _rows(
 
 
 def _write_manifest(
-    workspace: Workspace, folder: Path, version: str, tables: dict[str, Split], edition: Edition
+    workspace: Workspace,
+    folder: Path,
+    version: str,
+    tables: dict[str, Split],
+    edition: Edition,
+    treatments: dict[str, Treatment],
 ) -> None:
     kinds = in_kind_order(kind for split in tables.values() for kind in split.kinds)
     manifest = Manifest(
@@ -398,6 +411,7 @@ def _write_manifest(
         canary=edition.canary,
         private=edition.private,
         plugins=outside_packages(kinds),
+        treatments=treatments,
         splits=tables,
         files={
             path.relative_to(folder).as_posix(): FileEntry(

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from flask import Blueprint, Response, abort, current_app, jsonify, send_file
 from pydantic import BaseModel, Field, FiniteFloat
@@ -11,8 +12,10 @@ from firsthand.data_cards.embedded_clips import ABSENCES
 from firsthand.media import CLIPS
 from firsthand.media.encoder import sweep
 from firsthand.media.item_clips import shown_clip, shown_name
+from firsthand.media.python_environments import NotSetUp
 from firsthand.review.server_requests import abandoned, posted, queried, workspace
 from firsthand.schemas import Clip, FirsthandError
+from firsthand.schemas.treatment import Treatment
 from firsthand.sources.video_lookup import spans_of
 from firsthand.workspace import Workspace
 
@@ -23,6 +26,17 @@ _MOST_SECONDS_ADDED = 120
 blueprint = Blueprint("clips", __name__)
 
 
+class _WantedClip(NamedTuple):
+    """A clip with its recordings' treatments, as the settings gave them when it was asked for."""
+
+    clip: Clip
+    treatments: dict[str, Treatment | None]
+
+    @classmethod
+    def of(cls, clip: Clip) -> "_WantedClip":
+        return cls(clip, {id_: workspace().footage.treatment(id_) for id_ in clip.recordings})
+
+
 class ClipCutter:
     """Cuts two clips at a time. Those that a player waits for come first, and only one of the two
     threads cuts ahead, so the other is free for them."""
@@ -30,8 +44,8 @@ class ClipCutter:
     def __init__(self, root: Path) -> None:
         self._root = root
         self._changed = threading.Condition()
-        self._awaited: list[Clip] = []
-        self._ahead: list[Clip] = []
+        self._awaited: list[_WantedClip] = []
+        self._ahead: list[_WantedClip] = []
         self._cutting: set[Path] = set()
         self._failures: dict[Path, str] = {}
         self._closed = False
@@ -44,13 +58,13 @@ class ClipCutter:
             self._closed = True
             self._changed.notify_all()
 
-    def prefetch(self, clips: Iterable[Clip]) -> None:
+    def prefetch(self, clips: Iterable[_WantedClip]) -> None:
         """Cut these in turn, in place of those that were asked for before."""
         with self._changed:
             self._ahead[:] = clips
             self._changed.notify_all()
 
-    def wait_for(self, clip: Clip, given_up: Callable[[], bool]) -> Path | str:
+    def wait_for(self, clip: _WantedClip, given_up: Callable[[], bool]) -> Path | str:
         """The clip's file, or the key of the reason why there is none."""
         path = self._path(clip)
         with self._changed:
@@ -62,10 +76,10 @@ class ClipCutter:
             self._awaited.remove(clip)
             return path if path.is_file() else self._failures.get(path, "unreadable")
 
-    def _path(self, clip: Clip) -> Path:
-        return self._root / "media" / CLIPS / shown_name(clip)
+    def _path(self, wanted: _WantedClip) -> Path:
+        return self._root / "media" / CLIPS / shown_name(wanted.clip, wanted.treatments.get)
 
-    def _work(self, queues: list[list[Clip]]) -> None:
+    def _work(self, queues: list[list[_WantedClip]]) -> None:
         while clip := self._take(queues):
             failure = self._cut(clip)
             with self._changed:
@@ -74,7 +88,7 @@ class ClipCutter:
                     self._failures[self._path(clip)] = failure
                 self._changed.notify_all()
 
-    def _take(self, queues: list[list[Clip]]) -> Clip | None:
+    def _take(self, queues: list[list[_WantedClip]]) -> _WantedClip | None:
         with self._changed:
             while not self._closed:
                 for clip in (clip for queue in queues for clip in queue):
@@ -85,13 +99,16 @@ class ClipCutter:
                 self._changed.wait()
         return None
 
-    def _cut(self, clip: Clip) -> str | None:
+    def _cut(self, wanted: _WantedClip) -> str | None:
+        clip, treatments = wanted
         failure = "missing"
         try:
             with Workspace(self._root) as opened:
                 files = {id_: opened.footage.locate(id_) for id_ in clip.recordings}
             failure = "unreadable"
-            shown_clip(opened.media, clip, files.__getitem__)
+            shown_clip(opened.media, clip, files.__getitem__, treatment_of=treatments.get)
+        except NotSetUp:
+            return "not-set-up"
         except Exception:  # whatever a damaged video raises, this thread must go on
             return failure
         return None
@@ -117,7 +134,8 @@ def send_clip(clip: Clip) -> Response:
     Args:
         clip: Any clip. It is cut first if need be.
     """
-    found = why_no_clip(workspace(), clip) or _cutter().wait_for(clip, abandoned)
+    workspace().require_treated_sources()
+    found = why_no_clip(workspace(), clip) or _cutter().wait_for(_WantedClip.of(clip), abandoned)
     if isinstance(found, str):
         abort(404, f"No clip: {CLIP_ABSENCES[found]}.")
     return send_file(found, "video/mp4", etag=found.stem)
@@ -171,5 +189,5 @@ def prefetch() -> Response:
     ids = posted(_PrefetchBody).ids[:_MOST_PREFETCHED]
     items = sorted(workspace().items.some(ids), key=lambda item: ids.index(item.id))
     clips = [clip for item in items for clip in item.clips][:_MOST_PREFETCHED]
-    _cutter().prefetch([clip for clip in clips if not why_no_clip(workspace(), clip)])
+    _cutter().prefetch([_WantedClip.of(c) for c in clips if not why_no_clip(workspace(), c)])
     return jsonify({})

@@ -66,7 +66,8 @@ def _address(workspace: Workspace, item: Item, clip: Clip) -> Listed:
         return {"absent": reason}
     turn = item.clips.index(clip) if clip in item.clips else 0
     # `cut` is not read. It gives a changed clip a new address, so that players load it afresh.
-    return {"clip": "clip?" + urlencode({"id": item.id, "turn": turn, "cut": shown_name(clip)[:8]})}
+    cut = shown_name(clip, workspace.footage.treatment).removesuffix(".mp4")[-8:]
+    return {"clip": "clip?" + urlencode({"id": item.id, "turn": turn, "cut": cut})}
 
 
 def _span(workspace: Workspace, clip: Clip) -> Listed:

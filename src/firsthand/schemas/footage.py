@@ -5,7 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, StringConstraints
 
-from firsthand.schemas.base import Record, absent
+from firsthand.schemas.base import Record, absent, zero
+from firsthand.schemas.treatment import Treatment, treatment_mark
 
 DEFAULT_VOICE = "en_US-ljspeech-medium"
 
@@ -23,16 +24,26 @@ class VideoInfo(Record):
     height: int
     fps: float
     has_audio: bool
+    hdr: bool = Field(default=False, exclude_if=zero)
 
 
 class Recording(Record):
-    """One original video. Its id is the SHA-256 of its bytes, whatever it is called."""
+    """One original video. Its id is the SHA-256 of its bytes, whatever it is called.
+
+    Its `treatment` is never stored. A workspace fills it in from the settings of the moment.
+    """
 
     id: str
     name: str
     path: str
     source: str
     info: VideoInfo
+    treatment: Treatment | None = Field(default=None, exclude=True)
+
+    @property
+    def shown_id(self) -> str:
+        """Stands for its pictures in cache keys: the id, marked with any treatment."""
+        return self.id + treatment_mark([self.treatment])
 
 
 class Inset(Record):

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from firsthand.schemas.base import Record
+from firsthand.schemas.treatment import Treatment
 
 HUMAN_ANSWERS = "human_answers.jsonl"
 MOST_CLIPS_IN_A_FOLDER = 10_000
@@ -42,6 +43,7 @@ class Manifest(Record):
     A version that withholds answers has a `canary`, and a complete twin that is `private`.
     Only the twin then gives the `seed`. `seal` is the SHA-256 of this file with an empty seal.
     `plugins` names the package of each kind of item that firsthand itself does not bring.
+    `treatments` says, by recording, what was blurred, masked, cropped or tone-mapped.
     """
 
     format: int
@@ -54,6 +56,7 @@ class Manifest(Record):
     canary: str | None = None
     private: bool = False
     plugins: dict[str, _PackageName] = Field(default_factory=dict, exclude_if=lambda p: not p)
+    treatments: dict[str, Treatment] = Field(default_factory=dict, exclude_if=lambda t: not t)
     splits: dict[str, Split]
     files: dict[str, FileEntry]
     seal: str = ""

@@ -27,7 +27,7 @@ class FootageAdder:
 
     def add(self, given: Path) -> Recording | None:
         """None for a file that is refused."""
-        from firsthand.media import probe  # reading items must not load PyAV
+        from firsthand.media.video_info import has_hdr, probe  # reading items must not load PyAV
 
         path, footage, intake = given.absolute(), self._workspace.footage, self._intake
         if path not in self._recordings:
@@ -40,7 +40,9 @@ class FootageAdder:
                     name=known.name if known else path.name,
                     path=str(path),
                     source=intake.source or (known.source if known else "footage"),
-                    info=known.info if known else probe(path),
+                    info=known.info.model_copy(update={"hdr": has_hdr(path)})
+                    if known
+                    else probe(path),
                 )
                 intake.protect(recording.source)
                 footage.put(recording)
@@ -50,9 +52,9 @@ class FootageAdder:
                     intake.result.warnings.append(f"{path.name} is withdrawn, and stays so.")
                 self._known.add(path)
                 self._files[path] = recording.id
-                same = known and known.source == recording.source
+                same = known and (known.source, known.info) == (recording.source, recording.info)
                 intake.count("unchanged" if same else "updated" if known else "added", "videos")
-                self._recordings[path] = recording
+                self._recordings[path] = footage.get(content)
         return self._recordings[path]
 
     def link(self, item: Item, folder: Path | None) -> Item:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from importlib.resources import files
@@ -76,7 +76,7 @@ class Workspace:
 
     def _use(self, db: Database) -> None:
         self.db = db
-        self.footage = FootageStore(db, self.root)
+        self.footage = FootageStore(db, self.root, lambda: self.settings.treatments)
         self.items = ItemStore(db)
         self.edits = EditStore(db, self.items)
         self.actions = ActionLog(db, self.items, self.edits)
@@ -142,6 +142,22 @@ class Workspace:
         private = (item for item in self.items.all() if item.source in marked)
         shown = {id_ for item in private for clip in item.clips for id_ in clip.recordings}
         return frozenset(shown | {r.id for r in self.footage.all().values() if r.source in marked})
+
+    def require_treated_sources(self, others: Iterable[str] = ()) -> None:
+        """Refuse to go on if `blur`, `mask` or `crop` is set for a source that does not exist.
+        A misspelt name hides nothing, and by the time that showed it would be too late.
+
+        Args:
+            others: Sources in use that the workspace does not hold, such as an item file's.
+        """
+        if not (treated := self.settings.treatments):
+            return
+        known = self.items.sources().union(others)
+        if unknown := treated.keys() - known:
+            raise FirsthandError(
+                f"firsthand.toml sets blur, mask or crop for {min(unknown)!r}, but no source has "
+                f"that name. Correct or remove it. The sources are: {', '.join(sorted(known))}."
+            )
 
     @contextmanager
     def exclusive(self, job: str) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import groupby
@@ -10,7 +10,9 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal
 
 from firsthand.schemas import Caption, FirsthandError, NarrationLine, Recording, file_digest
+from firsthand.schemas.treatment import Treatment
 from firsthand.workspace.database import Database
+from firsthand.workspace.source_treatments import SourceTreatments
 
 WITHDRAWN = "withdrawn-recordings"
 _NARRATED = "narrated-videos"
@@ -32,8 +34,11 @@ class FootageStore:
     """A file is kept by its full path, and by the way to it from the workspace. So it is found
     after the workspace has moved, whether it went along or stayed."""
 
-    def __init__(self, db: Database, root: Path) -> None:
+    def __init__(
+        self, db: Database, root: Path, by_source: Callable[[], Mapping[str, Treatment]] = dict
+    ) -> None:
         self._db, self._root = db, root
+        self._treatments = SourceTreatments(db, by_source)
 
     @cached_property
     def _taken_along(self) -> dict[str, str]:
@@ -48,6 +53,8 @@ class FootageStore:
 
     def _recording(self, body: str) -> Recording:
         found = Recording.model_validate_json(body)
+        if treatment := self._treatments.of(found, narrated_as(found.name)):
+            found = found.model_copy(update={"treatment": treatment})
         new = self._taken_along.get(found.path)
         return found.model_copy(update={"path": new}) if new else found
 
@@ -58,6 +65,11 @@ class FootageStore:
     def get(self, recording_id: str) -> Recording | None:
         body = self._db.value("SELECT body FROM recordings WHERE id = ?", recording_id)
         return self._recording(body) if body else None
+
+    def treatment(self, recording_id: str) -> Treatment | None:
+        """What is done to a recording's pictures before they are shown or sent, if anything."""
+        recording = self.get(recording_id)
+        return recording.treatment if recording else None
 
     def put(self, recording: Recording) -> None:
         with self._db.transaction():

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from firsthand.schemas import FirsthandError, Record, explain, scenario_name
+from firsthand.schemas.treatment import Crop, Region, Treatment
 from firsthand.text.languages import Language, language_named
 from firsthand.workspace.assist_settings import AssistSettings
 from firsthand.workspace.crowd_settings import CrowdSettings
@@ -282,6 +283,12 @@ class SourceSettings(Record):
     local_only: bool = False
     """Keep it from hosted models, from an existing Label Studio, and out of releases' and reports'
     clips."""
+    blur: Literal["faces"] | None = None
+    """`"faces"` blurs them in all that is shown or sent. Some are [missed](privacy.md#faces)."""
+    mask: tuple[Region, ...] = Field(default=(), max_length=100)
+    """Regions to black out, each `[left, top, right, bottom]` in fractions of the picture."""
+    crop: Crop | None = None
+    """The one region to keep, written in the same way."""
 
 
 class Settings(Record):
@@ -308,6 +315,15 @@ class Settings(Record):
 
     def source(self, name: str) -> SourceSettings:
         return self.sources.get(name) or SourceSettings()
+
+    @property
+    def treatments(self) -> dict[str, Treatment]:
+        """Those of the sources that blur, mask or crop."""
+        return {
+            name: Treatment(blur=source.blur, mask=source.mask, crop=source.crop)
+            for name, source in self.sources.items()
+            if source.blur or source.mask or source.crop
+        }
 
     @property
     def language(self) -> Language:

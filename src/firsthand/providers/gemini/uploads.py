@@ -66,7 +66,7 @@ class Uploads:
 
     async def clip(self, footage: Footage, good_for: float) -> types.File:
         """The clip as a file, which all calls about it share."""
-        key = digest(footage.recording.id, footage.start, footage.end)
+        key = digest(footage.recording.shown_id, footage.start, footage.end)
         if footage.muted:
             key += "-muted"
         if user := asyncio.current_task():

@@ -57,6 +57,7 @@ def render_clips(run: RecipeRun, items: Sequence[Item]) -> dict[str, list[str] |
             workspace.settings.workers,
             run.progress,
             lambda: caller.stopped and caller.stopped.reason == "interrupted",
+            workspace.footage.treatment,
         )
     except Interrupted:
         return {}
