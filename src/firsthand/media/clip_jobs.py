@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -61,6 +62,7 @@ def shown_clips(
     treatment_of: TreatmentOf = untreated,
 ) -> dict[Clip, Path | FirsthandError]:
     """As `shown_clip` for each, with the error in place of a clip that cannot be made."""
+    treatment_of = cache(treatment_of)
     paths = {clip: media / CLIPS / shown_name(clip, treatment_of) for clip in dict.fromkeys(clips)}
     cuts, failed = [], {}
     for out, clip in {out: clip for clip, out in paths.items() if not out.exists()}.items():
