@@ -16,7 +16,7 @@ from firsthand.release.versions import complete, versions
 from firsthand.schemas import Clip, Edit, FirsthandError, Item, Progress, digest, file_digest, quiet
 from firsthand.schemas.item_rules import MISSING_PLUGIN
 from firsthand.schemas.manifest import MOST_CLIPS_IN_A_FOLDER, OWN_CLIPS
-from firsthand.schemas.treatment import Treatment, TreatmentOf, hides_less, untreated
+from firsthand.schemas.treatment import TreatmentOf, hides_less, untreated
 from firsthand.sources.release_tables import clips_of, read_manifest, release_rows
 from firsthand.sources.video_lookup import spans_of, videos_under
 from firsthand.workspace import Workspace
@@ -84,12 +84,6 @@ def bundled_clips(
             raise result
         files[clip] = result
     return files
-
-
-def treatments_of(workspace: Workspace, clips: Iterable[Clip]) -> dict[str, Treatment]:
-    """For the manifest, so that `cut_clips` hides in a user's copy what was hidden here."""
-    shown = sorted({id_ for clip in clips for id_ in clip.recordings})
-    return {id_: own for id_ in shown if (own := workspace.footage.treatment(id_))}
 
 
 def untreated_release_warnings(workspace: Workspace) -> list[str]:

@@ -6,20 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from firsthand import __version__
 from firsthand.audit import Audit, remnants
 from firsthand.audit.claims import headline
 from firsthand.data_cards import Edition, render_card
 from firsthand.release import withheld_answers
 from firsthand.release.audit_files import audit_release, write_audit
-from firsthand.release.clips import (
-    bundled_clips,
-    bundled_names,
-    treatments_of,
-    untreated_release_warnings,
-)
+from firsthand.release.clips import bundled_clips, bundled_names, untreated_release_warnings
 from firsthand.release.dataset_loaders import write_loaders
 from firsthand.release.integrity_check import check
+from firsthand.release.manifest_writer import write_manifest
 from firsthand.release.privacy_filter import Scrubber
 from firsthand.release.released_votes import (
     JsonLine,
@@ -44,22 +39,13 @@ from firsthand.schemas import (
     Item,
     Progress,
     balance_positions,
-    file_digest,
     form_faults,
     quiet,
 )
-from firsthand.schemas.kind_rules import in_kind_order, outside_packages
-from firsthand.schemas.manifest import (
-    HUMAN_ANSWERS,
-    MANIFEST,
-    RELEASE_FORMAT,
-    FileEntry,
-    Manifest,
-    Split,
-)
+from firsthand.schemas.kind_rules import in_kind_order
+from firsthand.schemas.manifest import HUMAN_ANSWERS, Split
 from firsthand.schemas.option_order import blind_order
 from firsthand.schemas.release_changes import Changes
-from firsthand.schemas.treatment import Treatment
 from firsthand.sources.cells import Fields
 from firsthand.sources.release_tables import table_name, to_row, write_rows
 from firsthand.sources.video_lookup import unlinked
@@ -272,8 +258,7 @@ def _write(
     (folder / "README.md").write_text(card, encoding="utf-8", newline="\n")
     released = [entry for entry in made.judged if entry.item.id in placed]
     write_loaders(workspace, folder, made.name, tables, released, audited, made.human)
-    treatments = treatments_of(workspace, (clip for e in released for clip in e.item.clips))
-    _write_manifest(workspace, folder, made.name, tables, edition, treatments)
+    write_manifest(workspace, folder, made.name, tables, edition, (e.item for e in released))
     if fault := next(iter(check(folder).faults), None):
         raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")
     scrubber.sweep(folder)
@@ -389,36 +374,3 @@ def _rows(
         name: sorted(map(row_of, items), key=lambda row: row["id"])
         for name, items in members.items()
     }
-
-
-def _write_manifest(
-    workspace: Workspace,
-    folder: Path,
-    version: str,
-    tables: dict[str, Split],
-    edition: Edition,
-    treatments: dict[str, Treatment],
-) -> None:
-    kinds = in_kind_order(kind for split in tables.values() for kind in split.kinds)
-    manifest = Manifest(
-        format=RELEASE_FORMAT,
-        name=workspace.settings.name,
-        version=version,
-        made_with=f"firsthand {__version__}",
-        seed=None if edition.blanked else workspace.settings.seed,
-        third_vote=workspace.settings.annotate.third_vote,
-        time_tolerance=workspace.settings.annotate.time_tolerance,
-        canary=edition.canary,
-        private=edition.private,
-        plugins=outside_packages(kinds),
-        treatments=treatments,
-        splits=tables,
-        files={
-            path.relative_to(folder).as_posix(): FileEntry(
-                sha256=file_digest(path), bytes=path.stat().st_size
-            )
-            for path in sorted(folder.rglob("*"))
-            if path.is_file()
-        },
-    )
-    (folder / MANIFEST).write_bytes(manifest.sealed())
