@@ -12,9 +12,9 @@ class Echo(BaseModel):
     echo: str
 
 
-def ask_all(workspace, texts=("hello",), budget=None, batch=None):
+def ask_all(workspace, texts=("hello",), budget=None, batch=None, batch_dir=None):
     """Gives the caller, and for each text its answer and unusable replies, or its exception."""
-    caller = Caller(workspace, budget, batch=batch)
+    caller = Caller(workspace, budget, batch=batch, batch_dir=batch_dir)
     model = Model.for_role(workspace.settings, "writer")
     limit = workspace.settings.calls.max_output_tokens
 

@@ -13,13 +13,14 @@ from typing import Any, TypeVar
 from firsthand.models.batch.folder_rounds import FolderRounds
 from firsthand.models.batch.rounds import Rounds
 from firsthand.models.caller_state import RunState
-from firsthand.models.cost import input_tokens, price_of
+from firsthand.models.cost import budget_charge, input_tokens, price_of
 from firsthand.models.cut_offs import lacks_room, with_more_room
 from firsthand.models.fitting import fitted, fitting_notes
+from firsthand.models.ill_formed import checked
 from firsthand.models.model import Model
 from firsthand.models.privacy import check_may_send, check_treated
 from firsthand.models.reply_writer import ReplyWriter
-from firsthand.models.request import CallFailed, Material, Request
+from firsthand.models.request import CallFailed, Material, Request, storable
 from firsthand.plugins import warn_once
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import ModelSettings, Reply, Workspace
@@ -251,7 +252,8 @@ class Caller(RunState):
             """The note outlives a kill. It goes only when the outcome is known."""
             db.note(_UNANSWERED, key, name)
             try:
-                return await send()
+                reply = await send()
+                return reply.model_copy(update={"text": storable(reply.text)})
             except CallFailed as failure:
                 if not failure.maybe_billed:
                     db.note(_UNANSWERED, key, None)
@@ -275,13 +277,16 @@ class Caller(RunState):
 
         async def send() -> Reply:
             try:
-                return (await call()).model_copy(update={"limit": request.limit})
+                result = checked(await call(), request.limit)
             except CallFailed as failure:
-                self.account_failure(model, failure)
-                raise
+                result = checked(failure, request.limit)
+            if isinstance(result, CallFailed):
+                self.account_failure(model, result)
+                raise result
+            return result
 
         priced = partial(price_of, model)
-        return await self._pay(request.key, model.name, send, tokens, worst, priced)
+        return await self._pay(request.key, model.name, send, tokens, worst, priced, request)
 
     async def _pay(
         self,
@@ -291,6 +296,7 @@ class Caller(RunState):
         tokens: int,
         worst: float | None,
         priced: Callable[[Reply], float | None],
+        request: Request | None = None,
     ) -> Reply:
         """One try, within the limits and the budget. `worst` is the most that it could cost."""
         self._refuse_dry_run(name)
@@ -302,10 +308,10 @@ class Caller(RunState):
                     raise self.stopped
                 reply = await send()
                 cost = priced(reply)
-                billed = worst if cost is None else cost
+                billed = self._billed(request, reply, worst, worst if cost is None else cost)
                 await self._store(key, name, reply, cost)
             except CallFailed as failure:
-                billed = worst if failure.maybe_billed else 0.0
+                billed = self._billed(request, failure, worst, worst if failure.maybe_billed else 0)
                 raise
             finally:
                 if self.budget:
@@ -315,6 +321,14 @@ class Caller(RunState):
         self.account(reply, cost)
         self.report()
         return reply
+
+    def _billed(
+        self, request: Request | None, result: Reply | CallFailed, worst: float, stated: float
+    ) -> float:
+        """What a try takes from the budget, or from that of a batched run's reruns."""
+        if request and (self.budget or self.batch):
+            return budget_charge(request.model, result, worst, request)
+        return stated
 
     async def _store(self, key: str, name: str, reply: Reply, cost: float | None) -> None:
         try:

@@ -9,10 +9,11 @@ from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
 from firsthand.models.call_limits import Budget, ConcurrencyLimit, RateLimit
-from firsthand.models.cost import price_of, worst_price
+from firsthand.models.cost import lacks_a_count, price_of, worst_price
 from firsthand.models.model import Model
 from firsthand.models.provider import Client, provider_of
 from firsthand.models.request import CallFailed, Request, Stopped, StopReason, TooManyPictures
+from firsthand.plugins import warn_once
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Reply, Spending, Workspace
 
@@ -162,18 +163,18 @@ class RunState:
 
     def account(self, reply: Reply, cost: float | None) -> None:
         """Add a reply to this run's account. The store's account also holds other runs' replies."""
+        if cost and reply.text and lacks_a_count(reply):
+            warn_once("A server left out a count of tokens, so the cost shown is too low.")
         self.made += 1
         self._in_a_row = 0
         self._add_spending(1, reply, cost)
 
-    def account_failure(self, model: Model, failure: CallFailed, *, batch: bool = False) -> float:
-        """Put what a failed call was billed into both accounts, and return those dollars."""
+    def account_failure(self, model: Model, failure: CallFailed, *, batch: bool = False) -> None:
+        """Put what a failed call was billed into both accounts."""
         cost = failure.used and price_of(model, failure.used, batch=batch)
-        if not (failure.used and cost):
-            return 0.0
-        self._workspace.replies.put_failure(model.name, failure.used, cost)
-        self._add_spending(0, failure.used, cost)
-        return cost
+        if failure.used and cost:
+            self._workspace.replies.put_failure(model.name, failure.used, cost)
+            self._add_spending(0, failure.used, cost)
 
     def _add_spending(self, calls: int, reply: Reply, cost: float | None) -> None:
         self.spent = Spending(

@@ -5,7 +5,7 @@ import math
 
 from firsthand.models.model import Model
 from firsthand.models.provider import TokenUsage, provider_of
-from firsthand.models.request import Request
+from firsthand.models.request import CallFailed, Request
 from firsthand.workspace import Reply
 
 # Tokens for a second of sound, and for a picture at the dearest default that a provider documents.
@@ -14,6 +14,8 @@ _PICTURE = 1120
 _VIDEO_FRAME = 280
 # Compatible servers sample this many frames from a video, however short.
 _SERVER_FRAMES = 32
+# Beyond these, what a server counts is too little to be true. English has about four letters.
+_LETTERS_IN_A_TOKEN, _CHEAPEST_PICTURE = 6, 64
 _BATCH_RATE = 0.5
 # What OpenAI and Anthropic charge for a cache write, against a plain token.
 _CACHE_WRITE_RATE = 1.25
@@ -41,7 +43,51 @@ def price_of(model: Model, reply: Reply, *, batch: bool = False) -> float | None
     if provider_of(model).hosted and not (reply.input_tokens or reply.output_tokens):
         return None
     usage = TokenUsage(*(getattr(reply, name) for name in TokenUsage._fields))
-    return _price_usage(model, usage, batch)
+    cost = _price_usage(model, usage, batch)
+    return cost if cost is not None and 0 <= cost < math.inf else None  # a plug-in may give any
+
+
+def lacks_a_count(reply: Reply) -> bool:
+    """Whether the server left out the tokens read or written. A refusal may write none."""
+    return not reply.input_tokens or not (reply.output_tokens or reply.finish == "refused")
+
+
+def budget_charge(
+    model: Model,
+    result: Reply | CallFailed,
+    worst: float,
+    request: Request | None = None,
+    *,
+    batch: bool = False,
+) -> float:
+    """The dollars that a call takes from a budget, which does not take a server's word for them.
+
+    Args:
+        model: The model that was called.
+        result: Its counts are raised to the fewest tokens that its text and its prompt come to.
+        worst: The call's worst case, which is the least that it takes if a count is missing.
+        request: The request, if it is still known.
+        batch: It went to a batch service.
+    """
+    if isinstance(result, CallFailed):
+        used = result.used and price_of(model, result.used, batch=batch)
+        counted = batch and result.used and not lacks_a_count(result.used)
+        return max(used or 0.0, worst if result.maybe_billed and not counted else 0.0)
+    written = 0 if result.finish == "refused" else _fewest_tokens(result.text)
+    read = _fewest_tokens(request.text) if request else 0
+    if request and request.footage and request.sees == "frames":
+        read += request.footage.frames * _CHEAPEST_PICTURE
+    usage = TokenUsage(*(getattr(result, name) for name in TokenUsage._fields))._replace(
+        input_tokens=max(result.input_tokens, read),
+        output_tokens=max(result.output_tokens, written),
+    )
+    cost = _price_usage(model, usage, batch)
+    return max(cost or 0.0, worst if cost is None or lacks_a_count(result) else 0.0)
+
+
+def _fewest_tokens(text: str) -> int:
+    """White space is left out, since one token may hold a long run of it."""
+    return len("".join(text.split())) // _LETTERS_IN_A_TOKEN
 
 
 def likely_price(request: Request, output_tokens: int, *, batch: bool = False) -> float | None:

@@ -1,13 +1,18 @@
 """Helpers for hosted providers: keys, the meaning of an HTTP error, and listed prices."""
 
+import operator
 import os
 import time
 from collections.abc import Mapping
+from decimal import Decimal
 from email.utils import parsedate_to_datetime
+from functools import cache
 
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed
 from firsthand.schemas import FirsthandError
+
+_SHORT_PROMPT = 30_000  # tokens, in three equal parts
 
 
 def api_key(model: Model, *usual: str, optional: bool = False) -> str | None:
@@ -51,7 +56,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         if value.replace(".", "", 1).isdigit():
             return float(value)
         return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 
@@ -95,19 +100,45 @@ def listed_price(
         cache_write_tokens: Those that were written to it.
         audio_tokens: Those that were sound.
     """
+    read, audio = min(cached_tokens, input_tokens), min(audio_tokens, input_tokens)
+    written = min(cache_write_tokens, input_tokens - read)
+    if not audio and input_tokens <= _SHORT_PROMPT and (rates := _flat_rates(vendor, model.id)):
+        counts = input_tokens - read - written, output_tokens, read, written
+        return float(sum(map(operator.mul, rates, counts)))
+    dollars = _calculated(vendor, model.id, input_tokens, output_tokens, read, written, audio)
+    return None if dollars is None else float(dollars)
+
+
+@cache
+def _flat_rates(vendor: str, name: str) -> list[Decimal] | None:
+    """The prices of a plain, an output, a cached and a cache-written token in a short call.
+
+    Working out each call's price afresh takes a sixth of its CPU time. None if the model has no
+    price, or a fee or a tier that these rates would miss.
+    """
+    one_of_each = (1, 0, 0, 0), (0, 1, 0, 0), (1, 0, 1, 0), (1, 0, 0, 1)
+    prices = (_calculated(vendor, name, *tokens) for tokens in one_of_each)
+    rates = [price for price in prices if price is not None]
+    part = _SHORT_PROMPT // 3
+    longest = _calculated(vendor, name, _SHORT_PROMPT, part, part, part)
+    return rates if rates and longest == part * sum(rates) else None
+
+
+def _calculated(
+    vendor: str, name: str, prompt: int, output: int, read: int, written: int, audio: int = 0
+) -> Decimal | None:
     from genai_prices import Usage, calc_price
 
-    read, audio = min(cached_tokens, input_tokens), min(audio_tokens, input_tokens)
     usage = Usage(
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
+        input_tokens=prompt,
+        output_tokens=output,
         cache_read_tokens=read,
-        cache_write_tokens=min(cache_write_tokens, input_tokens - read),
+        cache_write_tokens=written,
         input_audio_tokens=audio,
         # How much of the sound was cached is not known, so it is the least that can be.
-        cache_audio_read_tokens=max(0, read + audio - input_tokens),
+        cache_audio_read_tokens=max(0, read + audio - prompt),
     )
     try:
-        return float(calc_price(usage, model.id, provider_id=vendor).total_price)
+        return calc_price(usage, name, provider_id=vendor).total_price
     except LookupError:
         return None

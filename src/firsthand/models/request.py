@@ -16,6 +16,8 @@ from firsthand.workspace import Reply
 Material = Item | Recording | str
 """Something that a prompt's text is drawn from. A string is the name of a source."""
 
+_LONGEST_CAUSE = 2000
+
 
 @dataclass(frozen=True)
 class Footage:
@@ -191,6 +193,14 @@ def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
     return portable(whole)
 
 
+def storable(text: str) -> str:
+    """A server's text with each NUL and each half of a surrogate pair written as JSON's escape.
+
+    No file or database takes them all. Nothing is lost, and a record that holds one is refused.
+    """
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\u0000")
+
+
 class CallFailed(Exception):
     """A call brought no reply.
 
@@ -216,7 +226,7 @@ class CallFailed(Exception):
         remedy: str | None = None,
         used: Reply | None = None,
     ) -> None:
-        super().__init__(message)
+        super().__init__(storable(str(message)[:_LONGEST_CAUSE]))
         self.then, self.delay, self.maybe_billed, self.status = then, delay, maybe_billed, status
         self.remedy, self.used = remedy, used
 

@@ -1,10 +1,12 @@
 """Footage in the forms that providers send: pictures, a clip, or sound."""
 
 import asyncio
+import base64
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +19,7 @@ from firsthand.schemas import FirsthandError, seeded
 T = TypeVar("T")
 
 FRAMES = FrameCache()
+_FRAMES_KEPT, _LARGEST_KEPT = 512, 250_000
 _DECODERS = ThreadPoolExecutor(min(16, os.cpu_count() or 1), "decoder")
 
 
@@ -72,6 +75,18 @@ def timed_frames(footage: Footage) -> list[tuple[str, bytes]]:
     if footage.shuffle is not None:
         return [("Frame:", frame.jpeg) for frame in frames]
     return [(f"Frame at {frame.time - footage.start:.1f} s:", frame.jpeg) for frame in frames]
+
+
+def as_base64(data: bytes) -> str:
+    """A frame is encoded once for the many requests that show it. Larger files are not kept."""
+    return (_kept_base64 if len(data) <= _LARGEST_KEPT else _base64)(data)
+
+
+def _base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
+
+
+_kept_base64 = lru_cache(_FRAMES_KEPT)(_base64)
 
 
 def clip_file(media: Path, footage: Footage) -> Path:

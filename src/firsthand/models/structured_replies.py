@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from firsthand.models.caller import Caller
 from firsthand.models.cut_offs import lacks_room
 from firsthand.models.declining import NOT_HERE, Declinable, reason_to_decline
-from firsthand.models.request import Request
+from firsthand.models.request import Request, storable
 from firsthand.schemas import Fault, explain
 from firsthand.text.reply_markup import aloud
 from firsthand.workspace import Reply
@@ -38,7 +38,7 @@ def parse_reply(reply: Reply, schema: type[S]) -> S | Fault:
         # One who declines need not fill in the rest.
         opening = parse_reply(reply, Declinable)
         if isinstance(opening, Declinable) and (reason := reason_to_decline(opening)):
-            return Fault(NOT_HERE, reason)
+            return Fault(NOT_HERE, storable(reason))
     # A record may quote a think tag, so only text that does not begin as one loses its thinking.
     text = reply.text if _RECORD.match(reply.text) else aloud(reply.text)
     fenced = _FENCE.fullmatch(text)
@@ -47,10 +47,12 @@ def parse_reply(reply: Reply, schema: type[S]) -> S | Fault:
     except ValidationError as error:
         if reply.finish == "truncated":
             return Fault("truncated", "the reply was cut off (calls.max_output_tokens)")
-        return Fault("wrong-schema", explain(error))
+        return Fault("wrong-schema", storable(explain(error)))
+    values = list(values_in(record.model_dump()))
+    if any(isinstance(value, str) and "\0" in value for value in values):
+        return Fault("wrong-schema", "a text holds a NUL character")
     # NaN passes any check of a range that is written with min or max.
-    numbers = (value for value in values_in(record.model_dump()) if isinstance(value, float))
-    if not all(map(math.isfinite, numbers)):
+    if not all(math.isfinite(value) for value in values if isinstance(value, float)):
         return Fault("wrong-schema", "a number is NaN or infinite")
     return record
 

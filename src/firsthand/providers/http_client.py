@@ -1,13 +1,15 @@
 """What the hosted clients share: a base class, and pools of connections."""
 
 from abc import abstractmethod
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
 from itertools import cycle
 from typing import Any
 
 import httpx2
 
 from firsthand.models.hosted import redact
+from firsthand.models.ill_formed import LONGEST_BODY
 from firsthand.models.provider import Client
 from firsthand.models.request import Request
 from firsthand.workspace import Reply
@@ -50,12 +52,52 @@ class Connections(httpx2.AsyncClient):
         self._turns = cycle(self._pools)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        return await next(self._turns).send(request, **options)
+        pool = next(self._turns)
+        if request.method != "POST":  # a batch's results may be of any size
+            return await pool.send(request, **options)
+        response = _bounded(await pool.send(request, **options | {"stream": True}))
+        if not options.get("stream"):
+            async with aclosing(response):
+                await response.aread()
+        return response
 
     async def aclose(self) -> None:
         for pool in self._pools:
             await pool.aclose()
         await super().aclose()
+
+
+def _bounded(response: httpx2.Response) -> httpx2.Response:
+    """The response, with a body that raises an error before it can fill the memory."""
+    length = response.headers.get("content-length", "")
+    packed = "content-encoding" in response.headers or "transfer-encoding" in response.headers
+    if not packed and length.isdecimal() and int(length) <= LONGEST_BODY:
+        return response
+    headers = [
+        (name, value) for name, value in response.headers.raw if name.lower() != b"content-encoding"
+    ]
+    return httpx2.Response(
+        response.status_code,
+        headers=headers,
+        stream=_BoundedBody(response),
+        request=response.request,
+        extensions=response.extensions,
+    )
+
+
+class _BoundedBody(httpx2.AsyncByteStream):
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for piece in self._response.aiter_bytes():
+            if (size := size + len(piece)) > LONGEST_BODY:
+                raise httpx2.DecodingError(f"the reply is over {LONGEST_BODY // 2**20} MiB")
+            yield piece
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
 
 
 async def _keep_key_at_home(request: httpx2.Request) -> None:

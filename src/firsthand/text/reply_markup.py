@@ -85,4 +85,5 @@ def _from_json(text: str) -> str:
     if value is None and len(fields) == 1 and not fields.keys() & {"reasoning", "error"}:
         (value,) = fields.values()
     values = value if isinstance(value, list) else [value]
-    return " or ".join(str(v) for v in values if isinstance(v, str | int | float))
+    answer = " or ".join(str(v) for v in values if isinstance(v, str | int | float))
+    return answer.encode(errors="replace").decode()  # JSON can name half of a surrogate pair

@@ -10,9 +10,10 @@ from firsthand.workspace.database import Database
 
 # A failure that was billed has a key that no request has. It counts in tokens and cost alone.
 _FAILED = "failed:"
+# Earlier versions stored the negative counts of a faulty server, and their negative cost.
 _TOTALS = (
-    f"total(key NOT GLOB '{_FAILED}*'), total(input_tokens), total(output_tokens), total(cost), "
-    "total(cost IS NULL)"
+    f"total(key NOT GLOB '{_FAILED}*'), total(max(input_tokens, 0)), "
+    "total(max(output_tokens, 0)), total(max(cost, 0)), total(cost IS NULL)"
 )
 # Rows are only appended, and the latest of a key is the one in use. A row with no model is not a
 # call: with no body it sets the key's reply aside, and with one it takes that reply back.
@@ -73,7 +74,7 @@ class ReplyStore:
 
     def paid_for(self, key: str) -> list[tuple[Reply, float | None]]:
         """Every reply that a request has had, with its cost, oldest first."""
-        rows = self._db.run(f"SELECT body, cost {_CALLS} AND key = ? ORDER BY rowid", key)
+        rows = self._db.run(f"SELECT body, max(cost, 0.0) {_CALLS} AND key = ? ORDER BY rowid", key)
         return [(Reply.model_validate_json(body), cost) for body, cost in rows]
 
     def put(self, key: str, model: str, reply: Reply, cost: float | None) -> None:

@@ -4,7 +4,6 @@ Result files are only ever read. A request file is recorded in the store before 
 and a request whose file is missing is written again. So the process may die at any moment.
 """
 
-import json
 import os
 import re
 import secrets
@@ -15,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
+from firsthand.models.ill_formed import LONGEST_BODY, checked, is_unreadable, result_of, result_row
 from firsthand.models.request import CallFailed, Request
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Reply, Workspace
@@ -22,7 +22,6 @@ from firsthand.workspace.batch_folders import WrittenRequest, WrittenRequests
 
 _CUSTOM_ID = re.compile(r"(?P<key>[0-9a-f]{32})-(?P<limit>\d{1,9})-(?P<set_aside>\d{1,9})-\d+")
 _LINE_START = re.compile(rb'\{"custom_id":"([^"]+)"')
-_LONGEST_RESULT = 64 * 2**20
 
 KeepResult = Callable[[WrittenRequest, Reply | CallFailed], None]
 ReadResult = Callable[[dict[str, Any]], Reply | CallFailed]
@@ -90,14 +89,13 @@ class BatchFolder:
 
     def _rows(self, file: Path) -> Iterator[dict[str, Any]]:
         with file.open("rb") as lines:
-            for line in iter(partial(lines.readline, _LONGEST_RESULT), b""):
+            for line in iter(partial(lines.readline, LONGEST_BODY), b""):
                 if not line.strip():
                     continue
-                try:
-                    row = json.loads(line)
-                except (ValueError, RecursionError):
-                    row = None
-                if isinstance(row, dict) and ("response" in row or "error" in row):
+                row = result_row(line)
+                # The job may still be writing a last line that cannot be read.
+                ended = line.endswith(b"\n") or len(line) == LONGEST_BODY
+                if ("response" in row or "error" in row) and (ended or not is_unreadable(row)):
                     yield row
                 else:
                     self.ignored[f"{file.name}: cut short, or not a result"] += 1
@@ -115,9 +113,9 @@ class BatchFolder:
         # The line may answer an earlier request, which had another cap.
         if replies.usable(written.key, limit := int(named["limit"])):
             return
-        result = read(row)
+        result = checked(result_of(row, read), limit)
         if isinstance(result, Reply):
-            keep(written, result.model_copy(update={"limit": limit}))
+            keep(written, result)
         elif named[0] == written.custom_id:
             keep(written, result)
             failed = {

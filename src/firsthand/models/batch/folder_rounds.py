@@ -112,14 +112,13 @@ class FolderRounds(Rounds):
         settings = self._workspace.settings.model.get(written.model) or ModelSettings()
         model = Model(written.model, settings)
         if isinstance(result, CallFailed):
-            billed = self._run.account_failure(model, result, batch=True)
+            self._run.account_failure(model, result, batch=True)
         else:
             cost = price_of(model, result, batch=True)
             self._workspace.replies.put(written.key, written.model, result, cost)
             self.collected.add(written.key)
             self._run.account(result, cost)
-            billed = written.worst if cost is None else cost
-        if billed:
+        if billed := self._billed(written.key, model, result, written.worst):
             self.charge(billed)
             if self._run.budget:
                 self._run.budget.charge(written.worst or billed, billed)

@@ -15,6 +15,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
 from firsthand.models.batch.service import BatchService, BatchState, Results
+from firsthand.models.ill_formed import checked
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request
 from firsthand.workspace import Workspace
@@ -168,7 +169,8 @@ class Jobs:
         results: Results = {}
         for file in state.files:
             results |= await self._service.results(file)
-        return Ended(job, state, {key: one for key, one in results.items() if key in job.limits})
+        ours = (key for key in results if key in job.limits)
+        return Ended(job, state, {key: checked(results[key], job.limits[key]) for key in ours})
 
     async def delete_input(self, job: BatchJob) -> None:
         """The input holds frames, and counts against the account's storage."""

@@ -14,7 +14,8 @@ from firsthand.models.batch.jobs import LOST, Ended, Jobs
 from firsthand.models.batch.pending_jobs import Waiting, WaitingJob
 from firsthand.models.batch.service import BatchService
 from firsthand.models.caller_state import RunState
-from firsthand.models.cost import price_of
+from firsthand.models.cost import budget_charge, price_of
+from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request, Stopped
 from firsthand.workspace import Busy, Reply, Workspace
 from firsthand.workspace.batch_jobs import BatchJob, BatchStore
@@ -188,16 +189,18 @@ class Rounds:
         (job, state, results), run = ended, self._run
         replies = {key: one for key, one in results.items() if isinstance(one, Reply)}
         costs = {key: price_of(jobs.model, one, batch=True) for key, one in replies.items()}
-        billed = sum(job.worst / len(job.limits) if c is None else c for c in costs.values())
+        billed = sum(
+            self._billed(key, jobs.model, one, job.worst / len(job.limits))
+            for key, one in results.items()
+        )
         unanswered = [key for key in job.limits if key not in replies]
         stop = self._handle_unanswered(ended, unanswered) if self._name else None
         with self._workspace.db.transaction():
             for key, reply in replies.items():
-                capped = reply.model_copy(update={"limit": job.limits[key]})
-                self._workspace.replies.put(key, job.model, capped, costs[key])
+                self._workspace.replies.put(key, job.model, reply, costs[key])
             for failure in results.values():
                 if isinstance(failure, CallFailed):
-                    billed += run.account_failure(jobs.model, failure, batch=True)
+                    run.account_failure(jobs.model, failure, batch=True)
             self._store.remove(job)
             self.charge(billed)
         for key, reply in replies.items():
@@ -210,6 +213,10 @@ class Rounds:
         if not stop and self._name and schema_was_ignored(asked):
             return partial(run.stop, "failing", _IGNORED.format(job.model, job.id or job.tag))
         return stop
+
+    def _billed(self, key: str, model: Model, result: Reply | CallFailed, worst: float) -> float:
+        request = self._asked[key][0] if key in self._asked else None
+        return budget_charge(model, result, worst, request, batch=True)
 
     def _handle_unanswered(
         self, ended: Ended, unanswered: list[str]

@@ -4,7 +4,6 @@ A job has no input file and takes no label. So the lines are kept here until it 
 tag goes in each request's `custom_id`, where it shows once the job has ended.
 """
 
-import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import IO, Any
@@ -14,11 +13,11 @@ import httpx2
 from anthropic.types.messages import MessageBatch
 
 from firsthand.models.batch.service import BatchState, Ending, Results
+from firsthand.models.ill_formed import fields_of, reading_reply, result_of, result_row
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request
 from firsthand.providers.anthropic.client import AnthropicClient
 from firsthand.providers.anthropic.messages import read_error
-from firsthand.providers.openai.chat_format import fields_of
 from firsthand.workspace import Reply, Workspace
 from firsthand.workspace.batch_jobs import BatchStore
 
@@ -88,18 +87,21 @@ class AnthropicBatches(AnthropicClient):
     async def state(self, job: str) -> BatchState:
         async with self.call_errors():
             found = await self.client.messages.batches.retrieve(job)
-        if found.processing_status != "ended":
-            return BatchState(self.safe(found.processing_status).replace("_", " ")[:400])
-        if not found.results_url:
-            return BatchState("its results are no longer kept", "expired")
-        counts = found.request_counts
-        ending: Ending = "cancelled" if counts.canceled else "expired" if counts.expired else "done"
-        return BatchState("ended" if ending == "done" else ending, ending, [job])
+        with reading_reply(self.safe):
+            if found.processing_status != "ended":
+                return BatchState(self.safe(found.processing_status).replace("_", " ")[:400])
+            if not found.results_url:
+                return BatchState("its results are no longer kept", "expired")
+            counts = found.request_counts
+            ending: Ending = (
+                "cancelled" if counts.canceled else "expired" if counts.expired else "done"
+            )
+            return BatchState("ended" if ending == "done" else ending, ending, [job])
 
     async def results(self, file: str) -> Results:
         async with self.call_errors():
             return {
-                str(row.get("custom_id")).partition("_")[2]: self._result(row)
+                str(row.get("custom_id")).partition("_")[2]: result_of(row, self._result, self.safe)
                 async for row in self._rows(file)
             }
 
@@ -109,13 +111,16 @@ class AnthropicBatches(AnthropicClient):
         response = await self.client.get(path, cast_to=httpx2.Response, stream=True)
         async with aclosing(response):
             # Not `aiter_lines`, which also splits at separators that a reply's text may hold.
-            rest = b""
+            begun: list[bytes] = []
             async for chunk in response.aiter_bytes():
-                *lines, rest = (rest + chunk).split(b"\n")
-                for line in filter(bytes.strip, lines):
-                    yield fields_of(json.loads(line))
-            if rest.strip():
-                yield fields_of(json.loads(rest))
+                *ends, rest = chunk.split(b"\n")
+                for end in ends:
+                    if (line := b"".join([*begun, end])).strip():
+                        yield result_row(line)
+                    begun.clear()
+                begun.append(rest)
+            if (line := b"".join(begun)).strip():
+                yield result_row(line)
 
     def _result(self, row: dict[str, Any]) -> Reply | CallFailed:
         result = fields_of(row.get("result"))
@@ -123,10 +128,7 @@ class AnthropicBatches(AnthropicClient):
             return read_error(result.get("error"), self._key)
         if result.get("type") != "succeeded":
             return CallFailed("the job ended before this request's turn", "retry")
-        try:
-            return self.read_reply(fields_of(result.get("message")))
-        except CallFailed as failure:
-            return failure
+        return self.read_reply(fields_of(result.get("message")))
 
     async def delete(self, file: str) -> None:
         self._unsent.pop(file, None)

@@ -10,6 +10,7 @@ import anthropic
 import httpx2
 
 from firsthand.models.hosted import key_for_address, retry_after
+from firsthand.models.ill_formed import fields_of, reading_reply
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request
 from firsthand.models.request_media import in_decoder_thread
@@ -21,7 +22,6 @@ from firsthand.providers.anthropic.messages import (
     request_body,
 )
 from firsthand.providers.http_client import Connections, HostedClient
-from firsthand.providers.openai.chat_format import fields_of
 from firsthand.workspace import Reply, Workspace
 
 _LONGEST_CALL = 3600  # seconds; the SDK expects the largest reply to take as long
@@ -78,7 +78,7 @@ class AnthropicClient(HostedClient):
                 usage |= {name: count for name, count in totals if count is not None}
             elif event.event == "error":
                 failure = read_error(data, self._key)
-                failure.maybe_billed, failure.used = bool(usage), read_usage(usage)
+                failure.maybe_billed, failure.used = bool(usage or pieces), read_usage(usage)
                 raise failure
         if not ending:
             raise CallFailed("the reply broke off before its end", "retry", maybe_billed=True)
@@ -91,20 +91,23 @@ class AnthropicClient(HostedClient):
     @asynccontextmanager
     async def call_errors(self, timeout: str = "timeout") -> AsyncIterator[None]:
         """Turns the SDK's errors into `CallFailed`. `timeout` is the setting that the call uses."""
-        try:
-            async with asyncio.timeout(_LONGEST_CALL):
-                yield
-        except anthropic.APIStatusError as error:
-            delay = retry_after(error.response.headers)
-            body = error.body or error.message
-            raise read_error(body, self._key, error.status_code, delay) from None
-        except (anthropic.APITimeoutError, httpx2.TimeoutException):
-            message = f"no reply within {getattr(self.calls, timeout):g} s (calls.{timeout})"
-            raise CallFailed(message, "retry", maybe_billed=True) from None
-        except TimeoutError:
-            raise CallFailed("no whole reply within an hour", "retry", maybe_billed=True) from None
-        except (anthropic.APIError, httpx2.HTTPError, ValueError) as error:
-            cause = error.__cause__ or error
-            message = self.safe(f"no usable reply from {self.client.base_url}: {cause}")
-            sent = not isinstance(cause, httpx2.ConnectError)
-            raise CallFailed(message, "retry", maybe_billed=sent) from None
+        with reading_reply(self.safe):
+            try:
+                async with asyncio.timeout(_LONGEST_CALL):
+                    yield
+            except anthropic.APIStatusError as error:
+                delay = retry_after(error.response.headers)
+                body = error.body or error.message
+                raise read_error(body, self._key, error.status_code, delay) from None
+            except (anthropic.APITimeoutError, httpx2.TimeoutException):
+                message = f"no reply within {getattr(self.calls, timeout):g} s (calls.{timeout})"
+                raise CallFailed(message, "retry", maybe_billed=True) from None
+            except TimeoutError:
+                raise CallFailed(
+                    "no whole reply within an hour", "retry", maybe_billed=True
+                ) from None
+            except (anthropic.APIError, httpx2.HTTPError, ValueError) as error:
+                cause = error.__cause__ or error
+                message = self.safe(f"no usable reply from {self.client.base_url}: {cause}")
+                sent = not isinstance(cause, httpx2.ConnectError)
+                raise CallFailed(message, "retry", maybe_billed=sent) from None

@@ -1,16 +1,15 @@
 """The Messages API as plain JSON: a request's body, and what a reply or an error means."""
 
-import base64
 from typing import Any, Literal
 
 from pydantic_core import to_json
 
 from firsthand.models.hosted import http_failure, redact
+from firsthand.models.ill_formed import fields_of, objects_in, token_count
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Footage, Reel, Request
-from firsthand.models.request_media import timed_frames
+from firsthand.models.request_media import as_base64, timed_frames
 from firsthand.providers.anthropic.claude import claude_schema
-from firsthand.providers.openai.chat_format import fields_of
 from firsthand.schemas import FirsthandError
 from firsthand.workspace import Reply
 
@@ -84,7 +83,7 @@ def request_body(request: Request, *, stream: bool) -> bytes:
 def _pictures(footage: Footage) -> list[dict[str, Any]]:
     blocks: list[dict[str, Any]] = []
     for label, jpeg in timed_frames(footage):
-        data = base64.b64encode(jpeg).decode()
+        data = as_base64(jpeg)
         source = {"type": "base64", "media_type": "image/jpeg", "data": data}
         blocks += [{"type": "text", "text": label}, {"type": "image", "source": source}]
     return blocks
@@ -122,21 +121,21 @@ def read_message(message: dict[str, Any]) -> Reply:
         raise CallFailed(
             f"the reply ended with {reason[:80]}", "retry", maybe_billed=True, used=used
         )
-    blocks = map(fields_of, message.get("content") or [])
+    blocks = objects_in(message.get("content"))
     text = "".join(block.get("text") or "" for block in blocks if block.get("type") == "text")
     if reason == "refusal":  # what came before it is a fragment
         text = f"blocked: {fields_of(message.get('stop_details')).get('category') or reason}"
-    return Reply(**dict(used) | {"text": text, "finish": _FINISHES[reason]})
+    return used.model_copy(update={"text": text, "finish": _FINISHES[reason]})
 
 
 def read_usage(usage: dict[str, Any]) -> Reply:
     """A reply with no text, which holds the tokens that are billed."""
-    read = usage.get("cache_read_input_tokens") or 0
-    written = usage.get("cache_creation_input_tokens") or 0
+    read = token_count(usage, "cache_read_input_tokens")
+    written = token_count(usage, "cache_creation_input_tokens")
     return Reply(
         text="",
-        input_tokens=(usage.get("input_tokens") or 0) + read + written,
-        output_tokens=usage.get("output_tokens") or 0,
+        input_tokens=(token_count(usage, "input_tokens")) + read + written,
+        output_tokens=token_count(usage, "output_tokens"),
         cached_tokens=read,
         cache_write_tokens=written,
     )

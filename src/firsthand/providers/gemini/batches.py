@@ -1,6 +1,5 @@
 """Gemini's Batch API."""
 
-import json
 import re
 from typing import IO, Any
 
@@ -8,6 +7,7 @@ from google.genai import errors, types
 from pydantic_core import to_json
 
 from firsthand.models.batch.service import BatchState, Ending, Results
+from firsthand.models.ill_formed import result_of, result_row
 from firsthand.models.request import CallFailed, Request
 from firsthand.providers.gemini.batch_schema import openapi_schema
 from firsthand.providers.gemini.client import GeminiClient
@@ -70,15 +70,12 @@ class GeminiBatches(GeminiClient):
     async def results(self, file: str) -> Results:
         async with self.call_errors("upload_timeout"):
             lines = (await self.client.files.download(file=file)).splitlines()
-            rows = (json.loads(line) for line in lines if line.strip())
-            return {str(row.get("key")): self._result(row) for row in rows}
+        rows = map(result_row, lines)
+        return {str(row.get("key")): result_of(row, self._result, self.safe) for row in rows}
 
     def _result(self, row: dict[str, Any]) -> Reply | CallFailed:
         if "response" in row:
-            try:
-                return self.read_reply(row["response"])
-            except CallFailed as failure:
-                return failure
+            return self.read_reply(row["response"])
         error = row.get("error") or row.get("status") or {}
         code = error.get("code") or 500
         status = code if code >= 400 else _HTTP.get(code, 500)

@@ -1,7 +1,6 @@
 """Calls to Gemini's models: what Google's two services share, and the Gemini API's own part."""
 
 import asyncio
-import base64
 import json
 import re
 import sqlite3
@@ -15,11 +14,19 @@ import httpx2
 from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 from google.genai.client import AsyncClient
+from pydantic_core import to_json
 
 from firsthand.models.hosted import api_key, http_failure, retry_after
+from firsthand.models.ill_formed import (
+    fields_of,
+    objects_in,
+    reading_reply,
+    token_count,
+    up_to_total,
+)
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Footage, Request, json_schema
-from firsthand.models.request_media import in_decoder_thread, sound_file, timed_frames
+from firsthand.models.request_media import as_base64, in_decoder_thread, sound_file, timed_frames
 from firsthand.providers.gemini.connection import GoogleConnections, gemini_api, sign_in_failure
 from firsthand.providers.gemini.uploads import Uploads, storage_is_full
 from firsthand.providers.http_client import HostedClient
@@ -40,6 +47,22 @@ _MAKE_ROOM = (
 )
 
 
+class _QuickFields:
+    """The SDK asks `name in record` before it reads each field. Pydantic answers no, but only after
+    going through all the fields, which came to a quarter of a call's CPU time."""
+
+    def __contains__(self, name: object) -> bool:
+        return False
+
+
+class _Config(_QuickFields, types.GenerateContentConfig):
+    pass
+
+
+class _Content(_QuickFields, types.Content):
+    pass
+
+
 class GoogleClient(HostedClient):
     """The services differ in how they are signed in to, and in how they are given a clip."""
 
@@ -49,6 +72,13 @@ class GoogleClient(HostedClient):
         self._model, self._workspace, self._calls = model, workspace, workspace.settings.calls
         self._http = GoogleConnections(self._calls.concurrency)
         self.client = self._connect(self._calls.longest_timeout)
+        self._no_contents = _Content(role="user")
+        self._config = _Config(
+            should_return_http_response=True,
+            # Either would make further paid requests that the budget does not see.
+            automatic_continuation=False,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+        )
 
     @abstractmethod
     def _connect(self, timeout: float) -> AsyncClient:
@@ -65,21 +95,14 @@ class GoogleClient(HostedClient):
         return partial(self._generate, await self.body(request), request.patience)
 
     async def _generate(self, body: dict[str, Any], patience: int) -> Reply:
-        """The body goes as `extra_body`, since the SDK would rebuild every part several times."""
-        config = types.GenerateContentConfig(
-            http_options=types.HttpOptions(extra_body=body),
-            should_return_http_response=True,
-            # Either would make further paid requests that the budget does not see.
-            automatic_continuation=False,
-            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        )
+        """The SDK addresses and signs an empty call, and our HTTP client gives it its body."""
         async with self.call_errors(patience=patience):
-            generate = self.client.models.generate_content
-            sent = (
-                await generate(model=self._model.id, contents="-", config=config)
-            ).sdk_http_response
-            answer = json.loads(sent.body) if sent and sent.body else None
-            return self.read_reply(answer if isinstance(answer, dict) else {})
+            with self._http.sending(to_json(body)):
+                done = await self.client.models.generate_content(
+                    model=self._model.id, contents=self._no_contents, config=self._config
+                )
+            sent = done.sdk_http_response
+            return self.read_reply(fields_of(json.loads(sent.body) if sent and sent.body else None))
 
     async def body(self, request: Request, good_for: float = GOOD_FOR) -> dict[str, Any]:
         """The request as the REST API has it. Its uploads will last `good_for` seconds more."""
@@ -112,29 +135,30 @@ class GoogleClient(HostedClient):
     ) -> AsyncIterator[None]:
         """Turns the SDK's errors into `CallFailed`. `timeout` names a setting of `[calls]`."""
         seconds = patience * getattr(self._calls, timeout) if timeout else None
-        try:
-            async with asyncio.timeout(seconds):
-                yield
-        except errors.APIError as error:
-            raise self.failure(error) from None
-        except GoogleAuthError as error:
-            raise sign_in_failure(error) from None
-        except (TimeoutError, httpx2.TimeoutException):
-            within = f" within {seconds:g} s (calls.{timeout})" if timeout else ""
-            raise CallFailed(f"no reply{within}", "retry", maybe_billed=True) from None
-        except (httpx2.HTTPError, ValueError, KeyError) as error:  # the last two are the SDK's
-            sent = not isinstance(error, httpx2.ConnectError)
-            message = self.safe(f"no usable reply from {self.service}: {error}")
-            raise CallFailed(message, "retry", maybe_billed=sent) from None
+        with reading_reply(self.safe):
+            try:
+                async with asyncio.timeout(seconds):
+                    yield
+            except errors.APIError as error:
+                raise self.failure(error) from None
+            except GoogleAuthError as error:
+                raise sign_in_failure(error) from None
+            except (TimeoutError, httpx2.TimeoutException):
+                within = f" within {seconds:g} s (calls.{timeout})" if timeout else ""
+                raise CallFailed(f"no reply{within}", "retry", maybe_billed=True) from None
+            except (httpx2.HTTPError, ValueError, KeyError) as error:  # the last two are the SDK's
+                sent = not isinstance(error, httpx2.ConnectError)
+                message = self.safe(f"no usable reply from {self.service}: {error}")
+                raise CallFailed(message, "retry", maybe_billed=sent) from None
 
     def read_reply(self, response: dict[str, Any]) -> Reply:
         """From the REST API's JSON, as a batch job gives it too."""
-        used, parts = _used(response.get("usageMetadata") or {}), list[dict[str, Any]]()
-        if candidates := response.get("candidates"):
+        used, parts = _used(fields_of(response.get("usageMetadata"))), list[dict[str, Any]]()
+        if candidates := objects_in(response.get("candidates")):
             reason = candidates[0].get("finishReason") or "STOP"
             blocked = _why_blocked(str(reason), used)
-            parts = (candidates[0].get("content") or {}).get("parts") or []
-        elif reason := (response.get("promptFeedback") or {}).get("blockReason"):
+            parts = objects_in(fields_of(candidates[0].get("content")).get("parts"))
+        elif reason := fields_of(response.get("promptFeedback")).get("blockReason"):
             # A bare OTHER would read as the failure that earlier versions stored in those words.
             blocked = "OTHER, in the prompt" if reason == "OTHER" else reason
         else:
@@ -142,7 +166,7 @@ class GoogleClient(HostedClient):
         text = "".join(part.get("text") or "" for part in parts if not part.get("thought"))
         text = self.safe(f"blocked: {blocked}" if blocked else text)
         finish = "refused" if blocked else "truncated" if reason in _CUT_OFF else "complete"
-        return Reply(**dict(used) | {"text": text, "finish": finish})
+        return used.model_copy(update={"text": text, "finish": finish})
 
     def failure(self, error: errors.APIError) -> CallFailed:
         message, details = str(error.message or error.status), str(error.details)
@@ -200,14 +224,19 @@ class GeminiClient(GoogleClient):
 
 def _used(usage: dict[str, Any]) -> Reply:
     """A reply with no text, which holds the tokens that are billed."""
-    written = (usage.get(name) or 0 for name in ("candidatesTokenCount", "thoughtsTokenCount"))
-    sound = (d for d in usage.get("promptTokensDetails") or () if d.get("modality") == "AUDIO")
+    prompt, answer, thoughts, total = (
+        token_count(usage, f"{part}TokenCount")
+        for part in ("prompt", "candidates", "thoughts", "total")
+    )
+    read, written = up_to_total(prompt, answer + thoughts, total)
+    details = objects_in(usage.get("promptTokensDetails"))
+    sound = (detail for detail in details if detail.get("modality") == "AUDIO")
     return Reply(
         text="",
-        input_tokens=usage.get("promptTokenCount") or 0,
-        output_tokens=sum(written),
-        cached_tokens=usage.get("cachedContentTokenCount") or 0,
-        audio_tokens=sum(detail.get("tokenCount") or 0 for detail in sound),
+        input_tokens=read,
+        output_tokens=written,
+        cached_tokens=token_count(usage, "cachedContentTokenCount"),
+        audio_tokens=sum(token_count(detail, "tokenCount") for detail in sound),
     )
 
 
@@ -233,7 +262,7 @@ def _thinking_config(thinking: str | int) -> dict[str, Any]:
 
 
 def inline_part(data: bytes, kind: str) -> dict[str, Any]:
-    return {"inlineData": {"data": base64.b64encode(data).decode(), "mimeType": kind}}
+    return {"inlineData": {"data": as_base64(data), "mimeType": kind}}
 
 
 def _stills(request: Request, footage: Footage) -> list[Any]:

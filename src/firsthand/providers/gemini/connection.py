@@ -1,5 +1,8 @@
 """The SDK's client for each of Google's two services: the Gemini API, and Vertex AI."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import httpx2
@@ -17,6 +20,7 @@ _SIGN_IN = (
     "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a "
     "service account's file."
 )
+_BODY = ContextVar[bytes | None]("body", default=None)
 
 
 class GoogleConnections(Connections):
@@ -24,6 +28,21 @@ class GoogleConnections(Connections):
 
     The client is our own because the SDK would switch to aiohttp, and its errors, if installed.
     """
+
+    @contextmanager
+    def sending(self, body: bytes) -> Iterator[None]:
+        """The request that this task makes in the block has this body. The SDK takes none that is
+        already JSON: it would copy and serialise every frame again."""
+        token = _BODY.set(body)
+        try:
+            yield
+        finally:
+            _BODY.reset(token)
+
+    def build_request(self, method: str, url: httpx2.URL | str, **options: Any) -> httpx2.Request:
+        if body := _BODY.get():
+            options["content"] = body
+        return super().build_request(method, url, **options)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         options["follow_redirects"] = request.method == "GET"  # footage is never sent on

@@ -10,6 +10,7 @@ from google.auth.exceptions import GoogleAuthError
 from google.genai import errors, types
 
 from firsthand.models.hosted import http_failure, redact, retry_after
+from firsthand.models.ill_formed import MISSHAPEN
 from firsthand.models.model import Model
 from firsthand.models.provider import RenderedVideo
 from firsthand.models.request import CallFailed
@@ -85,7 +86,7 @@ class Veo:
             raise sign_in_failure(error) from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             raise CallFailed(f"cannot connect: {error}", "retry") from None
-        except (TimeoutError, httpx2.HTTPError, ValueError) as error:
+        except (TimeoutError, httpx2.HTTPError, *MISSHAPEN) as error:
             raise _unanswered(type(error).__name__) from None
 
 

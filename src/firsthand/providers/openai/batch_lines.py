@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from firsthand.models.ill_formed import fields_of
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request
 from firsthand.models.request_media import in_decoder_thread
@@ -12,7 +13,6 @@ from firsthand.providers.openai.chat_format import (
     Redact,
     chat_body,
     chat_failure,
-    fields_of,
     read_completion,
 )
 from firsthand.providers.openai.servers import has_openai_name
@@ -55,10 +55,7 @@ class FolderFormat:
         return request_line(custom_id, body)
 
     def result(self, row: dict[str, Any]) -> Reply | CallFailed:
-        try:
-            return read_result(row)
-        except ValueError:
-            return CallFailed("the reply is not valid text", "retry")
+        return read_result(row)
 
 
 def _as_served(model: Model) -> Model:

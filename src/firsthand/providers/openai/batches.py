@@ -1,12 +1,12 @@
 """OpenAI's Batch API."""
 
-import json
+from functools import partial
 from typing import IO
 
 from firsthand.models.batch.service import BatchState, Ending, Results
+from firsthand.models.ill_formed import reading_reply, result_of, result_row
 from firsthand.models.request import Request
 from firsthand.providers.openai.batch_lines import read_result, request_line
-from firsthand.providers.openai.chat_format import fields_of
 from firsthand.providers.openai.client import OpenAIClient
 
 _ENDINGS: dict[str, Ending] = {
@@ -53,21 +53,22 @@ class OpenAIBatches(OpenAIClient):
     async def state(self, job: str) -> BatchState:
         async with self.call_errors():
             found = await self.client.batches.retrieve(job)
-        words, ending = str(found.status).replace("_", " "), _ENDINGS.get(found.status)
-        if (counts := found.request_counts) and counts.total and not ending:
-            words += f", {counts.completed:,} answered"
-        if errors := found.errors and found.errors.data:
-            words += f": {errors[0].message}"
-            if ending == "failed" and errors[0].code == "token_limit_exceeded":
-                ending = "full"
-        files = [file for file in (found.error_file_id, found.output_file_id) if file]
-        return BatchState(self.safe(words)[:400], ending, files)
+        with reading_reply(self.safe):
+            words, ending = str(found.status).replace("_", " "), _ENDINGS.get(found.status)
+            if (counts := found.request_counts) and counts.total and not ending:
+                words += f", {counts.completed:,} answered"
+            if errors := found.errors and found.errors.data:
+                words += f": {errors[0].message}"
+                if ending == "failed" and errors[0].code == "token_limit_exceeded":
+                    ending = "full"
+            files = [file for file in (found.error_file_id, found.output_file_id) if file]
+            return BatchState(self.safe(words)[:400], ending, files)
 
     async def results(self, file: str) -> Results:
         async with self.call_errors("upload_timeout"):
             lines = (await self.client.files.content(file)).content.splitlines()
-            rows = (fields_of(json.loads(line)) for line in lines if line.strip())
-            return {str(row.get("custom_id")): read_result(row, self.safe) for row in rows}
+        rows, read = map(result_row, lines), partial(read_result, safe=self.safe)
+        return {str(row.get("custom_id")): result_of(row, read, self.safe) for row in rows}
 
     async def delete(self, file: str) -> None:
         async with self.call_errors():

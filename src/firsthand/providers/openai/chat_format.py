@@ -1,6 +1,5 @@
 """The requests and replies of Chat Completions, with no need of a client, address or key."""
 
-import base64
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -9,8 +8,9 @@ from typing import Any, Literal
 from pydantic_core import to_json
 
 from firsthand.models.hosted import http_failure
+from firsthand.models.ill_formed import fields_of, objects_in, token_count, up_to_total
 from firsthand.models.request import CallFailed, Footage, Request, json_schema
-from firsthand.models.request_media import clip_file, sound_file, timed_frames
+from firsthand.models.request_media import as_base64, clip_file, sound_file, timed_frames
 from firsthand.providers.anthropic.claude import claude_id, claude_schema
 from firsthand.providers.openai.server_limits import over_a_limit
 from firsthand.providers.openai.servers import served_by_openai, thinking_fields
@@ -32,11 +32,6 @@ _FINISHES: dict[str, Literal["complete", "truncated", "refused"]] = {
     **dict.fromkeys(("content_filter", "refusal", "safety", "recitation"), "refused"),
 }
 _PASSING_FAULTS = ("error", "abort", "insufficient_system_resource", "network_error")
-
-
-def fields_of(value: object) -> dict[str, Any]:
-    """Servers put null, or a bare message, where an object is due."""
-    return value if isinstance(value, dict) else {}
 
 
 def chat_body(request: Request, media: Path, *, compatible: bool | None = None) -> bytes:
@@ -91,24 +86,20 @@ def _parts(request: Request, footage: Footage, media: Path) -> list[dict[str, An
     parts: list[dict[str, Any]] = []
     if request.sees == "frames":
         for label, jpeg in timed_frames(footage):
-            url = f"data:image/jpeg;base64,{_base64(jpeg)}"
+            url = f"data:image/jpeg;base64,{as_base64(jpeg)}"
             parts.append({"type": "text", "text": label})
             parts.append({"type": "image_url", "image_url": {"url": url}})
     else:
-        data = _base64(clip_file(media, footage).read_bytes())
+        data = as_base64(clip_file(media, footage).read_bytes())
         video = {
             "video_url": {"url": f"data:video/mp4;base64,{data}"},
             "input_video": {"data": data},
         }
         parts.append({"type": request.sees, request.sees: video[request.sees]})
     if request.hears and footage.recording.info.has_audio:
-        sound = {"data": _base64(sound_file(footage)), "format": "wav"}
+        sound = {"data": as_base64(sound_file(footage)), "format": "wav"}
         parts.append({"type": "input_audio", "input_audio": sound})
     return parts
-
-
-def _base64(data: bytes) -> str:
-    return base64.b64encode(data).decode()
 
 
 def read_completion(completion: object, safe: Redact = str) -> Reply:
@@ -118,20 +109,27 @@ def read_completion(completion: object, safe: Redact = str) -> Reply:
         completion: The parsed JSON.
         safe: Takes the key out of what the server says.
     """
-    choices = (response := fields_of(completion)).get("choices")
-    if not (choices and isinstance(choices, list)):
-        raise _failure_within(response.get("error") or "the reply is not a chat completion", safe)
-    choice, usage = fields_of(choices[0]), fields_of(response.get("usage"))
-    message, details = fields_of(choice.get("message")), usage.get("prompt_tokens_details")
-    text = message.get("refusal") or _text_of(message.get("content"))
+    response = fields_of(completion)
+    choices, usage = objects_in(response.get("choices")), fields_of(response.get("usage"))
+    details = usage.get("prompt_tokens_details")
+    counts = (token_count(usage, f"{part}_tokens") for part in ("prompt", "completion", "total"))
+    read, written = up_to_total(*counts)
     used = Reply(
         text="",
-        input_tokens=_count(usage, "prompt_tokens"),
-        output_tokens=_count(usage, "completion_tokens"),
-        cached_tokens=_count(details, "cached_tokens"),
-        cache_write_tokens=_count(details, "cache_write_tokens"),
-        audio_tokens=_count(details, "audio_tokens"),
+        input_tokens=read,
+        output_tokens=written,
+        cached_tokens=token_count(details, "cached_tokens"),
+        cache_write_tokens=token_count(details, "cache_write_tokens"),
+        audio_tokens=token_count(details, "audio_tokens"),
     )
+    if not choices:
+        error = response.get("error")
+        failure = _failure_within(error or "the reply is not a chat completion", safe)
+        if usage or not error:
+            failure.maybe_billed, failure.used = True, used
+        raise failure
+    choice, message = choices[0], fields_of(choices[0].get("message"))
+    text = message.get("refusal") or _text_of(message.get("content"))
     try:
         if error := choice.get("error") or response.get("error"):
             raise _failure_within(error, safe)
@@ -139,12 +137,7 @@ def read_completion(completion: object, safe: Redact = str) -> Reply:
     except CallFailed as failure:
         failure.maybe_billed, failure.used = True, used
         raise
-    return Reply(**dict(used) | {"text": safe(text), "finish": finish})
-
-
-def _count(usage: object, name: str) -> int:
-    tokens = fields_of(usage).get(name)
-    return int(tokens) if isinstance(tokens, int | float) and 0 < tokens < 1e12 else 0
+    return used.model_copy(update={"text": safe(text), "finish": finish})
 
 
 def _text_of(content: object) -> str:

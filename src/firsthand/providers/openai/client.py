@@ -12,6 +12,7 @@ import openai
 from pydantic_core import to_json
 
 from firsthand.models.hosted import key_for_address, retry_after
+from firsthand.models.ill_formed import fields_of, reading_reply, token_count
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed, Request, TooManyPictures
 from firsthand.models.request_media import in_decoder_thread
@@ -19,7 +20,6 @@ from firsthand.providers.http_client import Connections, HostedClient
 from firsthand.providers.openai.chat_format import (
     chat_body,
     chat_failure,
-    fields_of,
     read_completion,
 )
 from firsthand.providers.openai.server_limits import ContextExceeded, PromptCheck
@@ -77,7 +77,7 @@ class OpenAIClient(HostedClient):
 
     async def _prompt_tokens(self, body: dict[str, Any]) -> int:
         usage = fields_of(await self._post(to_json(body))).get("usage")
-        return int(fields_of(usage).get("prompt_tokens") or 0)
+        return token_count(usage, "prompt_tokens")
 
     async def _post(self, body: bytes, patience: int = 1) -> object:
         """The SDK's plain `post`, since `create` walks every part of a body against its types."""
@@ -94,23 +94,25 @@ class OpenAIClient(HostedClient):
     @asynccontextmanager
     async def call_errors(self, timeout: str = "timeout", patience: int = 1) -> AsyncIterator[None]:
         """Turns the SDK's errors into `CallFailed`. `timeout` names a setting of `[calls]`."""
-        try:
-            async with asyncio.timeout(seconds := patience * getattr(self.calls, timeout)):
-                yield
-        except openai.APIStatusError as error:
-            delay = retry_after(error.response.headers)
-            raise self.failure(error.status_code, error.body or error.message, delay) from None
-        except (openai.APITimeoutError, TimeoutError):
-            message = f"no reply within {seconds:g} s (calls.{timeout})"
-            raise CallFailed(message, "retry", maybe_billed=True) from None
-        except (openai.APIError, ValueError) as error:
-            cause = error.__cause__ or error
-            message = self.safe(f"no usable reply from {self.client.base_url}: {cause}")
-            sent = "Connect" not in type(cause).__name__
-            raise CallFailed(message, "retry", maybe_billed=sent) from None
+        with reading_reply(self.safe):
+            try:
+                async with asyncio.timeout(seconds := patience * getattr(self.calls, timeout)):
+                    yield
+            except openai.APIStatusError as error:
+                delay = retry_after(error.response.headers)
+                raise self.failure(error.status_code, error.body or error.message, delay) from None
+            except (openai.APITimeoutError, TimeoutError):
+                message = f"no reply within {seconds:g} s (calls.{timeout})"
+                raise CallFailed(message, "retry", maybe_billed=True) from None
+            except (openai.APIError, ValueError) as error:
+                cause = error.__cause__ or error
+                message = self.safe(f"no usable reply from {self.client.base_url}: {cause}")
+                sent = "Connect" not in type(cause).__name__
+                raise CallFailed(message, "retry", maybe_billed=sent) from None
 
     def read_reply(self, completion: object) -> Reply:
-        return read_completion(completion, self.safe)
+        with reading_reply(self.safe):
+            return read_completion(completion, self.safe)
 
     def failure(self, status: int, body: object, delay: float | None) -> CallFailed:
         failure = chat_failure(status, body, delay, self.safe)
