@@ -1,10 +1,13 @@
 """Structured calls to a loopback server, by firsthand and by Bespoke Curator.
 
-Run `python benchmarks/calls.py [--rounds N]`. The server has a process of its own, as has each
-client. Ours goes through the real caller, SDK, validation and durable cache.
+Run `python benchmarks/calls.py [--rounds N] [--calls N]`. The server has a process of its own, as
+has each client. Ours goes through the real caller, SDK, validation and durable cache.
 
 1. 2,000 calls at 50 ms with up to 256 in flight, timed from the start of the process to its end.
    Curator is installed in an environment of its own, with telemetry and its viewer off.
+   The floor is a bare script on the same version of the same SDK, which validates each reply and
+   stores nothing. It is given aiohttp, which is what both SDKs advise for many calls at once.
+   The clients take turns in each round. No two replies report the same usage.
 2. Calls at 1 s with 256 in flight. The rate is taken at the server, leaving out the first and the
    last 256 calls, as a share of the 256 a second that the limit allows. The stall is the longest
    that a 5 ms timer on the event loop came late, once the first reply is in.
@@ -37,34 +40,61 @@ REPLY = {
     "choices": [
         {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": ANSWER}}
     ],
-    "usage": {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120},
 }
 GEMINI_REPLY = {
     "candidates": [{"content": {"parts": [{"text": ANSWER}]}, "finishReason": "STOP"}],
-    "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 20},
 }
+
+
+def reply_to(head, number):
+    read, written = 100 + number, 20 + number % 50
+    if b":generate" in head:
+        usage = {"promptTokenCount": read, "candidatesTokenCount": written}
+        body = json.dumps(GEMINI_REPLY | {"usageMetadata": usage}).encode()
+    else:
+        usage = {"prompt_tokens": read, "completion_tokens": written}
+        body = json.dumps(REPLY | {"usage": usage | {"total_tokens": read + written}}).encode()
+    start = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
+    return b"%sContent-Length: %d\r\n\r\n%s" % (start, len(body), body)
+
+
+class Connection(asyncio.BufferedProtocol):
+    """Reads every byte of a call and keeps none, which leaves the cores to the client."""
+
+    buffer = memoryview(bytearray(2**20))
+
+    def __init__(self, calls, latency):
+        self.calls, self.latency = calls, latency
+        self.head, self.size, self.left = b"", 0, None
+
+    def connection_made(self, transport):
+        self.transport = transport
+
+    def get_buffer(self, _):
+        return self.buffer
+
+    def buffer_updated(self, count):
+        if self.left is None:
+            self.head, ended, body = (self.head + self.buffer[:count]).partition(b"\r\n\r\n")
+            if not ended:
+                return
+            length = re.search(rb"(?i)content-length: (\d+)", self.head)
+            self.size = self.left = int(length[1]) if length else 0
+            count = len(body)
+        self.left -= count
+        if self.left <= 0:
+            self.calls.append((time.monotonic(), self.size))
+            reply = reply_to(self.head, len(self.calls))
+            asyncio.get_running_loop().call_later(self.latency, self.transport.write, reply)
+            self.head, self.left = b"", None
 
 
 async def serve(latency):
     """Prints its port, and when its input ends the time and size of each call."""
     calls = []
-
-    async def connection(reader, writer):
-        try:
-            while head := await reader.readuntil(b"\r\n\r\n"):
-                length = re.search(rb"(?i)content-length: (\d+)", head)
-                await reader.readexactly(size := int(length[1]) if length else 0)
-                calls.append((time.monotonic(), size))
-                await asyncio.sleep(latency)
-                body = json.dumps(GEMINI_REPLY if b":generate" in head else REPLY).encode()
-                writer.write(
-                    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
-                    b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
-                )
-        except (EOFError, ConnectionError, asyncio.CancelledError):
-            writer.close()
-
-    server = await asyncio.start_server(connection, "127.0.0.1", 0, backlog=1024, limit=2**22)
+    server = await asyncio.get_running_loop().create_server(
+        lambda: Connection(calls, latency), "127.0.0.1", 0, backlog=1024
+    )
     print(server.sockets[0].getsockname()[1], flush=True)
     await asyncio.to_thread(sys.stdin.read)
     print(json.dumps(calls))
@@ -98,6 +128,59 @@ def by_curator(url, folder, count):
     writer = Writer(model_name="gpt-4o-mini", backend="openai", backend_params=options)
     rows = writer([{"n": n} for n in range(count)], working_dir=folder).dataset
     return {"answers": len(rows)}
+
+
+def by_bare_sdk(url, folder, count, provider):
+    form = question_form()
+
+    async def work():
+        connect = bare_openai if provider == "openai" else bare_gemini
+        ask, close = connect(url, form.model_json_schema())
+        slots = asyncio.Semaphore(WIDTH)
+
+        async def one(n):
+            async with slots:
+                return form.model_validate_json(await ask(QUESTION.format(n)))
+
+        answers = await asyncio.gather(*map(one, range(count)))
+        await close()
+        return answers
+
+    return {"answers": len(asyncio.run(work()))}
+
+
+def bare_openai(url, schema):
+    import openai
+
+    client = openai.AsyncOpenAI(base_url=f"{url}/v1", http_client=openai.DefaultAioHttpClient())
+    form = {"type": "json_schema", "json_schema": {"name": "question", "schema": schema}}
+
+    async def ask(text):
+        completion = await client.chat.completions.create(
+            model=MODELS["openai"],
+            messages=[{"role": "user", "content": text}],
+            response_format=form,
+        )
+        return completion.choices[0].message.content
+
+    return ask, client.close
+
+
+def bare_gemini(url, schema):
+    from google import genai
+
+    client = genai.Client(http_options={"base_url": url}).aio
+    config = genai.types.GenerateContentConfig(
+        response_mime_type="application/json",
+        response_json_schema=schema,
+        automatic_function_calling={"disable": True},
+    )
+
+    async def ask(text):
+        generate = client.models.generate_content
+        return (await generate(model=MODELS["gemini"], contents=text, config=config)).text
+
+    return ask, client.aclose
 
 
 def by_firsthand(url, folder, count, provider="openai", width=WIDTH, video=None, clips=0, shown=0):
@@ -212,34 +295,43 @@ def make_video(path):
     return str(path)
 
 
-def beside_curator(rounds):
+def beside_peers(rounds, count):
+    from importlib.metadata import version
+
     from firsthand.media.python_environments import own_environment
 
     needs = [f"bespokelabs-curator=={CURATOR}"]
     peer = own_environment(f"curator-{CURATOR}", needs, "Bespoke Curator", "1 GB", print)
-    clients = {
-        "Bespoke Curator": (peer, "by_curator", {}),
-        "firsthand, OpenAI": (sys.executable, "by_firsthand", {}),
-        "firsthand, Gemini": (sys.executable, "by_firsthand", {"provider": "gemini"}),
-    }
-    print(f"{CALLS:,} calls at 50 ms, whole process, median of {rounds}:")
-    measure(peer, "by_curator", 0.05, count=8)  # its first run compiles its modules
-    walls = []
-    for name, (python, client, options) in clients.items():
-        runs = [measure(python, client, 0.05, count=CALLS, **options) for _ in range(rounds)]
-        wall, cpu = (statistics.median(run[key] for run in runs) for key in ("wall", "cpu"))
-        walls.append(wall)
-        sooner = f", {walls[0] / wall:.1f} times sooner" * (len(walls) > 1)
-        print(f"  {name:20} {wall:5.1f} s, {cpu:5.1f} CPU s{sooner}", flush=True)
+    sdks = [f"{name}=={version(name)}" for name in ("openai", "google-genai")]
+    name = "-".join(["bare", *sdks]).replace("==", "-")
+    bare = own_environment(name, [*sdks, "aiohttp"], "the bare SDKs", "100 MB", print)
+    clients = {"Bespoke Curator": (peer, "by_curator", {})}
+    for provider in MODELS:
+        clients[f"bare SDK, {provider}"] = (bare, "by_bare_sdk", {"provider": provider})
+        clients[f"firsthand, {provider}"] = (sys.executable, "by_firsthand", {"provider": provider})
+    runs = {name: [] for name in clients}
+    for calls in [8, *[count] * rounds]:  # a first run compiles the modules, and is left out
+        for name, (python, client, options) in clients.items():
+            runs[name].append(measure(python, client, 0.05, count=calls, **options))
+    print(f"{count:,} calls at 50 ms, whole process, median of {rounds}:")
+    walls = {}
+    for name, (_, *timed) in runs.items():
+        walls[name], cpu = (statistics.median(run[key] for run in timed) for key in ("wall", "cpu"))
+        line = f"  {name:20} {walls[name]:5.1f} s, {cpu:5.1f} CPU s"
+        if name != "Bespoke Curator":
+            line += f", {walls['Bespoke Curator'] / walls[name]:.1f} times sooner"
+        if name.startswith("firsthand"):
+            floor = walls[name.replace("firsthand", "bare SDK")]
+            line += f", {walls[name] / floor - 1:+.0%} against the floor"
+        print(line, flush=True)
 
 
-def at_the_limit(video):
+def at_the_limit(video, count):
     def ours(**options):
         return measure(sys.executable, "by_firsthand", 1, video=video, **options)
 
     print(f"Calls at 1 s, {WIDTH} in flight:")
     for provider in MODELS:
-        count = 8 * WIDTH
         show_rate(f"{provider}, text", ours(count=count, provider=provider))
         found = ours(count=count, provider=provider, clips=4, shown=count)
         size = found["calls"][-1][1] / 1000
@@ -253,6 +345,7 @@ def at_the_limit(video):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--calls", type=int, default=CALLS)
     parser.add_argument("--serve", type=float, help=argparse.SUPPRESS)
     parser.add_argument("--client", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -262,9 +355,9 @@ def main():
         name, options = arguments.client
         print("\n" + json.dumps(globals()[name](**json.loads(options))))
     else:
-        beside_curator(arguments.rounds)
+        beside_peers(arguments.rounds, arguments.calls)
         with tempfile.TemporaryDirectory() as folder:
-            at_the_limit(make_video(Path(folder) / "video.mp4"))
+            at_the_limit(make_video(Path(folder) / "video.mp4"), max(arguments.calls, 3 * WIDTH))
 
 
 if __name__ == "__main__":
