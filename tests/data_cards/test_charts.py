@@ -13,7 +13,7 @@ def test_bars_are_stacked_on_one_scale():
         ("0.00%", "25.00%"),
         ("25.00%", "50.00%"),
     ]
-    assert chart.find(".//span").text == "<all>"
+    assert chart.find(".//span/bdi").text == "<all>"
 
 
 def test_bars_of_nothing_draw_nothing():

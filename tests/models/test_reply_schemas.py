@@ -23,6 +23,7 @@ from firsthand.workspace import ModelSettings
 
 ROOT = Path(__file__).parents[2]
 ASKING = {"Step", "Request", "JudgeCase", "ask"}
+WRITE_NO_REQUEST = {"schemas", "workspace", "sources", "annotate", "release", "review"}
 
 
 def is_model(value):
@@ -57,8 +58,8 @@ def schemas():
             if "studio_site" in path.parts or not any(sign in source for sign in signs):
                 continue
             name = ".".join(path.relative_to(folder).with_suffix("").parts)
-            if name.split(".")[1] in ("schemas", "workspace", "sources", "annotate", "release"):
-                continue  # these ask no model
+            if name.split(".")[1] in WRITE_NO_REQUEST:
+                continue
             with pytest.MonkeyPatch.context() as patch:
                 patch.syspath_prepend(folder)
                 members, tree = vars(importlib.import_module(name)), ast.parse(source)
