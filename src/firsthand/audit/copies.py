@@ -2,7 +2,9 @@
 
 import json
 import re
+import sys
 import zlib
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -36,8 +38,9 @@ def conflicts(
 ) -> Iterator[tuple[Item, Fault]]:
     """Copies of an item with other answers would lower the ceiling, and no one can answer them."""
     first: dict[Hashable, Item] = {}
+    times_said = Counter(map(_words_hash, benchmark.items))
     for item in benchmark.items:
-        if not audits[item.kind].one_right_answer:
+        if times_said[_words_hash(item)] == 1 or not audits[item.kind].one_right_answer:
             continue
         options = frozenset(option_key(option.text) for option in item.options)
         said = item.dialogue, item.question, options
@@ -47,6 +50,11 @@ def conflicts(
             yield item, Fault("conflicting-answers", detail)
 
 
+def _words_hash(item: Item) -> int:
+    """Copies have the same, and few other items do, so most need no closer look."""
+    return hash((item.question, item.clip.start, *(turn.text for turn in item.dialogue)))
+
+
 def _answer(item: Item) -> list[str]:
     """With texts in place of ids, since the copies of a repeated option differ in theirs."""
     texts = {option.id: option_key(option.text) for option in item.options}
@@ -54,15 +62,22 @@ def _answer(item: Item) -> list[str]:
 
 
 class _Wording(NamedTuple):
-    """`words` are all of an item's words, and `asks` the content words of its question."""
+    """`words` has each of an item's words once, and `asks` the content words of its question."""
 
     item: Item
-    words: set[str]
+    words: tuple[str, ...]
     asks: frozenset[str]
     has_long_dialogue: bool
 
+    @classmethod
+    def of(cls, item: Item, texts: list[str]) -> "_Wording":
+        talk = words("\n".join(turn.text for turn in item.dialogue))
+        own = tuple(map(sys.intern, {*talk, *words("\n".join(texts))}))
+        return cls(item, own, frozenset(stems(item.question)), len(talk) >= _LONG_DIALOGUE)
+
     def is_like(self, other: "_Wording") -> bool:
-        if len(self.words & other.words) < _ALIKE * len(self.words | other.words):
+        shared = len(set(self.words).intersection(other.words))
+        if shared < _ALIKE * (len(self.words) + len(other.words) - shared):
             return False
         if self.has_long_dialogue:
             return True
@@ -82,34 +97,35 @@ def near_duplicates(
     benchmark: AuditInput, audits: Mapping[str, KindAudit]
 ) -> Iterator[tuple[Item, Fault]]:
     """Items of one scenario and answer that share most of their words, and either a long dialogue
-    or their footage and question. Min-hashes find the pairs, so the time is linear."""
-    first: dict[Hashable, _Wording] = {}
-    for own, answer in _wordings(benchmark, audits):
-        item = own.item
-        where = None if own.has_long_dialogue else (video_of(item), _also_shown(item))
-        # Sets are worded by templates, so their words are alike even where their moments differ.
-        moment = item.set and (item.question, item.answer_span)
-        bucket = item.kind, item.scenario, where, option_key(answer), moment
-        lowest = sorted(zlib.crc32(word.encode()) for word in own.words)[:6] or [0]
-        like = None
-        for key in (*zip(lowest, [*lowest[1:], 0], strict=False), (own.asks, item.clip.end)):
-            other = first.setdefault((bucket, key), own)
-            if like is None and other is not own and own.is_like(other):
-                like = other.item
-        if like:
-            yield item, Fault("near-duplicate", f"it is almost the same as {benchmark.name(like)}")
-
-
-def _wordings(
-    benchmark: AuditInput, audits: Mapping[str, KindAudit]
-) -> Iterator[tuple[_Wording, str]]:
-    """Each item's words, as its kind gives them, and its answer."""
-    for item in benchmark.items:
-        texts = None
+    or their footage and question."""
+    buckets: defaultdict[Hashable, dict[int, list[str]]] = defaultdict(dict)
+    for place, item in enumerate(benchmark.items):
         with skipped_if_broken("kinds", item.kind):
             texts, answer = audits[item.kind].wording(item), audits[item.kind].answer_text(item)
-        if texts is not None:
-            talk = [word for turn in item.dialogue for word in words(turn.text)]
-            own = {*talk, *(word for text in texts for word in words(text))}
-            asks = frozenset(stems(item.question))
-            yield _Wording(item, own, asks, len(talk) >= _LONG_DIALOGUE), answer
+            # Sets are worded by templates, so their words are alike even where moments differ.
+            moment = item.set and (item.question, item.answer_span)
+            buckets[item.kind, item.scenario, option_key(answer), moment][place] = texts
+    found: dict[int, Item] = {}
+    for bucket in buckets.values():
+        if len(bucket) > 1:
+            found.update(_earlier_alike(benchmark.items, bucket))
+    for place in sorted(found):
+        detail = f"it is almost the same as {benchmark.name(found[place])}"
+        yield benchmark.items[place], Fault("near-duplicate", detail)
+
+
+def _earlier_alike(items: list[Item], texts: Mapping[int, list[str]]) -> Iterator[tuple[int, Item]]:
+    """Of the places in `texts`, each whose item is like an earlier one, with that one.
+
+    Min-hashes find the pairs, so the time is linear.
+    """
+    first: dict[Hashable, _Wording] = {}
+    for place in texts:
+        item = items[place]
+        own = _Wording.of(item, texts[place])
+        where = None if own.has_long_dialogue else (video_of(item), _also_shown(item))
+        lowest = sorted(map(zlib.crc32, map(str.encode, own.words)))[:6] or [0]
+        keys = *zip(lowest, [*lowest[1:], 0], strict=False), (own.asks, item.clip.end)
+        others = [first.setdefault((where, key), own) for key in keys]
+        if like := next((o for o in others if o is not own and own.is_like(o)), None):
+            yield place, like.item

@@ -49,7 +49,10 @@ def _common_faults(item: Item, durations: dict[str, float]) -> Iterator[Fault]:
     texts = [item.question, item.answer, *(option.text for option in item.options)]
     texts += [turn.text for turn in item.dialogue]
     texts += [text for turn in item.turns for text in (turn.question, *turn.answers)]
-    speaks_of_one = english_only("mentions-caption") and any(map(_CAPTION.search, texts))
+    whole = "\n".join(texts)
+    speaks_of_one = (
+        english_only("mentions-caption") and "capt" in whole.lower() and _CAPTION.search(whole)
+    )
     if speaks_of_one and not _CAPTION_AS_SUBJECT.search(item.question):
         yield Fault("mentions-caption", "it speaks of a caption, which a model will not be given")
     for clip in item.clips:
@@ -64,10 +67,11 @@ def _same_meaning(item: Item) -> Iterator[Fault]:
     meanings: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for option in item.options:
         key = option_key(option.text)
-        meanings[in_usual_words(key)].setdefault(key, repr(option.text[:60]))
+        meanings[in_usual_words(key)].setdefault(key, option.text)
     for texts in meanings.values():
         if len(texts) > 1:
-            yield Fault("options-mean-the-same", f"{' and '.join(texts.values())} mean the same")
+            listed = " and ".join(repr(text[:60]) for text in texts.values())
+            yield Fault("options-mean-the-same", f"{listed} mean the same")
 
 
 def answer_given_away(where: str, answer: str) -> Fault:

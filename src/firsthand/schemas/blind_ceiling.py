@@ -62,6 +62,8 @@ def matched_classes(items: Sequence[Item]) -> list[list[Item]]:
 
 def best_guess(alike: Sequence[Item]) -> int:
     """How many of these look-alikes one reply can get right. Free words count as guessed."""
+    if len(alike) == 1:
+        return 1
     guesses = [right_guesses(item) for item in alike]
     counts = Counter(guess for right in guesses for guess in right)
     return max(counts.values(), default=0) + sum(not right for right in guesses)

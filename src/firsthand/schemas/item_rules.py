@@ -1,7 +1,6 @@
 """The rules that make an item well-formed, and those of its scenario."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from firsthand.plugins import PluginError
 from firsthand.schemas import scenarios
@@ -10,7 +9,6 @@ from firsthand.schemas.kind_rules import Fault, rules_of
 from firsthand.text.languages import (
     ENGLISH,
     UNKNOWN,
-    Language,
     checked_language,
     checking_in,
     language_told_by,
@@ -81,18 +79,8 @@ def scenario_faults(item: Item) -> Iterator[Fault]:
 def names_option(text: str, item: Item, option_id: str) -> bool:
     """Whether `text` has the words that set this option apart from the rest of the item."""
     option, context = option_and_context(item, option_id)
-    own = _stems(option).difference(*map(_stems, context))
-    return not (own and own.isdisjoint(_stems(text))) and mentions(text, option, context)
-
-
-def _stems(text: str) -> frozenset[str]:
-    return _cached_stems(text, checked_language())
-
-
-@lru_cache(maxsize=256)
-def _cached_stems(text: str, _language: Language) -> frozenset[str]:
-    """An item's few texts are compared with each other many times, and mostly share no word."""
-    return frozenset(stems(text))
+    own = stems(option).difference(*map(stems, context))
+    return not (own and own.isdisjoint(stems(text))) and mentions(text, option, context)
 
 
 def names_any_option(text: str, item: Item) -> bool:
@@ -104,7 +92,7 @@ def option_and_context(item: Item, option_id: str) -> tuple[str, list[str]]:
     others = [option.text for option in item.options if option.id != option_id]
     text = item.text_of(option_id)
     # An action from narration is known by its thing: "it takes ages" is no "Take the knife".
-    is_action = item.answer_span and " " in text and len(_stems(text)) > 1
+    is_action = item.answer_span and " " in text and len(stems(text)) > 1
     verb = text.split()[:1] if is_action else []
     return text, [item.question, *others, *verb]
 

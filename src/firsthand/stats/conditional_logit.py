@@ -1,12 +1,33 @@
 """Choosing one of an item's options by their scores, and learning those scores."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import minimize
 
 from firsthand.stats.codes import Floats, Ints, Mask
+from firsthand.stats.lbfgs import minimize
+
+_SAFE_EXPONENT = 300
+
+
+@dataclass
+class Features:
+    """What is known of each option, in two blocks. The second is quicker as a plain array.
+
+    Attributes:
+        words: A sparse matrix, with a row for each option.
+        measures: Numbers that every option has, with a row for each measure.
+    """
+
+    words: Any
+    measures: Floats
+
+    def __matmul__(self, weights: Floats) -> Floats:
+        """Each option's score. Equal rows score exactly the same, which BLAS does not promise."""
+        of_words, of_measures = np.split(weights, [self.words.shape[1]])
+        return np.asarray(self.words @ of_words + np.einsum("ji,j->i", self.measures, of_measures))
 
 
 class Choices:
@@ -20,7 +41,7 @@ class Choices:
         self.right = self.starts + answers
 
     def total(self, values: Floats | Mask) -> Floats:
-        return np.bincount(self.owner, values, len(self.widths)).astype(float)
+        return np.bincount(self.owner, values, len(self.widths)).astype(float, copy=False)
 
     def top(self, scores: Floats) -> Mask:
         return np.asarray(scores >= np.maximum.reduceat(scores, self.starts)[self.owner] - 1e-9)
@@ -34,26 +55,30 @@ class Choices:
         return np.asarray(top[self.right] / self.total(top))
 
     def probabilities(self, scores: Floats) -> Floats:
-        odds = np.exp(scores - np.maximum.reduceat(scores, self.starts)[self.owner])
-        return np.asarray(odds / self.total(odds)[self.owner])
+        if np.abs(scores).max() > _SAFE_EXPONENT:
+            scores = scores - np.maximum.reduceat(scores, self.starts)[self.owner]
+        odds = np.exp(scores)
+        odds /= self.total(odds).take(self.owner)
+        return odds
 
-    def fit(self, features: Any, train: Mask, penalty: float = 1.0) -> Floats:
+    def fit(self, features: Features, train: Mask, penalty: float = 1.0) -> Floats:
         """Weights of a conditional logit with an L2 penalty, from the items in `train`."""
         part = Choices(self.widths[train], self.answers[train])
-        rows = features[np.flatnonzero(train[self.owner])]
-        basis = _basis(rows)
-        rows = rows @ basis
-        columns = rows.T
+        rows = np.flatnonzero(train[self.owner])
+        words, measures = features.words[rows], features.measures.take(rows, axis=1)
+        basis = _basis(words)
+        words = words @ basis
+        by_word, size = words.T, words.shape[1]
 
         def loss(weights: Floats) -> tuple[float, Floats]:
-            errors = part.probabilities(rows @ weights)
+            errors = part.probabilities(words @ weights[:size] + weights[size:] @ measures)
             value = -np.log(errors[part.right] + 1e-300).sum() + penalty / 2 * weights @ weights
             errors[part.right] -= 1
-            return float(value), columns @ errors + penalty * weights
+            gradient = np.concatenate([by_word @ errors, measures @ errors])
+            return float(value), gradient + penalty * weights
 
-        start, options = np.zeros(rows.shape[1]), {"maxiter": 60, "ftol": 1e-6, "maxcor": 5}
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
-        return np.asarray(basis @ found.x)
+        found = minimize(loss, size + len(measures))
+        return np.concatenate([basis @ found[:size], found[size:]])
 
 
 def _basis(rows: Any) -> Any:

@@ -22,7 +22,7 @@ class Language(NamedTuple):
 
     @property
     def is_english(self) -> bool:
-        return self.base == "en"
+        return self is ENGLISH or self.base == "en"
 
     @property
     def right_to_left(self) -> bool:
@@ -68,6 +68,10 @@ def language_named(name: str) -> Language:
 
 
 UNKNOWN = Language("und", "another language", "")
+_FOREIGN_WORD = re.compile(
+    r"\b(?:que|quel(?:le)?|qual[ei]?|cosa|ich|welche[rsn]?|der|wat|het|yang|apa|się)\b",
+    re.IGNORECASE,
+)
 # The first that fits a text counts, so Japanese comes before Chinese, which it borrows from.
 _SIGNS = [
     (language_named(code) if code else UNKNOWN, re.compile(sign, re.IGNORECASE))
@@ -77,7 +81,7 @@ _SIGNS = [
         ("ar", r"[\u0620-\u064a]"),
         ("", r"[\u0370-\u1dff\uac00-\ud7af]{3}"),
         ("es", r"¿|\b(?:qué|cuál|dónde|cómo)\b"),
-        ("", r"\b(?:que|quel(?:le)?|qual[ei]?|cosa|ich|welche[rsn]?|der|wat|het|yang|apa|się)\b"),
+        ("", _FOREIGN_WORD.pattern),
         ("", r"[^\W\x00-\x7f].*[^\W\x00-\x7f]"),
     ]
 ]
@@ -88,6 +92,8 @@ def language_told_by(text: str) -> Language:
     """English, unless the text is plainly not. Only a few languages are told apart."""
     if _PLAINLY_ENGLISH.search(text):
         return ENGLISH
+    if text.isascii():  # which no other sign fits
+        return UNKNOWN if _FOREIGN_WORD.search(text) else ENGLISH
     return next((language for language, sign in _SIGNS if sign.search(text)), ENGLISH)
 
 

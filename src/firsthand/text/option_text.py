@@ -13,18 +13,23 @@ from functools import lru_cache
 from .words import STOP_WORDS, plain, unpunctuated
 
 _LETTERS = re.compile(r"[^\W\d_]+")
+_WITH_A_CAPITAL = re.compile(r"(?<![^\W\d_])[a-z]*+[^\W\d_a-z][^\W\d_]*")  # or an accent
 _ENDS_IN_A_NUMBER = re.compile(r"\d ?\Z")
 _SHORT_WORDS = frozenset(word for word in STOP_WORDS if len(word) == 2) - {"us"}
 _SHORT_WORDS |= {"go", "ok", "pm", "tv"}
-_AFTER_A_WORD = r"(?<=[^\W\d_]{2})"
+_AFTER_A_WORD = r"(?<=[^\W\d_]{2}.)"
+# A pattern that starts with its mark, and only then looks back, is quicker to search for.
 _SENTENCE_MARK = re.compile(
-    rf"{_AFTER_A_WORD}[.,;:!?]+(?= |$)"
-    r"|(?<![.,;])[.,;]$"
-    rf"|{_AFTER_A_WORD}(?:\u2014|-(?=[^\W\d_]{{2}}))"
-    r"|(?<=[^\W\d_])-(?=[^\W\d_]{3})"
+    r"[.,;:!?\u2014-](?:"
+    rf"(?<=[.,;:!?]){_AFTER_A_WORD}[.,;:!?]*(?= |$)"
+    r"|(?<=[.,;])(?<![.,;].)$"
+    rf"|(?<=\u2014){_AFTER_A_WORD}"
+    rf"|(?<=-){_AFTER_A_WORD}(?=[^\W\d_]{{2}})"
+    r"|(?<=[^\W\d_]-)(?=[^\W\d_]{3})"
+    r")"
 )
 _QUOTED = re.compile(
-    r"""(?<!\S)["'\u2018\u201c]([^"\u201c\u201d]{1,200}?)["'\u201d](?![^\s.,;:!?])"""
+    r"""["'\u2018\u201c](?<!\S.)([^"\u201c\u201d]{1,200}?)["'\u201d](?![^\s.,;:!?])"""
 )
 _OTHER_SYMBOLS = ("<super>", "<sub>", "<fraction>", "<font>", "<circle>")
 
@@ -54,12 +59,13 @@ def _lower_case_words(text: str) -> str:
 
     def lowered(found: re.Match[str]) -> str:
         word, start = found[0], found.start()
+        if _is_ordinary(word):
+            return word.lower()
         is_unit = _ENDS_IN_A_NUMBER.search(text[max(0, start - 2) : start])
         # In a sentence, the first capital of "A jug" or "Mr Li" tells nothing.
-        in_a_sentence = is_prose and word.istitle() and not is_unit
-        return word.lower() if _is_ordinary(word) or in_a_sentence else word
+        return word.lower() if is_prose and word.istitle() and not is_unit else word
 
-    return _LETTERS.sub(lowered, text)
+    return _WITH_A_CAPITAL.sub(lowered, text)
 
 
 @lru_cache(maxsize=2**16)

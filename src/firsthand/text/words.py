@@ -9,13 +9,15 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import dropwhile
+from itertools import dropwhile, filterfalse
 
-from .languages import checked_language
+from .languages import Language, checked_language
 from .other_languages import UNSPACED
 from .other_words import denies_in, stem_in, stems_in, words_in
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)?")
+_ASCII_MARKS_AS_SPACES = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 _UNSPACED = re.compile(UNSPACED)
 _CHARACTERS_IN_A_WORD = 1.6  # in Chinese and Japanese, roughly
 _QUESTION_MARKS = ("?", "\uff1f", "\u061f")
@@ -25,8 +27,9 @@ _AS_ENGLISH_MARKS = str.maketrans(
 _SENTENCE = re.compile(r"(?:[^.!?]|\.(?=\d))+[.!?]*")
 _CLAUSE = re.compile(r"[,;:]|\bbut\b", re.IGNORECASE)
 _DENIAL = re.compile(r"\b(?:not|no|never|neither|nor|cannot|instead of|rather than)\b|n't\b")
-_MARK = re.compile(r"[.,:](?!\d)|[;!?()\u2014]|(?<=[^\W\d])-(?=[^\W\d])")
-_QUOTE = re.compile(r"(?<!\d)['\"\u2018\u201c\u201d]")
+# Each starts with its mark, and only then looks back, which is several times quicker to search for.
+_MARK = re.compile(r"[.,:](?!\d)|[;!?()\u2014]|-(?<=[^\W\d]-)(?=[^\W\d])")
+_QUOTE = re.compile(r"['\"\u2018\u201c\u201d](?<!\d.)")
 _YES_OR_NO_QUESTION = re.compile(
     r"(?:^|[.,:] )(?:am|is|are|was|were|do|does|did|has|have|had|can|could|will|would|should) ",
     re.IGNORECASE,
@@ -40,6 +43,11 @@ _SINGULARS = {
     **{"children": "child", "feet": "foot", "men": "man", "mice": "mouse"},
     **{"teeth": "tooth", "women": "woman"},
 }
+# Every ending that the stemmer cuts or changes ends in one of these. It is slow to find none.
+_STEMMED_ENDINGS = (
+    *("s", "e", "y", "ed", "ing", "er", "or", "al", "ul", "ll", "ic", "ion", "nt", "ism", "ist"),
+    *("ci", "gi", "li", "ti"),
+)
 _ARTICLES = frozenset(["a", "an", "the", "my", "your", "his", "her", "their", "its", "our"])
 _LEADING_WORDS = _ARTICLES | {"at", "by", "from", "in", "into", "on", "onto", "to", "with"}
 _FUNCTION_WORDS = """
@@ -57,6 +65,8 @@ _FEWEST_TO_TELL = 3
 
 
 def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
     return unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
 
 
@@ -108,19 +118,29 @@ def looks_english(text: str) -> bool:
 
 
 def words(text: str) -> list[str]:
+    folded = _fold(text)
     if not checked_language().is_english:
-        return words_in(_fold(text))
-    return [word.removesuffix("'s") for word in _WORD.findall(_fold(text))]
+        return words_in(folded)
+    if not folded.isascii():
+        return [word.removesuffix("'s") for word in _WORD.findall(folded)]
+    # The same words, sooner. An audit reads millions.
+    if "'" in folded:
+        return [word.removesuffix("'s") for word in _ASCII_WORD.findall(folded)]
+    return folded.encode().translate(_ASCII_MARKS_AS_SPACES).decode().split()
 
 
 @lru_cache(maxsize=2**16)
-def _stem(word: str) -> str:
+def english_stem(word: str) -> str:
+    """The stem of one of the `words` of an English text."""
     if word in _DIGITS or not word.isalpha():
         return _DIGITS.get(word, word)
+    word = _SINGULARS.get(word, word)
+    if not word.endswith(_STEMMED_ENDINGS):
+        return word
     from .english_stemmer import EnglishStemmer  # it loads 30 languages, and `status` needs none
 
     # A stemmer holds the word that it is working on, so threads cannot share one.
-    return str(EnglishStemmer().stemWord(_SINGULARS.get(word, word)))
+    return str(EnglishStemmer().stemWord(word))
 
 
 def stems(text: str) -> set[str]:
@@ -131,15 +151,21 @@ def stems(text: str) -> set[str]:
     >>> stems("tap") == stems("tape")
     False
     """
-    if not (language := checked_language()).is_english:
-        return stems_in(_fold(text), language) - STOP_WORDS
-    return {_stem(word) for word in words(text) if word not in STOP_WORDS}
+    return set(_stems(text, checked_language()))
+
+
+@lru_cache(maxsize=256)
+def _stems(text: str, language: Language) -> frozenset[str]:
+    """An item's few texts are compared with each other many times."""
+    if not language.is_english:
+        return frozenset(stems_in(_fold(text), language) - STOP_WORDS)
+    return frozenset(map(english_stem, filterfalse(STOP_WORDS.__contains__, words(text))))
 
 
 def _phrase(text: str) -> str:
     if not (language := checked_language()).is_english:
         return " " + " ".join(stem_in(word, language) for word in words(text)) + " "
-    return " " + " ".join(_stem(word) for word in words(text) if word not in _ARTICLES) + " "
+    return " " + " ".join(english_stem(word) for word in words(text) if word not in _ARTICLES) + " "
 
 
 def mentions(text: str, option: str, context: Iterable[str] = ()) -> bool:

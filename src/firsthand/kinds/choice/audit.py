@@ -61,12 +61,13 @@ class ChoiceAudit(KindAudit):
     def commonest_answer(self, group: ProbeInput) -> Learner:
         """Picks the option that was most often right for questions with the same opening."""
         numbers: dict[tuple[str, str], int] = {}
-        keys = ((opening_words(i), option_key(o.text)) for i in group.items for o in i.options)
+        openings = zip(map(opening_words, group.items), group.items, strict=True)
+        keys = ((opening, option_key(o.text)) for opening, item in openings for o in item.options)
         codes = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-        choices = group.shared(OptionFeatures).choices
+        choices, size = group.shared(OptionFeatures).choices, len(numbers)
 
         def learn(train: Mask) -> Floats:
-            counts = np.bincount(codes[choices.right[train]], minlength=len(numbers))
+            counts = np.bincount(codes[choices.right[train]], minlength=size)
             return choices.credit(counts[codes].astype(float))
 
         return learn
@@ -128,7 +129,7 @@ def _where_answer_is_named(item: Item) -> str | None:
     if item.scenario == scenarios.TEXT_GROUNDED:  # all but its last line, which is the evidence
         said = "\n".join(turn.text for turn in item.dialogue[:-1])
     # Its other case may name no option in full: "if it is the board, dry it".
-    if said and not offers_two_cases(item) and names_option(said, item, item.answer):
+    if said and names_option(said, item, item.answer) and not offers_two_cases(item):
         return None if any(names_option(said, item, o.id) for o in rivals) else "dialogue"
     if not repeats(item.question, answer) or _AFTER_ANOTHERS_ACT.search(item.question):
         return None

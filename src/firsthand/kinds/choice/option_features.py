@@ -1,9 +1,7 @@
 """The features of each option that can be had without watching, for the probes."""
 
-from array import array
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,54 +10,18 @@ from scipy import sparse
 from firsthand.audit.probes import blind_lines, opening_words
 from firsthand.schemas import Item
 from firsthand.stats.codes import Floats
-from firsthand.stats.conditional_logit import Choices
-from firsthand.text.words import stems, words
+from firsthand.stats.conditional_logit import Choices, Features
+from firsthand.stats.term_tables import NumberedTexts, in_common, presence, tf_idf
+from firsthand.text.languages import checked_language
+from firsthand.text.words import STOP_WORDS, english_stem, stems, words
 
 _WORD_WEIGHT = 1.5  # against the measures of form, under one penalty
-
-
-def terms(item: Item, text: str) -> list[str]:
-    """An option's words and word pairs, and its words under this type of question."""
-    own, kind = words(text), opening_words(item)
-    return [*own, *map(" ".join, pairwise(own)), *(f"{kind}|{word}" for word in own)]
+_CONTEXTS = 3  # the dialogue, its last line and the question
 
 
 def letter_runs(text: str) -> list[str]:
     padded = f" {text.casefold()} "
     return [padded[at : at + 4] for at in range(len(padded) - 3)]
-
-
-def tf_idf(bags: Iterable[Iterable[str]]) -> Any:
-    """A row of unit length for each bag. scikit-learn's would take seconds to import."""
-    numbers: dict[str, int] = {}
-    columns, ends = array("i"), [0]
-    for bag in bags:
-        columns.extend([numbers.setdefault(term, len(numbers)) for term in dict.fromkeys(bag)])
-        ends.append(len(columns))
-    used = np.array(columns, dtype=np.intp)
-    rarity = np.log(len(ends) / (1 + np.bincount(used))) + 1
-    rows = sparse.csr_matrix((rarity[used], used, ends), shape=(len(ends) - 1, len(numbers)))
-    lengths = np.sqrt(np.asarray(rows.power(2).sum(axis=1)).ravel())
-    return (sparse.diags(1 / np.maximum(lengths, 1e-9)) @ rows).tocsr()
-
-
-def _overlaps(item: Item, units: Callable[[str], Iterable[Hashable]]) -> list[list[float]]:
-    options, lines = [set(units(option.text)) for option in item.options], blind_lines(item)
-    said, last, asked = (set(units(" ".join(t))) for t in (lines, lines[-1:], [item.question]))
-    rows = []
-    for own in options:
-        size, shared, likeness = len(own), 0, 0.0
-        for other in options:
-            if other is not own and (both := len(own & other)):
-                shared += both
-                likeness += both / (size + len(other) - both)
-        in_said, whole = len(own & said), max(1, size)
-        shares = in_said / whole, len(own & last) / whole, len(own & asked) / whole
-        rows.append([size, *shares, in_said, shared, likeness])
-    return rows
-
-
-_MEASURES = ("size", "dialogue", "last line", "question", "said", "shared", "likeness")
 
 
 class OptionFeatures:
@@ -73,23 +35,59 @@ class OptionFeatures:
             np.array([item.position(item.answer) for item in items]),
         )
 
-    def _measured(self, units: Callable[[str], Iterable[Hashable]]) -> dict[str, Floats]:
-        rows = np.array([row for item in self.items for row in _overlaps(item, units)])
-        return dict(zip(_MEASURES, rows.T, strict=True))
+    def _read(self, units: Callable[[str], Iterable[str]]) -> NumberedTexts:
+        """The options, and after them each item's three contexts."""
+
+        def texts() -> Iterator[str]:
+            yield from self.texts
+            for item in self.items:
+                lines = blind_lines(item)
+                yield from (" ".join(lines), " ".join(lines[-1:]), item.question)
+
+        return NumberedTexts.of(map(units, texts()))
+
+    def _measured(self, table: Any) -> dict[str, Floats]:
+        """What each option shares with its contexts and its rivals, from a table of `_read`."""
+        choices, rows = self.choices, np.arange(len(self.texts))
+        size = np.diff(table.indptr)[rows].astype(float)
+        first_context = len(rows) + _CONTEXTS * choices.owner
+        said, last, asked = (in_common(table, rows, first_context + n) for n in range(_CONTEXTS))
+        shared, likeness = np.zeros(len(rows)), np.zeros(len(rows))
+        for place in range(choices.widths.max()):
+            own = rows[(choices.position != place) & (choices.widths[choices.owner] > place)]
+            rival = choices.starts[choices.owner[own]] + place
+            both = in_common(table, own, rival)
+            shared[own] += both
+            likeness[own] += both / np.maximum(1, size[own] + size[rival] - both)
+        whole = np.maximum(1, size)
+        shares = {"dialogue": said / whole, "last line": last / whole, "question": asked / whole}
+        return {"size": size, **shares, "said": said, "shared": shared, "likeness": likeness}
+
+    @cached_property
+    def _words(self) -> NumberedTexts:
+        return self._read(words)
+
+    @cached_property
+    def option_words(self) -> NumberedTexts:
+        return self._words.first(len(self.texts))
 
     @cached_property
     def by_words(self) -> dict[str, Floats]:
-        return self._measured(words)
+        return self._measured(self._words.table())
 
     @cached_property
     def by_stems(self) -> dict[str, Floats]:
-        return self._measured(stems)
+        if not checked_language().is_english:  # a stem may then span two words
+            return self._measured(self._read(stems).table())
+        terms = self._words.terms
+        stem_of = NumberedTexts.of([] if w in STOP_WORDS else [english_stem(w)] for w in terms)
+        return self._measured((self._words.table() @ stem_of.table()).sorted_indices())
 
     @cached_property
     def length(self) -> Floats:
         return np.array([len(text) for text in self.texts], dtype=float)
 
-    def _columns(self, measures: Iterable[Floats]) -> Any:
+    def _columns(self, measures: Iterable[Floats]) -> Floats:
         """Each measure against the item's other options, and whether it is their most or least."""
         choices, columns = self.choices, []
         for values in measures:
@@ -97,26 +95,31 @@ class OptionFeatures:
             columns += [centred / (2 * centred.std() + 1e-9)]
             columns += [choices.centred(choices.top(side * values)) for side in (1, -1)]
         places = [choices.position == place for place in range(choices.widths.max())]
-        return sparse.csr_matrix(0.3 * np.array([*columns, *places], dtype=float).T)
+        table = np.array([column for column in (*columns, *places) if column.any()], dtype=float)
+        table *= 0.3
+        return table
+
+    def _vocabulary(self) -> Any:
+        """Each option's words and word pairs, and its words under this type of question."""
+        own, count = self.option_words, len(self.texts)
+        rows, codes, size = own.rows, own.codes.astype(np.int64), len(own.terms)
+        opening = NumberedTexts.of([opening_words(item)] for item in self.items).codes
+        typed = codes + size * opening[self.choices.owner[rows]].astype(np.int64)
+        follows = rows[1:] == rows[:-1]
+        pairs = (codes[1:] + size * codes[:-1])[follows]
+        blocks = [(rows, codes), (rows[1:][follows], pairs), (rows, typed)]
+        return sparse.hstack([presence(*block, count) for block in blocks], format="csr")
 
     @cached_property
-    def form(self) -> Any:
-        """All but the words themselves: position, length, overlaps, capitals and full stops."""
+    def everything(self) -> Features:
+        """The words, and then position, length, overlaps, capitals and full stops."""
         marks = np.array([(t[0].isupper(), t[-1] in ".!") for t in self.texts], dtype=float).T
-        return self._columns(
-            [self.length, *self.by_words.values(), *self.by_stems.values(), *marks]
-        )
+        form = [self.length, *self.by_words.values(), *self.by_stems.values(), *marks]
+        return Features(_WORD_WEIGHT * tf_idf(self._vocabulary()), self._columns(form))
 
     @cached_property
-    def vocabulary(self) -> Any:
-        return tf_idf(terms(item, option.text) for item in self.items for option in item.options)
-
-    @cached_property
-    def everything(self) -> Any:
-        return sparse.hstack([_WORD_WEIGHT * self.vocabulary, self.form], format="csr")
-
-    @cached_property
-    def by_letters(self) -> Any:
+    def by_letters(self) -> Features:
         """Another view, from runs of four letters, for a probe that has had no say in a repair."""
-        spelled = tf_idf(map(letter_runs, self.texts))
-        return sparse.hstack([spelled, self._columns(self._measured(letter_runs).values())], "csr")
+        table = self._read(letter_runs).table()
+        spelled = tf_idf(table[: len(self.texts)])
+        return Features(spelled, self._columns(self._measured(table).values()))

@@ -1,11 +1,10 @@
 """The probes for choice items, and the search for features that give answers away."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
+from scipy import sparse
 
 from firsthand.audit.findings import Band, Giveaway
 from firsthand.audit.folds import FOLDS
@@ -13,10 +12,11 @@ from firsthand.audit.probes import Probe, ProbeInput, ProbeResult
 from firsthand.kinds.choice.option_features import OptionFeatures
 from firsthand.schemas import LETTERS
 from firsthand.stats.codes import Floats, Ints, Mask
-from firsthand.text.words import words
+from firsthand.stats.conditional_logit import Features
 
 # Hundreds of words are tried, so a feature must stand this many standard errors from its norm.
 _CLEAR = 3.8
+_FEWEST_PICKS = 8
 _MOST_GIVEAWAYS = 8
 
 
@@ -100,7 +100,7 @@ LEARNED = LearnedProbe()
 
 
 def scores_held_out(
-    options: OptionFeatures, features: Any, folds: Ints, among: Mask | None = None
+    options: OptionFeatures, features: Features, folds: Ints, among: Mask | None = None
 ) -> Floats:
     """Each option's score from a linear model that never saw its item's video."""
     choices, scores = options.choices, np.zeros(len(options.texts))
@@ -121,22 +121,12 @@ def giveaways(options: OptionFeatures, band: Band) -> list[Giveaway]:
         for family in simple_rules(options).values()
         for name, credit in family.items()
     }
-    picks, right, by_luck = Counter[str](), Counter[str](), defaultdict[str, float](float)
-    pickable = defaultdict[str, list[str]](list)
-    for item in options.items:
-        holders = Counter(word for o in item.options for word in set(words(o.text)))
-        alone = {word for word, times in holders.items() if times == 1}
-        picks.update(alone)
-        right.update(alone.intersection(words(item.text_of(item.answer))))
-        for word in alone:
-            by_luck[word] += 1 / len(item.options)
-            pickable[word].append(item.id)
     # A word has the chance of its own items: "yes" may be one of two options where most have five.
-    chances, ids = dict.fromkeys(found, band.chance), dict[str, list[str]]()
-    for word in picks:
+    chances, picked = dict.fromkeys(found, band.chance), dict[str, Ints]()
+    for word, places, right in _words_of_one_option(options):
         name = f'the only option with "{word}"'
-        found[name], chances[name] = (picks[word], right[word]), by_luck[word] / picks[word]
-        ids[name] = pickable[word]
+        found[name], picked[name] = (len(places), right), places
+        chances[name] = float(np.mean(1 / options.choices.widths[places]))
 
     def clarity(name: str) -> float:
         (items, hits), chance = found[name], round(chances[name], 9)
@@ -145,13 +135,30 @@ def giveaways(options: OptionFeatures, band: Band) -> list[Giveaway]:
         lure = band.expected > band.chance and name == "the option most like the dialogue"
         gap = max(hits / items - expected, 0 if lure else chance - hits / items)
         error = math.sqrt(chance * (1 - chance) / items)
-        return gap / error if items >= 8 and gap > 0.05 else 0
+        return gap / error if items >= _FEWEST_PICKS and gap > 0.05 else 0
 
     clear = sorted((n for n in found if clarity(n) > _CLEAR), key=lambda n: (-clarity(n), n))
     distinct: dict[tuple[int, float], str] = {}
     for name in clear:  # the words of one phrase would all tell the same
         distinct.setdefault(found[name], name)
     return [
-        Giveaway(feature=name, items=items, right=hits / items, ids=tuple(ids.get(name, ())))
-        for (items, hits), name in distinct.items()
-    ][:_MOST_GIVEAWAYS]
+        Giveaway(
+            feature=name,
+            items=items,
+            right=hits / items,
+            ids=tuple(options.items[place].id for place in picked.get(name, ())),
+        )
+        for (items, hits), name in list(distinct.items())[:_MOST_GIVEAWAYS]
+    ]
+
+
+def _words_of_one_option(options: OptionFeatures) -> Iterator[tuple[str, Ints, int]]:
+    """Each word that often sets one option apart: in which items, and how often it is right."""
+    choices, table = options.choices, options.option_words.table()
+    rows = np.arange(len(choices.owner))
+    options_of_item = sparse.csr_matrix((np.ones(len(rows)), (choices.owner, rows)))
+    alone = (options_of_item @ table == 1).tocsc()
+    right = alone.multiply(table[choices.right]).getnnz(axis=0)
+    for code in np.flatnonzero(alone.getnnz(axis=0) >= _FEWEST_PICKS):
+        places = alone.indices[alone.indptr[code] : alone.indptr[code + 1]]
+        yield options.option_words.terms[code], places, int(right[code])

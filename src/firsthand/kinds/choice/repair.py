@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 
 import numpy as np
-from scipy import sparse
 
 from firsthand.audit.findings import Band
 from firsthand.audit.folds import FOLDS, clusters_of, deal
@@ -65,7 +64,7 @@ class DistractorRepair:
         size, choices = len(options.items), table.choices
         own = deal(clusters_of(options.items), self._seed, "repair", step)
         folds = np.concatenate([own, own[[n for n, _ in tried]]])
-        features, scores = sparse.csr_matrix(table.everything), np.zeros(len(table.texts))
+        features, scores = table.everything, np.zeros(len(table.texts))
         for fold in range(FOLDS):
             weights = choices.fit(features, (folds != fold) & (np.arange(len(folds)) < size))
             scores += (features @ weights) * (folds == fold)[choices.owner]
