@@ -9,7 +9,7 @@ from firsthand.stats.conditional_logit import Choices, Features
 def test_a_fit_in_fewer_directions_is_the_optimum_over_all_features():
     random = np.random.default_rng(0)
     rare = random.random((240, 900)) * (random.random((240, 900)) < 0.005)
-    features = Features(sparse.csr_matrix(rare), random.normal(size=(3, 240)))
+    features = Features(sparse.csr_matrix(rare), random.normal(size=(240, 3)).T)
     choices, train = Choices(np.full(60, 4), random.integers(4, size=60)), np.arange(60) < 45
     weights = choices.fit(features, train)
     errors = choices.probabilities(features @ weights)
