@@ -13,7 +13,7 @@ from functools import lru_cache
 from .words import STOP_WORDS, plain, unpunctuated
 
 _LETTERS = re.compile(r"[^\W\d_]+")
-_WITH_A_CAPITAL = re.compile(r"(?<![^\W\d_])[a-z]*+[^\W\d_a-z][^\W\d_]*")  # or an accent
+_WITH_A_CAPITAL = re.compile(r"(?<![^\W\d_])[a-z]*[^\W\d_a-z][^\W\d_]*")  # or an accent
 _ENDS_IN_A_NUMBER = re.compile(r"\d ?\Z")
 _SHORT_WORDS = frozenset(word for word in STOP_WORDS if len(word) == 2) - {"us"}
 _SHORT_WORDS |= {"go", "ok", "pm", "tv"}
