@@ -12,7 +12,7 @@ from support.videos import make_video
 
 from firsthand.annotate import Login
 from firsthand.annotate.credentials import load_keyring
-from firsthand.workspace import Workspace
+from firsthand.workspace import Workspace, init
 
 MODEL = "openai:gpt-6.2-sol"
 CONCURRENCY = 3
@@ -46,6 +46,13 @@ def make_inputs(folder):
 
 def init_arguments(service):
     return ["init", "--provider", "openai", "--model", MODEL, "--base-url", f"{service.url}/v1"]
+
+
+def hosted_workspace(root, service):
+    workspace = init(root, provider="openai", model=MODEL, base_url=f"{service.url}/v1")
+    workspace.set("model", MODEL, "api_key_env", value=KEY_VARIABLE)
+    workspace.set("construct", "frames", value=2)
+    return workspace
 
 
 def configure(root):

@@ -31,13 +31,19 @@ _FILE_EVENTS = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "s
 _WRITES = ("BEGIN", "COMMIT", "INSERT", "UPDATE", "DELETE", "CREATE")
 _STAGES = ("annotate", "audit", "construct", "data_cards", "evaluate", "release", "sources")
 _LIBRARIES = (
+    "firsthand.construct.matched.matcher",
+    "firsthand.kinds.choice.rules",
     "firsthand.providers.openai.batches",
+    "firsthand.recipes.dialogue.recipe",
+    "firsthand.review.drafts",
     "firsthand.review.server",
     "openai.resources.chat",
     "label_studio_sdk.client",
     "label_studio_sdk.projects.client_ext",
     "label_studio_sdk.users.client",
     "label_studio_sdk.import_storage.local.client",
+    "genai_prices.data",
+    "snowballstemmer",
     "httpcore",
     "filelock",
     "rich.console",
@@ -51,6 +57,9 @@ def preload():
             import_module(f"firsthand.{module.name}")
     for name in _LIBRARIES:
         import_module(name)
+    words = import_module("lemminflect")  # which reads its tables on first use
+    words.getAllLemmas("took")
+    words.getAllInflections("take")
     pending = [firsthand.schemas.Record]
     while pending:
         pending += (record := pending.pop()).__subclasses__()
@@ -60,7 +69,8 @@ def preload():
 
 def watch(trace, at, how, surely):
     """Writes each point's kind as a line of `trace`, and sends the signal `how` at number `at`.
-    The number of points varies a little, so `surely` sends it at the end if that comes first."""
+    The number of points varies a little, so `surely` sends it at the end if that comes first.
+    A server that is running already is given its number N by a file named `trace`.kill-N."""
     numbers, own, lock = count(1), os.getpid(), threading.RLock()
     file = os.open(trace, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
 
@@ -69,7 +79,9 @@ def watch(trace, at, how, surely):
             with lock:
                 with suppress(OSError):  # the disk may be full
                     os.write(file, f"{kind}\n".encode())
-                if next(numbers) == at or (kind == "end" and surely):
+                number = next(numbers)
+                chosen = number == at or Path(f"{trace}.kill-{number}").exists()
+                if chosen or (kind == "end" and surely):
                     os.kill(own, how)
 
     def statement(sql):

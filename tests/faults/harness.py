@@ -111,10 +111,12 @@ class Harness:
         for step in campaign.steps():
             step.before()
             rng, points = seeded(seed, step.name), calm[step.name].points
-            for attempt in range(kills):
+            # Early points come first, since a rerun that has less to do never reaches a late one.
+            chosen = sorted(rng.randint(1, points) for _ in range(min(kills, 1 + points // 8)))
+            for attempt, at in enumerate(chosen):
                 if self.landed.total() == most:
                     break
-                if self._attempt(step, at=rng.randint(1, points), surely=not attempt, **faults):
+                if self._attempt(step, at=at, surely=not attempt, **faults):
                     break
             self._attempt(step, **faults)
             rows, releases, scores = self._left()

@@ -64,7 +64,7 @@ def fork_server(folder):
     single = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     with subprocess.Popen(
         [sys.executable, "-P", Path(__file__).with_name("child.py")],
-        env=os.environ | single,
+        env=os.environ | single | {"TMPDIR": str(folder)},  # the killed leave files behind
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,

@@ -21,11 +21,11 @@ pytestmark = pytest.mark.xdist_group("faults")
 
 
 @pytest.mark.long
-def test_a_kill_loses_no_acknowledged_action_and_the_tab_carries_on(processes, tmp_path):
-    kills = ReviewKills(tmp_path, processes)
-    for seed in range(6):
-        kills.disturb(seed)
-    assert kills.landed["store"]
+def test_a_kill_loses_no_acknowledged_action_and_the_tab_carries_on(processes, service, tmp_path):
+    kills = ReviewKills(tmp_path, processes, service)
+    kills.disturb("whole")
+    killed = {name for name, kind in kills.landed if kind != "end"}
+    assert killed == {"keep", "drop", "edit", "undo", "rescue", "redraft"}
     with pytest.raises(AssertionError, match="lost or half done"):
         for seed in range(20):
             kills.disturb(seed, atomic=False)

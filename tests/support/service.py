@@ -114,7 +114,9 @@ class Handler(BaseHTTPRequestHandler):
         self.send(200, {})
 
     def do_POST(self):
-        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        data = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+        if len(data) < length:  # its sender was killed
+            return None
         if self.path.startswith("/upload/"):
             return self.send(200, {}, {"X-Goog-Upload-URL": f"{self.server.url}/bytes"})
         if self.path == "/bytes":
