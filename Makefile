@@ -43,7 +43,8 @@ $(BIN)/python:
 
 # Compiling all of torch ahead of time takes longer than the demo would ever win back.
 .venv/local: pyproject.toml | $(BIN)/python
-	@echo "Installing firsthand into .venv. PyTorch makes this take a few minutes."
+	@echo "Installing firsthand into .venv. PyTorch makes this take a few minutes, and 7 GB."
+	@echo "docs/demo.md has two smaller installs."
 	$(BIN)/pip install --quiet --no-compile --editable '.[local]'
 	@touch $@
 

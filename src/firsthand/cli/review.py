@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from firsthand.cli.output import Json, finish, open_workspace, say
+from firsthand.cli.output import Json, command, finish, open_workspace, say
 
 
 def review(
@@ -38,7 +38,8 @@ def review(
         say("Keep the link to yourself. Each action is saved at once, and Ctrl-C stops the server.")
         if "SSH_CONNECTION" in os.environ:
             say(f"First, on your own machine: ssh -L {server.port}:127.0.0.1:{server.port} HOST")
-        finish({"url": server.url, "port": server.port}, None)
+        then = f"when you are done, {command('annotate push --reviewed')}"
+        finish({"url": server.url, "port": server.port}, then)
         if not (no_browser or json) and _has_screen():
             threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
         server.wait()

@@ -64,7 +64,7 @@ def add(
             if path.is_dir():
                 if not (found := list(footage.under(path))):
                     intake.refuse(
-                        path, "no video files in this folder. Name item files one by one."
+                        path, "no video files in this folder. Name other files, as in DIR/*.csv."
                     )
                 for video in found:
                     footage.add(video)
