@@ -62,6 +62,7 @@ def test_the_tutorial(tmp_path, service, cli, monkeypatch):
                 meant["gemini:MODEL1"], meant["gemini:MODEL2"] = models
                 for model in models:
                     workspace.set("model", model, "base_url", value=service.url)
+                workspace.set("construct", "screen", value=False)  # the loopback model cannot see
                 for price in ("input_price", "output_price"):  # which a budget needs
                     workspace.set("model", models[1], price, value=1.0)
                 continue
@@ -71,7 +72,8 @@ def test_the_tutorial(tmp_path, service, cli, monkeypatch):
             if words[1:] == ["annotate", "serve"]:
                 running.enter_context(another_terminal(words))
                 continue
-            if words[1] == "doctor":
+            if words[1] == "doctor":  # its other checks have their own tests, and take long
+                words += ["--model", models[0]]
                 workspace.set("construct", "frame_size", value=160)
                 workspace.set("construct", "window_seconds", value=4)
             service.default = Perceiver(service) if words[1] == "doctor" else lambda _: Outcome()
