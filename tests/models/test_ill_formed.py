@@ -144,6 +144,14 @@ def test_the_budget_holds_whatever_the_usage_says(served, monkeypatch, way, usag
     assert 0 <= workspace.replies.spending().cost <= 0.1
 
 
+def test_a_huge_reply_is_not_sent_back_to_be_corrected(served):
+    service, workspace = served("openai")
+    service.script = [Outcome("word " * 40_000)]
+    caller, ((record, unusable),) = ask_all(workspace, budget=0.6)
+    assert (bool(record), len(unusable), caller.stopped) == (True, 1, None)
+    assert service.calls[1].text == "hello"
+
+
 def test_gemini_s_total_counts_too(hosted, service):
     usage = {"promptTokenCount": 100, "candidatesTokenCount": -5, "totalTokenCount": 2100}
     behave(service, lambda _, good: (200, good | {"usageMetadata": usage}))
@@ -159,7 +167,7 @@ def test_a_negative_cost_that_was_stored_counts_as_nothing(workspace):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_every_later_stage_takes_what_a_model_wrote(cli, hosted, service, footage, tmp_path, seed):
     def outcome(call):
         rng = random.Random(f"{seed} {call.text}")

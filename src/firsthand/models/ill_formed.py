@@ -12,7 +12,7 @@ from firsthand.workspace import Reply
 
 LONGEST_BODY = 64 * 2**20
 _MOST_TOKENS = 10_000_000  # more than any model reads or writes in one call
-_LONGEST_TEXT, _LONGEST_TOKEN = 2**20, 16  # in characters
+_LONGEST_TEXT, _LONGEST_QUOTED, _LONGEST_TOKEN = 2**20, 20_000, 16  # in characters
 
 # What parsing and reading raise, here or in an SDK, when JSON is not of the shape that is due.
 MISSHAPEN = (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError)
@@ -95,6 +95,11 @@ def checked(result: Reply | CallFailed, limit: int) -> Reply | CallFailed:
         used = _with_possible_counts(result, text="")
         return CallFailed(cause, "skip", maybe_billed=True, used=used)
     return _with_possible_counts(result, text=storable(result.text), limit=limit)
+
+
+def too_long_to_quote(reply: Reply) -> bool:
+    """A prompt that held it might fit no context or budget, on this run or on any rerun."""
+    return len(reply.text) > max(_LONGEST_QUOTED, _LONGEST_TOKEN * reply.limit)
 
 
 def _with_possible_counts(reply: Reply, **changes: object) -> Reply:

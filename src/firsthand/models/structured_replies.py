@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from firsthand.models.caller import Caller
 from firsthand.models.cut_offs import lacks_room
 from firsthand.models.declining import NOT_HERE, Declinable, reason_to_decline
+from firsthand.models.ill_formed import too_long_to_quote
 from firsthand.models.request import Request, storable
 from firsthand.schemas import Fault, explain
 from firsthand.text.reply_markup import aloud
@@ -96,7 +97,8 @@ async def ask(caller: Caller, request: Request, schema: type[S]) -> tuple[S | No
         unusable.append(Unusable(request.key, reply.text, parsed))
         if parsed.code in ("refused", NOT_HERE) or lacks_room(request, reply):
             break
-        if not request.model.can.revise:  # it would copy its mistake, so it gets a fresh start
+        # A small model would copy its mistake, so it gets a fresh start.
+        if not request.model.can.revise or too_long_to_quote(reply):
             request = replace(request, seed=-1 - request.seed)
         else:
             repair = (
