@@ -1,7 +1,7 @@
 """`annotate quality`: how well each person works."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import permutations
@@ -62,16 +62,17 @@ class _Counts:
         return proportion(sum(self.hits[measure]), len(self.hits[measure]))
 
 
-def quality(workspace: Workspace) -> list[Quality]:
+def quality(workspace: Workspace, items: Iterable[Item] | None = None) -> list[Quality]:
     """Measure every annotator, and list them best first.
 
     Excluded people are measured too, so that the decision to exclude them can be reviewed.
 
     Args:
         workspace: The workspace whose votes are read.
+        items: Stored items that the caller has read already. Others are read as they are needed.
     """
     people = workspace.ballots.annotators()
-    current = {(item.id, item.revision): item for item in workspace.items.all()}
+    current = {(i.id, i.revision): i for i in (workspace.items.all() if items is None else items)}
     earlier = cache(workspace.items.revision)
     expected = workspace.ballots.expected_answers()
     vouched = workspace.ballots.vouched()

@@ -31,10 +31,14 @@ class Judged(NamedTuple):
     verdict: Verdict
 
 
+def count_answers(item: Item) -> int:
+    """The number of different answers that a vote on the item can give."""
+    return min(verdict_rules(item.kind).count_answers(item), _COUNTLESS)
+
+
 def most_answers(judged: Iterable[Judged]) -> int:
     """The largest number of different answers that a vote on one of these items can give."""
-    offered = (verdict_rules(entry.item.kind).count_answers(entry.item) for entry in judged)
-    return min(max(offered, default=2), _COUNTLESS)
+    return max((count_answers(entry.item) for entry in judged), default=2)
 
 
 def weigh(judged: Sequence[Judged], *, by_revision: bool = False) -> "Consensus":

@@ -1,21 +1,21 @@
 """`verify`: the verdicts, how far the annotators agree, and what to look at again."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from statistics import median
+
+import numpy as np
 
 from firsthand.schemas import RIGHT, VIDEO_FAULTS, Estimate
 from firsthand.schemas.scenarios import in_order
 from firsthand.stats import Agreement, PairAgreement, agreement, pairwise_cohen
+from firsthand.stats.codes import Mask, encode
 from firsthand.verify.first_votes import first_round
-from firsthand.verify.item_verdicts import Judged, judge, most_answers, weigh
+from firsthand.verify.item_verdicts import Judged, count_answers, judge, weigh
 from firsthand.verify.verdicts import UNFIT, VERDICTS, verdict_rules
 from firsthand.workspace import Settings, Workspace
-
-# A unit, an annotator and a label.
-_Row = tuple[str, str, int | str]
-_Columns = tuple[list[str], list[str], list[int | str]]
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,9 @@ class Measured:
 
 
 def _nothing_measured() -> Measured:
-    return Measured(_group([], _columns([]), 0), {}, {}, {}, {}, [], None)
+    none = agreement([], [])
+    overall = GroupAgreement(0, dict.fromkeys(VERDICTS, 0), none, none)
+    return Measured(overall, {}, {}, {}, {}, [], None)
 
 
 @dataclass(frozen=True)
@@ -132,11 +134,12 @@ def summarise(
             if no item was rewritten, edited or withdrawn.
         released: The ids of the released items. The default is the accepted and corrected ones.
     """
-    kept = [e for e in judged if (e.verdict.answer if released is None else e.item.id in released)]
-    present = _measure(judged, settings)
-
-    def measure(entries: Sequence[Judged]) -> Measured:
-        return present if list(entries) == list(judged) else _measure(entries, settings)
+    kept = [bool(e.verdict.answer) if released is None else e.item.id in released for e in judged]
+    table = _VoteTable(judged, settings)
+    present = at_first = table.measure(table.every_item)
+    if first is not None and list(first) != list(judged):
+        first_table = _VoteTable(first, settings)
+        at_first = first_table.measure(first_table.every_item)
 
     votes = [vote for entry in judged for vote in entry.votes]
     tags = Counter(tag for vote in votes for tag in vote.tags)
@@ -150,8 +153,8 @@ def summarise(
         disputed=[entry.item.id for entry in judged if entry.verdict.name == "disputed"],
         suspects=_suspects(judged)[:suspects] if suspects > 0 else [],
         tags={tag: tags[tag] for tag in VIDEO_FAULTS if tags[tag]},
-        first_round=measure(judged if first is None else first),
-        released=measure(kept),
+        first_round=at_first,
+        released=present if all(kept) else table.measure(np.array(kept)),
     )
 
 
@@ -164,63 +167,72 @@ def measured_votes(judged: Sequence[Judged], settings: Settings) -> Sequence[Jud
 
 def agreement_of(judged: Sequence[Judged], settings: Settings) -> GroupAgreement:
     """The agreement on these items as one group."""
-    measured = measured_votes(judged, settings)
-    return _group(measured, _columns(map(_rows, measured)), settings.seed)
+    table = _VoteTable(judged, settings)
+    return table.group(table.every_item)
 
 
-def _measure(judged: Sequence[Judged], settings: Settings) -> Measured:
-    measured = measured_votes(judged, settings)
-    tables = {entry.item.id: _rows(entry) for entry in measured}
+class _VoteTable:
+    """The measured votes on some items as columns, from which any group of them is cut.
 
-    def group(members: Sequence[Judged]) -> GroupAgreement:
-        return _group(members, _columns(tables[entry.item.id] for entry in members), settings.seed)
+    A group is given as a mask over the items. `_owners` has the place of the item that each label
+    is on, and `_voted` that of each vote.
+    """
 
-    overall = group(measured)
+    def __init__(self, judged: Sequence[Judged], settings: Settings) -> None:
+        self._judged, self._seed = judged, settings.seed
+        self.every_item: Mask = np.ones(len(judged), bool)
+        owners, units, annotators, labels, voted, fits = [], [], [], [], [], []
+        for place, (item, votes, _) in enumerate(measured_votes(judged, settings)):
+            rules = verdict_rules(item.kind)
+            for vote in votes:
+                voted.append(place)
+                fits.append(vote.fits)
+                for unit, label in rules.labels(item, vote).items():
+                    owners.append(place)
+                    units.append(unit)
+                    annotators.append(vote.annotator)
+                    labels.append(label)
+        self._owners, self._units = np.array(owners, int), encode(units)[1]
+        self._annotators, self._labels = np.array(annotators, object), np.array(labels, object)
+        self._voted, self._fits = np.array(voted, int), np.array(fits, bool)
+        self._verdicts = np.array([VERDICTS.index(entry.verdict.name) for entry in judged], int)
+        self._answers = np.array([count_answers(entry.item) for entry in judged], int)
 
-    def by(name: Callable[[Judged], str | None]) -> dict[str, GroupAgreement]:
-        groups = defaultdict(list)
-        for entry in measured:
-            if key := name(entry):
-                groups[key].append(entry)
-        return {
-            key: overall if len(groups[key]) == len(measured) else group(groups[key])
-            for key in in_order(groups)
-        }
+    def group(self, members: Mask) -> GroupAgreement:
+        rows, votes, seed = members[self._owners], members[self._voted], self._seed
+        verdicts = np.bincount(self._verdicts[members], minlength=len(VERDICTS)).tolist()
+        most = int(self._answers[members].max(initial=0))
+        return GroupAgreement(
+            items=int(members.sum()),
+            verdicts=dict(zip(VERDICTS, verdicts, strict=True)),
+            answer=agreement(self._units[rows], self._labels[rows], categories=most, seed=seed),
+            fit=agreement(self._voted[votes], self._fits[votes], categories=2, seed=seed),
+        )
 
-    return Measured(
-        overall=overall,
-        kinds=by(lambda entry: entry.item.kind),
-        scenarios=by(lambda entry: entry.item.group),
-        sources=by(lambda entry: entry.item.source),
-        rounds=by(lambda entry: str(entry.votes[0].round) if entry.votes else None),
-        pairs=pairwise_cohen(*_columns(tables.values()), seed=settings.seed),
-        times=_times(judged, settings.seed),
-    )
+    def measure(self, members: Mask) -> Measured:
+        entries, overall = list(compress(self._judged, members)), self.group(members)
 
+        def by(name_of: Callable[[Judged], str | None]) -> dict[str, GroupAgreement]:
+            names = [name_of(entry) for entry in entries]
+            column = np.full(len(members), None, object)
+            column[members] = names
+            sizes = Counter(filter(None, names))
+            return {
+                name: overall if sizes[name] == len(entries) else self.group(column == name)
+                for name in in_order(sizes)
+            }
 
-def _rows(entry: Judged) -> list[_Row]:
-    return [
-        (unit, vote.annotator, label)
-        for vote in entry.votes
-        for unit, label in verdict_rules(entry.item.kind).labels(entry.item, vote).items()
-    ]
-
-
-def _columns(tables: Iterable[list[_Row]]) -> _Columns:
-    rows = [row for table in tables for row in table]
-    return [row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows]
-
-
-def _group(judged: Sequence[Judged], table: _Columns, seed: int) -> GroupAgreement:
-    units, _, answers = table
-    votes = [vote for entry in judged for vote in entry.votes]
-    verdicts = Counter(entry.verdict.name for entry in judged)
-    return GroupAgreement(
-        items=len(judged),
-        verdicts={name: verdicts[name] for name in VERDICTS},
-        answer=agreement(units, answers, categories=most_answers(judged), seed=seed),
-        fit=agreement([v.item for v in votes], [v.fits for v in votes], categories=2, seed=seed),
-    )
+        rows = members[self._owners]
+        columns = self._units[rows], self._annotators[rows], self._labels[rows]
+        return Measured(
+            overall=overall,
+            kinds=by(lambda entry: entry.item.kind),
+            scenarios=by(lambda entry: entry.item.group),
+            sources=by(lambda entry: entry.item.source),
+            rounds=by(lambda entry: str(entry.votes[0].round) if entry.votes else None),
+            pairs=pairwise_cohen(*columns, seed=self._seed),
+            times=_times(entries, self._seed),
+        )
 
 
 def _times(judged: Sequence[Judged], seed: int) -> Times | None:

@@ -2,17 +2,19 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import TypeVar
 
 from firsthand.schemas import VOTES_PER_ITEM, Annotator, Assignment, FirsthandError, Ruling, Vote
+from firsthand.schemas.compact import compact
 from firsthand.schemas.vote import Act
 from firsthand.workspace.database import Database
 
 A = TypeVar("A", bound=Act)
 RevisionKey = tuple[str, int]
 """An item's id and a revision's number."""
+_DUTY_AND_ANNOTATION = attrgetter("item", "revision", "annotator", "purpose", "annotation")
 
 
 def duty(of: Act | Assignment) -> tuple[str, int, str, str]:
@@ -22,11 +24,11 @@ def duty(of: Act | Assignment) -> tuple[str, int, str, str]:
 
 def current_acts(acts: Iterable[A]) -> list[A]:
     """Each person's answer to each task: the first that they have not retracted, as last edited."""
-    latest = {(duty(act), act.annotation): act for act in acts}
+    latest = {_DUTY_AND_ANNOTATION(act): act for act in acts}
     kept: dict[tuple[str, int, str, str], A] = {}
-    for (key, _), act in latest.items():
+    for key, act in latest.items():
         if not act.retracted:
-            kept.setdefault(key, act)
+            kept.setdefault(key[:-1], act)
     return list(kept.values())
 
 
@@ -39,10 +41,10 @@ class BallotStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def _bodies(self, table: str, **where: str | None) -> list[str]:
+    def _bodies(self, table: str, **where: str | None) -> Iterator[str]:
         given = {column: value for column, value in where.items() if value is not None}
         sql = f"SELECT body FROM {table} WHERE 1{''.join(f' AND {c} = ?' for c in given)}"
-        return [body for (body,) in self._db.run(f"{sql} ORDER BY rowid", *given.values())]
+        return (body for (body,) in self._db.run(f"{sql} ORDER BY rowid", *given.values()))
 
     def annotators(self) -> dict[str, Annotator]:
         people = map(Annotator.model_validate_json, self._bodies("annotators"))
@@ -117,7 +119,7 @@ class BallotStore:
     def history(self, item: str | None = None, annotator: str | None = None) -> list[Vote]:
         """Votes as they were stored, with edits and repeats: all, an item's or an annotator's."""
         bodies = self._bodies("votes", item=item, annotator=annotator)
-        return list(map(Vote.model_validate_json, bodies))
+        return [compact(Vote.model_validate_json(body)) for body in bodies]
 
     def ruling_history(self, item: str | None = None) -> list[Ruling]:
         return list(map(Ruling.model_validate_json, self._bodies("rulings", item=item)))
@@ -147,7 +149,7 @@ class BallotStore:
     def history_of(self, items: Iterable[str]) -> list[Vote]:
         sql = "SELECT body FROM votes WHERE item IN (SELECT value FROM json_each(?)) ORDER BY rowid"
         rows = self._db.run(sql, json.dumps(list(items)))
-        return [Vote.model_validate_json(body) for (body,) in rows]
+        return [compact(Vote.model_validate_json(body)) for (body,) in rows]
 
     def baseline(self) -> list[Vote]:
         """The blind answers of the human baseline, but for those of excluded people."""

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from firsthand import plugins
 from firsthand.schemas import FirsthandError, Item, Utterance, form_faults, set_key
+from firsthand.schemas.compact import compact_items
 from firsthand.schemas.item import stored_item
 from firsthand.schemas.kind_rules import outside_packages, why_unusable
 from firsthand.workspace.database import Database
@@ -64,13 +65,13 @@ class ItemStore:
     def all(self, kind: str | None = None) -> list[Item]:
         """The current revision of every item, or of those of one kind, in the order added."""
         sql = "SELECT body FROM items WHERE kind = coalesce(?, kind) ORDER BY rowid"
-        return [stored_item(body) for (body,) in self._db.run(sql, kind)]
+        return compact_items(stored_item(body) for (body,) in self._db.run(sql, kind))
 
     def some(self, ids: Iterable[str]) -> list[Item]:
         """Like `all`, for the items that have these ids."""
         sql = "SELECT body FROM items WHERE id IN (SELECT value FROM json_each(?)) ORDER BY rowid"
         rows = self._db.run(sql, json.dumps(list(ids)))
-        return [stored_item(body) for (body,) in rows]
+        return compact_items(stored_item(body) for (body,) in rows)
 
     def siblings(self, item: Item) -> list[Item]:
         """The other items of its matched set, oldest first, whatever has become of them."""
