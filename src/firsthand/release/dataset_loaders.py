@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from firsthand.data_cards.kind_card import WITHHELD
 from firsthand.data_cards.release_summary import Contents, listed
 from firsthand.release.harnesses import default_split, harness_files, harness_kinds, holding
 from firsthand.schemas import Item, digest, file_digest
+from firsthand.schemas.compact import compact_items
 from firsthand.schemas.kind_rules import outside_packages, rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.sources.cells import Fields
@@ -23,7 +24,8 @@ from firsthand.sources.release_tables import (
     clip_pattern,
     clips_of,
     from_row,
-    read_rows,
+    read_table,
+    rows_of,
     schema_of,
     table_name,
 )
@@ -36,26 +38,35 @@ def write_loaders(
     folder: Path,
     version: str,
     splits: Mapping[str, Split],
+    rows: Mapping[str, Sequence[Fields]],
+    members: Mapping[str, Sequence[Item]],
     released: Sequence[Judged],
     audit: Audit,
     human: Sequence[Mapping[str, object]],
 ) -> None:
-    """Add to a folder that has its tables and its card. The items are read back from those
-    tables, so nothing that was withheld from them can come out here."""
-    rows = {
-        name: [row for file in split.files for row in read_rows(folder / file)]
-        for name, split in splits.items()
-    }
+    """Add to a folder that has its tables and its card. `rows` are those that the tables were
+    written from, and `members` their items. Where answers are withheld, the items are read back
+    from the tables instead, so nothing that was withheld from them can come out here."""
+
+    def written(name: str) -> Iterator[Fields]:
+        return (row for file in splits[name].files for row in rows_of(read_table(folder / file)))
+
     every = [row for split in rows.values() for row in split]
     hashes = {file: file_digest(folder / file) for split in splits.values() for file in split.files}
     cast_by = Counter(str(vote.cast_by) for entry in released for vote in entry.votes)
-    items = [_as_shown(row, splits[name].withheld) for name in rows for row in rows[name]]
+    if any(split.withheld for split in splits.values()):
+        items = compact_items(
+            _as_shown(r, s.withheld) for n, s in splits.items() for r in written(n)
+        )
+    else:
+        items = [item for name in splits for item in members[name]]
     contents = Described(version, splits, hashes, every, Contents(items, human), cast_by, audit)
     described = {
         CROISSANT: json.dumps(croissant(workspace, contents), indent=2) + "\n",
         "README.md": _card((folder / "README.md").read_text("utf-8"), contents),
     }
-    for name, text in chain(harness_files(workspace, version, splits, rows), described.items()):
+    harnesses = harness_files(workspace, version, splits, written)
+    for name, text in chain(harnesses, described.items()):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         with (folder / name).open("w", encoding="utf-8", newline="") as file:
             file.writelines([text] if isinstance(text, str) else text)

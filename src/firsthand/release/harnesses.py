@@ -1,7 +1,7 @@
 """The files with which a release runs in lmms-eval and in Inspect."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from importlib.metadata import distribution
 from importlib.resources import files
@@ -73,7 +73,7 @@ def harness_files(
     workspace: Workspace,
     version: str,
     splits: Mapping[str, Split],
-    rows: Mapping[str, Sequence[Fields]],
+    rows_in: Callable[[str], Iterable[Fields]],
 ) -> Iterator[tuple[str, str | Iterator[str]]]:
     """Each file's path in the release, and its text or lines. Users' text goes into JSON only."""
     kinds = harness_kinds(splits)
@@ -99,7 +99,7 @@ def harness_files(
     for name, split in splits.items():
         lines = (
             json.dumps(_posed(row, prompts, treatment_of)) + "\n"
-            for row in rows[name]
+            for row in rows_in(name)
             if row["kind"] in kinds
         )
         yield f"harness/{name}.jsonl", lines

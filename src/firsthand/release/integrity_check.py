@@ -15,6 +15,7 @@ from firsthand.release.splits import ties
 from firsthand.release.vote_recount import ReleasedVote, follows
 from firsthand.release.withheld_answers import reveals
 from firsthand.schemas import Record, Ruling, explain, file_digest, form_faults
+from firsthand.schemas.compact import compact
 from firsthand.schemas.item_rules import MISSING_PLUGIN
 from firsthand.schemas.manifest import (
     HUMAN_ANSWERS,
@@ -30,7 +31,8 @@ from firsthand.sources.release_tables import (
     from_row,
     missing_kinds,
     read_manifest,
-    read_rows,
+    read_table,
+    rows_of,
 )
 from firsthand.workspace.file_limits import MIB
 from firsthand.workspace.wearers import wearer_in
@@ -151,17 +153,18 @@ def _content_faults(
     homes: dict[str, str] = {}
     for split, entry in manifest.splits.items():
         try:
-            rows = [row for name in entry.files for row in read_rows(present[name])]
+            tables = [read_table(present[name]) for name in entry.files]
         except KeyError:
             continue  # reported as missing or changed
         except ValueError as error:
             yield ReleaseFault(", ".join(entry.files), "unreadable", str(error))
             continue
-        if len(rows) != entry.items:
-            yield ReleaseFault(split, "wrong-count", f"{len(rows)} items, not {entry.items}")
-        elif Counter(row["kind"] for row in rows) != entry.kinds:
+        kinds = Counter(kind for table in tables for kind in table["kind"].to_pylist())
+        if kinds.total() != entry.items:
+            yield ReleaseFault(split, "wrong-count", f"{kinds.total()} items, not {entry.items}")
+        elif kinds != entry.kinds:
             yield ReleaseFault(split, "wrong-count", "its kinds of item are not those listed")
-        for row in rows:
+        for row in (row for table in tables for row in rows_of(table)):
             place = f"item {row['id']}"
             if entry.withheld:
                 withheld.add(row["id"])
@@ -207,7 +210,7 @@ def _read(path: Path | None, kind: type[A]) -> defaultdict[tuple[str, int], list
         return None
     try:
         for line in path.read_bytes().splitlines():
-            act = kind.model_validate_json(line, extra="ignore")
+            act = compact(kind.model_validate_json(line, extra="ignore"))
             cast = acts[act.item, act.revision]
             if all(act.annotator != other.annotator for other in cast):
                 cast.append(act)

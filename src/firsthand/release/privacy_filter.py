@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 
 from firsthand.schemas import FirsthandError, Item
@@ -52,6 +52,7 @@ class Scrubber:
             ],
         }
         self._secrets = {text.casefold(): what for what in secrets for text in secrets[what]}
+        self._without_addresses = {t: what for t, what in self._secrets.items() if "@" not in t}
         self._names = name_pattern(person.name for person in people)
 
     def cleaned(
@@ -98,7 +99,8 @@ class Scrubber:
 
     def _secret_in(self, text: str) -> str | None:
         text = text.casefold()
-        for secret, what in self._secrets.items():
+        # Most secrets are annotators' addresses, and most texts have no @.
+        for secret, what in (self._secrets if "@" in text else self._without_addresses).items():
             # After a letter, a folder is the end of a web address.
             start = r"(?<![\w.])" if secret.startswith("/") else ""
             if secret in text and re.search(start + re.escape(secret), text):
@@ -117,14 +119,20 @@ class Scrubber:
                     "Edit or withdraw the item, or correct its file and add that again."
                 )
         for path in sorted(folder.rglob("*")):
-            if path.is_file() and path.suffix not in _MEDIA:
-                text = path.read_text("utf-8", errors="replace")
+            for text in _pieces(path) if path.is_file() and path.suffix not in _MEDIA else ():
                 # The card escapes Markdown with backslashes.
                 if found := self._secret_in(text) or self._secret_in(text.replace("\\", "")):
                     raise FirsthandError(
                         f"Not released: {path.name} would hold {found}. Take it out of the note "
                         "and of firsthand.toml, whose [release] and [sources] are published."
                     )
+
+
+def _pieces(path: Path) -> Iterator[str]:
+    """A file's text, in whole lines of about a megabyte together."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        while lines := file.readlines(2**20):
+            yield "".join(lines)
 
 
 def _without(item: Item, columns: Container[str]) -> Item:

@@ -1,7 +1,7 @@
 """The votes, rulings and blind human answers of a release, without names."""
 
 import json
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from firsthand.schemas import BUILDER, Item, Vote, digest
@@ -26,18 +26,30 @@ def write_votes(
     """The votes that count, also on items that are left out.
     Comments and typed answers stay behind, since they may name people."""
     names, rulings = _numbered(workspace), workspace.ballots.rulings()
-    lines: dict[str, list[JsonLine]] = {VOTES: [], RULINGS: []}
-    for item, votes, verdict in sorted(judged, key=lambda entry: entry.item.id):
-        about = {"item": aliases.get(item.id, item.id), "kind": item.kind}
+    entries = sorted(judged, key=lambda entry: entry.item.id)
+
+    def about(item: Item) -> JsonLine:
+        return {"item": aliases.get(item.id, item.id), "kind": item.kind}
+
+    def vote_lines(item: Item, votes: Sequence[Vote]) -> Iterator[JsonLine]:
+        columns = columns_of(item.kind)
+        reference = columns.reference_hash(item)
+        judged_on = {"scenario": item.scenario} | ({"reference": reference} if reference else {})
+        whose = about(item) | {"source": item.source}
         # By number within a round: the stored order follows the names.
         for vote in sorted(votes, key=lambda vote: (vote.round, names[vote.annotator])):
-            lines[VOTES].append(_vote(item, vote) | about | {"annotator": names[vote.annotator]})
-        if verdict.by in ("adjudicator", "builder"):
-            ruling = rulings[item.id, item.revision]
-            who = {"annotator": names.get(ruling.annotator, BUILDER)}
-            lines[RULINGS].append(ruling.model_dump(include=_PUBLIC_RULING) | about | who)
-    for name, records in lines.items():
-        write_lines(folder / name, records)
+            public = {name: getattr(vote, name) for name in _PUBLIC_VOTE}
+            who = {"annotator": names[vote.annotator]}
+            yield {**public, **judged_on, **columns.released_vote(vote), **whose, **who}
+
+    def ruling_line(item: Item) -> JsonLine:
+        ruling = rulings[item.id, item.revision]
+        who = {"annotator": names.get(ruling.annotator, BUILDER)}
+        return ruling.model_dump(include=_PUBLIC_RULING) | about(item) | who
+
+    ruled = (item for item, _, verdict in entries if verdict.by in ("adjudicator", "builder"))
+    write_lines(folder / VOTES, (line for e in entries for line in vote_lines(e.item, e.votes)))
+    write_lines(folder / RULINGS, map(ruling_line, ruled))
 
 
 def write_agreement(
@@ -85,14 +97,6 @@ def write_first_round(workspace: Workspace, folder: Path, judged: Sequence[Judge
             for u, kind, who, said, fits in sorted(rows)
         ),
     )
-
-
-def _vote(item: Item, vote: Vote) -> JsonLine:
-    line = {name: getattr(vote, name) for name in _PUBLIC_VOTE} | {"scenario": item.scenario}
-    columns = columns_of(item.kind)
-    if reference := columns.reference_hash(item):
-        line["reference"] = reference
-    return line | columns.released_vote(vote) | {"source": item.source}
 
 
 def human_answers(

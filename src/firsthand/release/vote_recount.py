@@ -32,7 +32,8 @@ def follows(
     if any(len(vote.turns) not in (0, len(item.turns)) for vote in votes):
         return False
     columns, draft = columns_of(item.kind), _draft(row, item, votes)
-    if any(vote.reference != columns.reference_hash(draft) for vote in votes):
+    reference = columns.reference_hash(draft)
+    if any(vote.reference != reference for vote in votes):
         return False
     early = manifest.third_vote == "on-disagreement"
     verdict = decide(draft, votes, early=early, tolerance=manifest.time_tolerance)

@@ -100,6 +100,7 @@ class _Version:
     placed: Mapping[str, str]
     aliases: Mapping[str, str]
     human: Sequence[JsonLine]
+    members: Mapping[str, Sequence[Item]]
 
 
 def release(
@@ -158,7 +159,9 @@ def release(
         rows = _rows(members, chosen, clips, canary, aliases)
         tables = {n: _split(workspace, n, held, n in withheld) for n, held in members.items()}
         human = human_answers(workspace, items, scrubber.redacted)
-        made = _Version(version, judged, rows, tables, clips, audited, splits, aliases, human)
+        made = _Version(
+            version, judged, rows, tables, clips, audited, splits, aliases, human, members
+        )
         edition = Edition(note=note.strip(), withheld=withheld, canary=canary, remnants=len(cut))
         edition = edition._replace(wearers=bool(wearers), divided_wearers=len(divided))
         edition = _with_history(workspace, made, edition, hidden, warnings)
@@ -257,7 +260,9 @@ def _write(
     )
     (folder / "README.md").write_text(card, encoding="utf-8", newline="\n")
     released = [entry for entry in made.judged if entry.item.id in placed]
-    write_loaders(workspace, folder, made.name, tables, released, audited, made.human)
+    write_loaders(
+        workspace, folder, made.name, tables, rows, made.members, released, audited, made.human
+    )
     write_manifest(workspace, folder, made.name, tables, edition, (e.item for e in released))
     if fault := next(iter(check(folder).faults), None):
         raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")

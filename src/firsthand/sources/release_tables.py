@@ -188,24 +188,38 @@ def write_rows(path: Path, rows: list[Fields]) -> None:
     pq.write_table(table, path, compression="zstd")
 
 
-def read_rows(path: Path) -> list[Fields]:
+def read_table(path: Path) -> pa.Table:
     """Raises ValueError on a file that is not a release's table. If its kind's plug-in is
-    missing, the rows have only the columns that all kinds share."""
+    missing, it has only the columns that all kinds share."""
     kind = kind_of(path)
     try:
         check_parquet(path)
-        with pq.ParquetFile(path) as file:  # in batches, or the table would be held twice
+        with pq.ParquetFile(path) as file:
             unusable = why_unusable(kind, None, ("rules", "columns"))
             schema = shared_schema(file.schema_arrow) if unusable else schema_of(kind)
-            lacking = dict.fromkeys(OPTIONAL.keys() - set(file.schema_arrow.names))
-            schema = pa.schema(field for field in schema if field.name not in lacking)
-            batches = (b.select(schema.names).cast(schema) for b in file.iter_batches(1024))
-            rows: list[Fields] = [row | lacking for batch in batches for row in batch.to_pylist()]
+            lacking = OPTIONAL.keys() - set(file.schema_arrow.names)
+            held = pa.schema(field for field in schema if field.name not in lacking)
+            batches = (b.select(held.names).cast(held) for b in file.iter_batches(1024))
+            table = pa.Table.from_batches(batches, held)
+        for field in (field for field in schema if field.name in lacking):
+            table = table.append_column(field, pa.nulls(len(table), field.type))
+        table.validate(full=True)
     except (pa.ArrowException, OSError, KeyError, FirsthandError) as error:
         raise ValueError(str(error)[:200]) from None
-    if not all(is_table_of(path, str(held)) for held in {row["kind"] for row in rows}):
+    if not all(is_table_of(path, str(found)) for found in table["kind"].unique().to_pylist()):
         raise ValueError(f"it holds a row whose kind is not {kind}")
-    return rows
+    return table
+
+
+def rows_of(table: pa.Table) -> Iterator[Fields]:
+    """A few at a time, as rows take ten times the memory of their table."""
+    for batch in table.to_batches():
+        yield from batch.to_pylist()
+
+
+def read_rows(path: Path) -> list[Fields]:
+    """All the rows of `read_table`."""
+    return list(rows_of(read_table(path)))
 
 
 def release_rows(folder: Path) -> Iterator[tuple[str, str, Fields]]:
@@ -216,7 +230,7 @@ def release_rows(folder: Path) -> Iterator[tuple[str, str, Fields]]:
             try:
                 if Path(name).is_absolute() or ".." in Path(name).parts or not path.is_file():
                     raise ValueError("it is not in the release")
-                rows = read_rows(path)
+                rows = rows_of(read_table(path))
             except ValueError as error:
                 raise FirsthandError(
                     f"{path}: cannot be read: {error}. Fetch the release again."

@@ -10,6 +10,7 @@ from firsthand.workspace import Workspace
 from firsthand.workspace.edits import StaleMark, same_clip
 
 _NAMED = 10
+_FEW = 200  # items whose mates are found sooner by name than by a pass over all items
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ def out_of_date(workspace: Workspace, among: Collection[str] | None = None) -> l
     if not marks:
         return []
     withdrawn, holders = workspace.items.withdrawn(among=marks), defaultdict(list)
-    standing = edits.standing() if among is None else filter(edits.stands, _mates(workspace, marks))
+    many = among is None and len(marks) > _FEW
+    standing = edits.standing() if many else filter(edits.stands, _mates(workspace, marks))
     for item in workspace.items.some(standing):
         holders[written_together(item)].append(item.id)
     found = []

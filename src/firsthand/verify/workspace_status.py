@@ -1,17 +1,17 @@
 """`status`: where a workspace stands."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import median
+from itertools import chain
 
-from firsthand.schemas import BUILDER, VOTES_PER_ITEM
+from firsthand.schemas import BUILDER, RIGHT, VOTES_PER_ITEM, Ruling
 from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.scenarios import in_order
 from firsthand.schemas.vote import WORKING_STATES
 from firsthand.verify.item_verdicts import Judged, judge, kinds_left_out
 from firsthand.verify.outdated_items import OutOfDate, out_of_date
-from firsthand.verify.verdicts import VERDICTS, verdict_rules, votes_needed
+from firsthand.verify.verdicts import UNFIT, VERDICTS, VerdictRules, verdict_rules, votes_needed
 from firsthand.workspace import Settings, Spending, Workspace, counts
 from firsthand.workspace.edits import DROPPED, KEPT, UNREVIEWED
 from firsthand.workspace.items import NOT_HERE
@@ -90,8 +90,10 @@ def status(workspace: Workspace) -> Status:
     usable = workspace.items.count_kinds().keys() - set(kinds_left_out(workspace))
     reviewed = (kind for kind in usable if not verdict_rules(kind).blind)
     tallies = counts.tallies(db, withdrawn, excluded, reviewed)
-    judged = _judged_by_example(workspace, (t for t in tallies if t.kind in usable), asked)
-    verdicts, kinds = Counter[tuple[str, str]](), Counter(tally.kind for tally in tallies)
+    judged = _judged_by_example(workspace, [t for t in tallies if t.kind in usable], asked)
+    verdicts, kinds = Counter[tuple[str, str]](), Counter[str]()
+    for tally in tallies:
+        kinds[tally.kind] += len(tally.items)
     unassigned = saved = 0
     for entry, alike in judged:
         verdicts[entry.item.group, entry.verdict.name] += alike
@@ -104,7 +106,9 @@ def status(workspace: Workspace) -> Status:
     answerable = any(verdict_rules(kind).has_baseline for kind in accepted)
     dropped = workspace.items.drop_counts()
     declined = dropped.pop(NOT_HERE, 0)
-    kept = len(workspace.edits.reviewed().intersection(tally.item for tally in tallies))
+    kept = len(
+        workspace.edits.reviewed().intersection(chain.from_iterable(t.items for t in tallies))
+    )
     return Status(
         name=workspace.settings.name,
         models=workspace.settings.models.model_dump(exclude_none=True),
@@ -134,17 +138,17 @@ def status(workspace: Workspace) -> Status:
         releases=sorted(p.parent.name for p in workspace.releases.glob("[!.]*/manifest.json")),
         narrated=len(workspace.footage.narrated()),
         out_of_date=out_of_date(workspace),
-        review={UNREVIEWED: len(tallies) - kept, KEPT: kept, DROPPED: len(withdrawn)},
+        review={UNREVIEWED: kinds.total() - kept, KEPT: kept, DROPPED: len(withdrawn)},
     )
 
 
 def _judged_by_example(
-    workspace: Workspace, tallies: Iterable[counts.Tally], asked: Asked
+    workspace: Workspace, tallies: Sequence[counts.Tally], asked: Asked
 ) -> list[tuple[Judged, int]]:
     """Verdicts, each with the number of items that it stands for."""
     if workspace.settings.annotate.method != "majority":
         return [(entry, 1) for entry in judge(workspace)]
-    alike = Counter(_examples(tallies, asked).values())
+    alike = {items[0]: len(items) for items in _alike(workspace, tallies, asked)}
     return [(entry, alike[entry.item.id]) for entry in judge(workspace, only=alike)]
 
 
@@ -161,42 +165,75 @@ def majority_verdicts(workspace: Workspace, item_ids: Sequence[str]) -> dict[str
     reviewed = (kind for kind in usable if not verdict_rules(kind).blind)
     withdrawn = workspace.items.withdrawn(among=item_ids)
     tallies = counts.tallies(workspace.db, withdrawn, excluded, reviewed, item_ids)
-    examples = _examples((tally for tally in tallies if tally.kind in usable), Counter())
-    judged = judge(workspace, "majority", only=set(examples.values()))
-    names = {entry.item.id: entry.verdict.name for entry in judged}
-    return {id_: names[example] for id_, example in examples.items() if example in names}
+    found = _alike(workspace, [tally for tally in tallies if tally.kind in usable], Counter())
+    alike = {items[0]: items for items in found}
+    judged = judge(workspace, "majority", only=alike)
+    return {id_: verdict.name for item, _, verdict in judged for id_ in alike[item.id]}
 
 
-def _examples(tallies: Iterable[counts.Tally], asked: Asked) -> dict[str, str]:
-    """For each item, the first that must have the same verdict by majority.
+def _alike(workspace: Workspace, tallies: Sequence[counts.Tally], asked: Asked) -> list[list[str]]:
+    """The items, in lists that must have one verdict by majority and the same tasks open.
 
-    One dissenter can overturn nothing, whatever they say. So where only the answers count and
-    there is at most one dissenter, the counts settle the verdict. Only one item with each
-    combination of counts then has to be read.
+    Only the first of each list then has to be read.
     """
-    firsts: dict[object, str] = {}
-    examples = {}
-    for item, kind, group, votes, backing in tallies:
-        plain = votes - backing < 2 if verdict_rules(kind).answer_only else not votes
-        plain &= votes <= VOTES_PER_ITEM
-        sort = (kind, group, votes, backing, asked.get((item, "vote"))) if plain else item
-        examples[item] = firsts.setdefault(sort, item)
-    return examples
+    made = workspace.ballots.rulings_on(item for tally in tallies for item in _doubted(tally))
+    revisions = dict(workspace.items.column("revision", (item for item, _ in made)))
+    rulings = {item: made[item, revision] for item, revision in made if revision == revisions[item]}
+    answers = dict(workspace.items.column("answer", rulings))
+    special = rulings.keys() | {item for item, _ in asked}
+    alike: defaultdict[object, list[str]] = defaultdict(list)
+    for tally in tallies:
+        if (sort := _sort(tally)) is None:
+            alike.update({item: [item] for item in tally.items})
+            continue
+        if usual := [item for item in tally.items if item not in special]:
+            alike[sort] += usual
+        for item in special.intersection(tally.items):
+            tasks = asked.get((item, "vote")), asked.get((item, "adjudicate"))
+            ruled = item in rulings and _ruling_sort(rulings[item], tally.kind, answers[item])
+            alike[sort, tasks, ruled].append(item)
+    return list(alike.values())
+
+
+def _doubted(tally: counts.Tally) -> list[str]:
+    """Its items, if they can be disputed. No ruling counts against a majority for the draft."""
+    return [] if 2 * tally.stances.count(True) > len(tally.stances) else tally.items
+
+
+def _sort(tally: counts.Tally) -> object:
+    """What the verdict of these items follows from, or None if each has to be read.
+
+    Where only the answers count, their counts settle it. But if another answer than the draft's
+    has a majority, the item's own words say whether it may be corrected.
+    """
+    votes, said = len(tally.stances), Counter(tally.stances)
+    backing, unfit = said.pop(True, 0), said.pop(None, 0) + said.pop(UNFIT, 0)
+    if votes > VOTES_PER_ITEM or any(count > 1 for count in said.values()):
+        return None
+    if votes and not verdict_rules(tally.kind).answer_only:
+        return None
+    return tally.kind, tally.group, votes, backing, unfit
+
+
+def _ruling_sort(ruling: Ruling, kind: str, answer: str) -> object:
+    """Rulings that keep the draft's `answer` end alike, unless the kind has a say in that. Any
+    other is a sort of its own."""
+    rules = verdict_rules(kind)
+    keeps = ruling.action == "pick" and ruling.answer == (answer if rules.blind else RIGHT)
+    return True if keeps and type(rules).adjudicate is VerdictRules.adjudicate else ruling.item
 
 
 def _workloads(
     workspace: Workspace, states: Mapping[str, str], open_: Counter[str]
 ) -> tuple[dict[str, Workload], float | None]:
     """Each person's, and the team's median seconds on a task."""
-    done, skipped = counts.seconds_taken(workspace.db), counts.skips(workspace.db)
-    times = {name: sorted(t for t in own if t is not None) for name, own in done.items()}
-    usual = median(t for own in times.values() for t in own) if any(times.values()) else None
+    db = workspace.db
+    usual, skipped = counts.pace(db).seconds, counts.skips(db)
     loads = {}
     for name, state in states.items():
-        pace = median(times[name]) if times.get(name) else None
-        left = None if usual is None else open_[name] * (pace or usual) / 3600
-        tasks = len(done.get(name, ())), open_[name], skipped[name]
-        loads[name] = Workload(state, *tasks, pace, left)
+        done, seconds = counts.pace(db, name)
+        left = None if usual is None else open_[name] * (seconds or usual) / 3600
+        loads[name] = Workload(state, done, open_[name], skipped[name], seconds, left)
     return loads, usual
 
 

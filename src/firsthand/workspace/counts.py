@@ -1,8 +1,9 @@
 """Counts of items, votes and tasks, made in SQL so that no record has to be parsed."""
 
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
+from statistics import median
 from typing import NamedTuple
 
 from firsthand.schemas import RIGHT, VOTES_PER_ITEM
@@ -11,22 +12,29 @@ from firsthand.workspace.database import Database
 _LISTED = "(SELECT value FROM json_each(?))"
 _SET = "json_extract(body, '$.set')"
 _PUSHED = "is_source_question AND id IN (SELECT item FROM assignments)"
-_BEGUN = f"""
-    SELECT item FROM assignments
-    UNION ALL SELECT id FROM items WHERE EXISTS (SELECT 1 FROM items WHERE {_PUSHED})
+_SIBLINGS_OF_PUSHED = f"""
+    SELECT id FROM items WHERE EXISTS (SELECT 1 FROM items WHERE {_PUSHED})
         AND is_source_question AND id NOT IN (SELECT item FROM assignments)
         AND {_SET} IN (SELECT {_SET} FROM items WHERE {_PUSHED})"""
-_IN_PLAY = f"i.id NOT IN {_LISTED} AND (NOT i.is_source_question OR i.id IN ({_BEGUN}))"
+_IN_PLAY = f"""i.id NOT IN {_LISTED} AND (NOT i.is_source_question
+    OR i.id IN (SELECT item FROM assignments) OR i.id IN ({_SIBLINGS_OF_PUSHED}))"""
 
 
 class Tally(NamedTuple):
-    """`backing` counts the votes that say that the item fits and agree with its draft answer."""
+    """The `items` of one kind and group whose votes say the same. In `stances`, a vote is True if
+    it backs the draft answer, None if it says that the item does not fit, and else its answer."""
 
-    item: str
     kind: str
     group: str
-    votes: int
-    backing: int
+    stances: list[str | bool | None]
+    items: list[str]
+
+
+class Pace(NamedTuple):
+    """The tasks that are `done`, and the median `seconds` of those whose time is known."""
+
+    done: int
+    seconds: float | None
 
 
 def tallies(
@@ -36,7 +44,7 @@ def tallies(
     reviewed: Iterable[str],
     among: Iterable[str] | None = None,
 ) -> list[Tally]:
-    """For each item that gets a verdict, the votes that stand on its present revision. Where
+    """The items that get a verdict, by the votes that stand on their present revisions. Where
     there are more than three, only three of them count.
 
     In the kinds that are `reviewed`, a vote agrees by saying `RIGHT`, not by giving the answer.
@@ -44,19 +52,23 @@ def tallies(
     """
     chosen = [] if among is None else [json.dumps(list(among))]
     sql = f"""
-        SELECT i.id, i.kind, i.counted_as, count(f.item),
-            count(nullif(f.stance = CASE WHEN i.kind IN {_LISTED} THEN ? ELSE i.answer END, 0))
-        FROM items AS i INDEXED BY items_in_brief LEFT JOIN fulfilled AS f
-            ON f.item = i.id AND f.revision = i.revision
-            AND +f.purpose = 'vote' AND f.annotator NOT IN {_LISTED}
-        WHERE {_IN_PLAY} {f"AND i.id IN {_LISTED}" if chosen else ""} GROUP BY i.id"""
+        SELECT kind, counted_as, '[' || coalesce(stances, '') || ']', json_group_array(id) FROM (
+            SELECT i.id, i.kind, i.counted_as, (
+                SELECT group_concat(CASE f.stance
+                    WHEN CASE WHEN i.kind IN {_LISTED} THEN ? ELSE i.answer END THEN 'true'
+                    ELSE json_quote(f.stance) END)
+                FROM fulfilled AS f WHERE f.item = i.id AND f.revision = i.revision
+                    AND +f.purpose = 'vote' AND f.annotator NOT IN {_LISTED}) AS stances
+            FROM items AS i INDEXED BY items_in_brief
+            WHERE {_IN_PLAY} {f"AND i.id IN {_LISTED}" if chosen else ""})
+        GROUP BY kind, counted_as, stances"""
     kinds, people, items = (json.dumps(list(names)) for names in (reviewed, excluded, withdrawn))
     rows = db.run(sql, kinds, RIGHT, people, items, *chosen)
-    return list(map(Tally._make, rows))
+    return [Tally(kind, group, *map(json.loads, lists)) for kind, group, *lists in rows]
 
 
 def counted_votes(found: Iterable[Tally]) -> int:
-    return sum(min(tally.votes, VOTES_PER_ITEM) for tally in found)
+    return sum(min(len(tally.stances), VOTES_PER_ITEM) * len(tally.items) for tally in found)
 
 
 def present_votes(db: Database, item_ids: Iterable[str]) -> Counter[str]:
@@ -72,24 +84,33 @@ def present_votes(db: Database, item_ids: Iterable[str]) -> Counter[str]:
 
 def begun(db: Database) -> set[str]:
     """The items that have been pushed, and the source questions that are their siblings."""
-    return {item for (item,) in db.run(f"SELECT DISTINCT item FROM ({_BEGUN})")}
+    sql = f"SELECT DISTINCT item FROM assignments UNION ALL {_SIBLINGS_OF_PUSHED}"
+    return {item for (item,) in db.run(sql)}
 
 
 def open_tasks(db: Database, withdrawn: Iterable[str]) -> list[tuple[str, str, str]]:
     """The item, annotator and purpose of each open assignment on a present revision."""
+    # One pass along both tables finds the few that are open, sooner than a look-up for each task.
+    duty = "item, revision, annotator, purpose"
     sql = f"""
-        SELECT a.item, a.annotator, a.purpose
-        FROM open_assignments AS a CROSS JOIN items AS i ON i.id = a.item
-        WHERE i.revision = a.revision AND i.id NOT IN {_LISTED}"""
+        SELECT item, annotator, purpose FROM (
+            SELECT {duty} FROM assignments WHERE closed IS NULL
+            EXCEPT SELECT {duty} FROM fulfilled ORDER BY {duty} LIMIT -1)
+        CROSS JOIN assignments AS a USING ({duty})
+        CROSS JOIN items AS i ON i.id = a.item AND i.revision = a.revision
+        WHERE closed IS NULL AND i.id NOT IN {_LISTED}"""
     return db.run(sql, json.dumps(list(withdrawn))).fetchall()
 
 
-def seconds_taken(db: Database) -> dict[str, list[float | None]]:
-    """For each annotator, the time of each task that they have done, if it is known."""
-    found = defaultdict(list)
-    for annotator, seconds in db.run("SELECT annotator, seconds FROM fulfilled"):
-        found[annotator].append(seconds)
-    return dict(found)
+def pace(db: Database, annotator: str | None = None) -> Pace:
+    """One person's, or the whole team's."""
+    whose, named = ("1", []) if annotator is None else ("annotator = ?", [annotator])
+    counting = f"SELECT count(*), count(seconds) FROM fulfilled WHERE {whose}"
+    done, timed = db.run(counting, *named).fetchone()
+    sql = f"SELECT seconds FROM fulfilled WHERE {whose} AND seconds IS NOT NULL ORDER BY seconds"
+    middle = db.run(f"{sql} LIMIT ? OFFSET ?", *named, 2 - timed % 2, (timed - 1) // 2)
+    times = [seconds for (seconds,) in middle]
+    return Pace(done, median(times) if times else None)
 
 
 def skips(db: Database) -> Counter[str]:

@@ -19,6 +19,12 @@ _INDEXES = (
     "items_by_kind ON items (kind)",
     "items_by_set ON items (json_extract(body, '$.set'))",
     "second_revisions ON revisions (item) WHERE revision = 2",
+    "revisions_by_parent ON revisions (json_extract(body, '$.origin.parent'))",
+    "assignments_by_round ON assignments (round)",
+    "assignments_by_annotator ON assignments (annotator)",
+    "skipped_assignments ON assignments (annotator) WHERE closed = 'skipped'",
+    "fulfilled_by_seconds ON fulfilled (seconds)",
+    "fulfilled_by_annotator ON fulfilled (annotator, seconds)",
 )
 
 

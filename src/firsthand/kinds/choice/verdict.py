@@ -1,7 +1,6 @@
 """Annotators pick an option blind, so a majority for another option corrects the draft."""
 
 from firsthand.schemas import LETTERS, NONE_OF_THESE, Item, Verdict, Vote
-from firsthand.sources import cells
 from firsthand.verify.verdicts import VerdictRules
 
 
@@ -10,6 +9,8 @@ class ChoiceVerdict(VerdictRules):
         return len(item.options) + 1  # with "none of these"
 
     def parse_answer(self, item: Item, text: str) -> str:
+        from firsthand.sources import cells  # it loads every reader, and `status` needs none
+
         return cells.choice(text, dict(zip(LETTERS, item.options, strict=False)), "answer")
 
     def labels(self, item: Item, vote: Vote) -> dict[str, int]:
