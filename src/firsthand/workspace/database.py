@@ -14,12 +14,13 @@ from firsthand.workspace.migrations import MIGRATIONS
 
 _PATIENCE = 3600
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
+_PARENT = "json_extract(body, '$.origin.parent')"
 # These only make look-ups fast, so they are no part of the format.
 _INDEXES = (
     "items_by_kind ON items (kind)",
     "items_by_set ON items (json_extract(body, '$.set'))",
     "second_revisions ON revisions (item) WHERE revision = 2",
-    "revisions_by_parent ON revisions (json_extract(body, '$.origin.parent'))",
+    f"revisions_by_parent ON revisions ({_PARENT}) WHERE {_PARENT} IS NOT NULL",
     "assignments_by_round ON assignments (round)",
     "assignments_by_annotator ON assignments (annotator)",
     "skipped_assignments ON assignments (annotator) WHERE closed = 'skipped'",
