@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from firsthand.construct.recordings import usable_narration as usable_narration
     from firsthand.construct.recordings import usable_recordings as usable_recordings
     from firsthand.construct.recordings import windows_of as windows_of
+    from firsthand.construct.recordings import windows_to_use as windows_to_use
     from firsthand.construct.scheduler import Phase as Phase
     from firsthand.construct.scheduler import RecipeRun as RecipeRun
     from firsthand.data_cards.kind_card import Breakdown as Breakdown
@@ -91,6 +92,7 @@ _HOMES = {
     "NarratedVideo": "construct.recordings",
     "usable_narration": "construct.recordings",
     "windows_of": "construct.recordings",
+    "windows_to_use": "construct.recordings",
     "made_up": "construct.dry_run_replies",
     "Phase": "construct.scheduler",
     "RecipeRun": "construct.scheduler",

@@ -52,6 +52,15 @@ TrialName = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="Draft a sample apart from the benchmark, to compare."),
 ]
+VideoGlobs = Annotated[
+    list[str] | None,
+    typer.Option("--video", metavar="GLOB", help="Only the videos that match. Repeatable."),
+]
+FromTime = Annotated[
+    str | None,
+    typer.Option("--from", metavar="T", help="Only from this time of each: seconds or h:mm:ss."),
+]
+ToTime = Annotated[str | None, typer.Option("--to", metavar="T", help="Only up to this time.")]
 
 
 # Every recipe's command has these flags. A recipe that names one among its options is told it.
@@ -63,6 +72,8 @@ _SHARED = {
     "batch_dir": (BatchDir, None),
     "trial": (TrialName, None),
 }
+# So it has these, unless one of its own options has the name of the flag.
+_CHOOSING = {"video": VideoGlobs, "from_": FromTime, "to": ToTime}
 
 
 class _InstalledRecipes(PlainHelpGroup):
@@ -105,16 +116,21 @@ def _recipe_command(name: str) -> Any:
         if field.name in own and field.default_factory is not MISSING:
             own[field.name] = own[field.name].replace(default=field.default_factory())
 
+    choosing = {key: flag for key, flag in _CHOOSING.items() if key not in options}
+
     def run(**given: Any) -> None:
         from firsthand.construct.registry import make_recipe
 
         recipe = make_recipe(name, **{key: given[key] for key in options})
         changed = {key: given[key] for key in own if given[key] != own[key].default}
-        _run_recipe(recipe, _as_flags(made.params, changed), **{key: given[key] for key in _SHARED})
+        chosen = {key: given[key] for key in choosing}
+        flags = _as_flags(made.params, changed | chosen)
+        _run_recipe(recipe, flags, **{key: given[key] for key in _SHARED}, **chosen)
 
     keyword = Parameter.KEYWORD_ONLY
     parameters = [
         *(Parameter(k, keyword, annotation=a, default=d) for k, (a, d) in _SHARED.items()),
+        *(Parameter(k, keyword, annotation=a, default=None) for k, a in choosing.items()),
         *(option.replace(kind=keyword) for option in own.values()),
         Parameter("json", keyword, annotation=Json, default=False),
     ]
@@ -188,22 +204,19 @@ def _run_recipe(
     batch: bool,
     batch_dir: Path | None,
     trial: str | None,
+    video: list[str] | None = None,
+    from_: str | None = None,
+    to: str | None = None,
 ) -> None:
-    """`flags` are the recipe's own, for the command that a dry run suggests."""
+    """`flags` are the recipe's own and those that choose footage, for a dry run to suggest."""
     from firsthand.construct import construct, preview
 
+    options: dict[str, Any] = {"limit": limit, "batch": batch, "batch_dir": batch_dir}
+    options |= {"trial": trial, "videos": video or (), "start": from_, "end": to}
     with open_workspace() as workspace:
         if dry_run:
             with progress() as report:
-                estimate = preview(
-                    workspace,
-                    recipe,
-                    limit=limit,
-                    batch=batch,
-                    batch_dir=batch_dir,
-                    progress=report,
-                    trial=trial,
-                )
+                estimate = preview(workspace, recipe, progress=report, **options)
             _show_preview(estimate)
             words = [recipe.name, *(["--limit", str(limit)] if limit else []), *flags]
             if trial:
@@ -217,16 +230,7 @@ def _run_recipe(
             finish(estimate, command(f"construct {join(words)}"))
             return
         with leaving_jobs(batch), progress() as report:
-            result = construct(
-                workspace,
-                recipe,
-                limit=limit,
-                budget=budget,
-                batch=batch,
-                batch_dir=batch_dir,
-                progress=report,
-                trial=trial,
-            )
+            result = construct(workspace, recipe, budget=budget, progress=report, **options)
         if trial:
             _finish_trial(workspace, trial, result, none_pending(batch_dir))
             return
@@ -261,6 +265,8 @@ def _finish_trial(
     workspace: "Workspace", name: str, result: "Constructed", more: Mapping[str, int]
 ) -> None:
     trial, then = show_trial(workspace, name)
+    if result.skipped:
+        warn(f"Left out: {counted(result.skipped)}.")
     cached = f"; {result.cached:,} more came from the cache" if result.cached else ""
     say(f"This run: {spending(result.spent)}{cached}.")
     _show_troubles(result)
@@ -366,5 +372,7 @@ def _show_preview(estimate: "Preview") -> None:
         say(f"For each accepted item: {_item_cost(estimate.per_item)}, if {estimate.assumes}.")
     if estimate.cached:
         say(f"Replies from the cache, which are not counted: {estimate.cached:,}.")
+    if estimate.skipped:
+        warn(f"Left out: {counted(estimate.skipped)}.")
     some(estimate.notes)
     show_out_of_date(estimate.out_of_date)

@@ -10,8 +10,10 @@ from pydantic import BaseModel, ValidationError
 
 from firsthand.construct.blind_trials import BlindTrial, NoEvidence, Screen
 from firsthand.construct.call_log import CallLog, TracedOrigin
+from firsthand.construct.footage_choice import FootageChoice
 from firsthand.construct.meaning_checks import MeaningCheck, MeaningRuling
 from firsthand.construct.overruling import first_fault
+from firsthand.construct.window_screening import WindowScreen
 from firsthand.construct.wording_checks import language_fault
 from firsthand.models import (
     Caller,
@@ -93,6 +95,8 @@ class Drafter:
     Attributes:
         writer: The model of that role. So are `watcher` and `listener`.
         barred: The sources that the recipe's models may not be shown.
+        choice: The videos and the span that the run is confined to.
+        window_screen: Says which windows are too dark, blurred, still or repeated to show.
         judges: Whether the judge checks what drafts mean. That takes a large writer, a large judge
             that may be shown all that the writer is, and `construct.screen`.
         language: That of the items.
@@ -133,6 +137,7 @@ class Drafter:
             and (not models or barred_sources(workspace, [judge]) <= self.barred)
         )
         self.screen = Screen(workspace, caller, self.writer, self.watcher)
+        self.choice, self.window_screen = FootageChoice(), WindowScreen(workspace, caller)
         self.recipe = recipe
         self.prompts = Prompts.of(workspace)
         self.language = self.settings.language

@@ -15,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from firsthand.construct.blind_trials import BlindTrial, Screen
 from firsthand.construct.drafter import Drafter, Step
 from firsthand.construct.dry_run_replies import filled_in, made_up
+from firsthand.construct.footage_choice import chosen_footage
 from firsthand.construct.item_costs import ItemCost, per_item
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.registry import chosen_recipe
@@ -61,6 +62,7 @@ class Preview:
         cached: How many cached replies it would use. They are in none of the other figures.
         assumes: What the figures take for granted.
         out_of_date: The items that would still be out of date afterwards.
+        skipped: What it would leave out before any drafting, by reason.
     """
 
     items: int
@@ -77,6 +79,7 @@ class Preview:
     cached: int = 0
     assumes: str = ""
     out_of_date: list[OutOfDate] = field(default_factory=list)
+    skipped: dict[str, int] = field(default_factory=dict)
 
 
 class CountingCaller(Caller):
@@ -198,6 +201,9 @@ def preview(
     batch_dir: Path | str | None = None,
     progress: Progress = quiet,
     trial: str | None = None,
+    videos: str | Sequence[str] = (),
+    start: float | str | None = None,
+    end: float | str | None = None,
 ) -> Preview:
     """Estimate a run of `construct`. It needs no key, calls no model and changes nothing.
 
@@ -211,16 +217,20 @@ def preview(
         batch_dir: Estimate a run through a folder, which is priced so too. Nothing is written.
         progress: Is called with each line of progress.
         trial: As in `construct`.
+        videos: As in `construct`.
+        start: As in `construct`.
+        end: As in `construct`.
     """
     chosen = chosen_recipe(recipe, limit, scenarios, twins)
+    choice = chosen_footage(workspace, videos, start, end)
     if trial is None:
         copied = workspace.scratch()
     else:
-        sample = checked_sample(workspace, trial, chosen, limit or TRIAL_ITEMS)
+        sample = checked_sample(workspace, trial, chosen, limit or TRIAL_ITEMS, choice)
         copied = holding_only(workspace, sample)
     with copied as scratch:
         drafter = StandInDrafter(scratch, chosen.name, chosen.roles, batch, batch_dir)
-        drafter.in_trial = trial is not None
+        drafter.in_trial, drafter.choice = trial is not None, choice
         if drafter.in_trial:
             run: RecipeRun = TrialRun(chosen, drafter, limit or TRIAL_ITEMS, progress)
         else:
@@ -259,4 +269,5 @@ def _estimate(run: RecipeRun, drafter: StandInDrafter, batch: bool) -> Preview:
         cached=len(drafter.caller.from_cache),
         assumes=_ASSUMES,
         out_of_date=out_of_date(run.workspace),
+        skipped=dict(+run.skipped),
     )

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 
 from pydantic import JsonValue
 
+from firsthand.construct.footage_choice import FootageChoice
 from firsthand.schemas import Fault, Record
 
 _waived: ContextVar[str | None] = ContextVar("waived", default=None)
@@ -19,6 +20,7 @@ class RunStart(Record):
     limit: int | None
     wave: int
     rows: dict[str, int]
+    choice: FootageChoice = FootageChoice()
 
 
 @contextmanager

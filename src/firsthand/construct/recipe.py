@@ -88,8 +88,9 @@ class Recipe:
 
     Name the class in the entry-point group `firsthand.recipes`, and `firsthand construct NAME`
     runs it. Its docstring is the command's help, and each field becomes a flag. `--limit`,
-    `--budget`, `--dry-run`, `--batch`, `--batch-dir`, `--trial` and the cache come with it. The
-    entry point may also name a function that takes the options and returns the recipe.
+    `--budget`, `--dry-run`, `--batch`, `--batch-dir`, `--trial`, `--video`, `--from`, `--to` and
+    the cache come with it. The entry point may also name a function that takes the options and
+    returns the recipe.
 
     Attributes:
         name: The name of its entry point. Its items carry it in `origin.recipe`.

@@ -31,6 +31,7 @@ def run_start(run: RecipeRun, recipe: Recipe) -> RunStart:
         limit=run.limit,
         wave=run.wave,
         rows={table: db.value(f"SELECT max(rowid) FROM {table}") or 0 for table in _TABLES},
+        choice=run.drafter.choice,
     )
 
 

@@ -96,6 +96,7 @@ def replay_with_draft(
     caller = _ReplayCaller(workspace, budget)
     with workspace.scratch() as scratch:
         drafter = _RescueDrafter(scratch, caller, recipe, overruled)
+        drafter.choice = start.choice
         roll_back(scratch, start)
         run = _RescueRun(recipe, drafter, start)
         run.execute()

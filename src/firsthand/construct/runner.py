@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from firsthand.construct.drafter import Drafter
+from firsthand.construct.footage_choice import chosen_footage
 from firsthand.construct.item_costs import per_item
 from firsthand.construct.recipe import Constructed, Recipe
 from firsthand.construct.registry import chosen_recipe
@@ -36,6 +37,9 @@ def construct(
     batch_dir: Path | str | None = None,
     progress: Progress = quiet,
     trial: str | None = None,
+    videos: str | Sequence[str] = (),
+    start: float | str | None = None,
+    end: float | str | None = None,
 ) -> Constructed:
     """Draft items. A rerun goes on where the last one stopped, and pays only for new calls.
 
@@ -53,6 +57,9 @@ def construct(
         progress: Is called with each line of progress.
         trial: Draft a sample apart from the benchmark, and keep it under this name. Every trial of
             a recipe tries the same `limit` items or so, 30 by default, and replaces no drop.
+        videos: Draft only from the videos whose names or paths match one of these globs.
+        start: Draft only from this time of each video on, in seconds or as "h:mm:ss".
+        end: Draft only up to this time.
 
     Raises:
         FirsthandError: The options are wrong, there is nothing to build from, or every call failed.
@@ -68,17 +75,20 @@ def construct(
         )
 
     chosen = chosen_recipe(recipe, limit, scenarios, twins)
+    choice = chosen_footage(workspace, videos, start, end)
     with workspace.exclusive("construct"), ExitStack() as stack:
         name, mark = f"construct {chosen.name}", workspace.replies.mark()
         if trial is None:
             caller = Caller(workspace, budget, report, name if batch else None, batch_dir)
             drafter = Drafter(workspace, caller, chosen.name, chosen.roles)
+            drafter.choice = choice
             run = chosen.start(drafter, limit, progress)
             drafter.run_start = run_start(run, chosen).model_dump_json()
         else:
             name, limit = f"{name} --trial {trial}", limit or TRIAL_ITEMS
             caller = TrialCaller(workspace, budget, report, name if batch else None, batch_dir)
-            run = stack.enter_context(trial_run(workspace, trial, chosen, caller, limit, progress))
+            tried = trial_run(workspace, trial, chosen, caller, limit, progress, choice)
+            run = stack.enter_context(tried)
         run.execute()
         if not caller.made and not run.made:
             caller.raise_cause()

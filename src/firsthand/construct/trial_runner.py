@@ -10,6 +10,7 @@ from dataclasses import fields, is_dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from firsthand.construct.footage_choice import FootageChoice
 from firsthand.construct.recipe import Recipe
 from firsthand.construct.trial_records import (
     PromptTrial,
@@ -54,12 +55,14 @@ def trial_run(
     caller: TrialCaller,
     limit: int,
     progress: Progress,
+    choice: FootageChoice,
 ) -> Iterator[TrialRun]:
     """A run to execute within the block. The trial is stored as it ends, unless nothing came of it,
     so a name is not used up by a mistake in the set-up."""
-    sample = checked_sample(workspace, name, recipe, limit)
+    sample = checked_sample(workspace, name, recipe, limit, choice)
     with holding_only(workspace, sample) as scratch:
         drafter = TrialDrafter(scratch, caller, recipe.name, recipe.roles)
+        drafter.choice = choice
         overrides = drafter.prompts.sources(drafter.prompts.overridden())
         run = TrialRun(recipe, drafter, limit, progress)
         finished = mistaken = False
@@ -82,7 +85,9 @@ def trial_run(
                     store_trial(workspace, trial, scratch.items.some(i.id for i in run.made))
 
 
-def checked_sample(workspace: Workspace, name: str, recipe: Recipe, limit: int) -> TrialSample:
+def checked_sample(
+    workspace: Workspace, name: str, recipe: Recipe, limit: int, choice: FootageChoice
+) -> TrialSample:
     """The sample to draft. Raises if the name is that of a trial which was drafted otherwise."""
     check_trial_name(name)
     sample = sample_for(workspace, recipe)
@@ -92,7 +97,7 @@ def checked_sample(workspace: Workspace, name: str, recipe: Recipe, limit: int) 
     texts = prompts.sources([*earlier.prompts, *prompts.overridden()])
     changed = [
         *(["the sample"] if sample.id != earlier.sample else []),
-        *differing(earlier.settings, _settings(workspace, recipe, limit)),
+        *differing(earlier.settings, _settings(workspace, recipe, limit, choice)),
         *differing(earlier.prompts, texts),
     ]
     if changed:
@@ -108,7 +113,9 @@ def differing(first: Mapping[str, str], second: Mapping[str, str]) -> list[str]:
     return sorted(key for key in {*first, *second} if first.get(key) != second.get(key))
 
 
-def _settings(workspace: Workspace, recipe: Recipe, limit: int) -> dict[str, str]:
+def _settings(
+    workspace: Workspace, recipe: Recipe, limit: int, choice: FootageChoice
+) -> dict[str, str]:
     """What shapes a draft besides the prompts, by dotted names."""
     settings = workspace.settings
     tables = {"seed", "models", "construction", "question_type", recipe.name, "recipes"}
@@ -120,6 +127,7 @@ def _settings(workspace: Workspace, recipe: Recipe, limit: int) -> dict[str, str
     found["calls"] = {"max_output_tokens": settings.calls.max_output_tokens}
     options: list[str] = [field.name for field in fields(recipe)] if is_dataclass(recipe) else []
     found["option"] = {name: getattr(recipe, name) for name in options}
+    found["footage"] = choice.flags()
     return dict(_flattened(found | {"recipe": recipe.name, "limit": limit}))
 
 
@@ -150,7 +158,7 @@ def _record(
         finished=finished,
         sample=sample.id,
         lead_up=digest(sorted(set(caller.keys[: run.asked_before or 0])), length=12),
-        settings=_settings(workspace, recipe, run.wave),
+        settings=_settings(workspace, recipe, run.wave, run.drafter.choice),
         prompts=prompts.sources(f"{used}.jinja" for used in caller.hashes),
         hashes=dict(sorted(caller.hashes.items())),
         models=sorted(caller.models),

@@ -13,13 +13,9 @@ from firsthand.construct.captions import caption, from_earlier_release, subject
 from firsthand.construct.clip_checks import check_fault, check_step, note_seen
 from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.construct.dry_run_replies import made_up
-from firsthand.construct.recordings import (
-    in_turn,
-    nothing_to_build,
-    usable_recordings,
-    windows_of,
-)
+from firsthand.construct.recordings import nothing_to_build, usable_windows
 from firsthand.construct.scheduler import Phase, RecipeRun
+from firsthand.construct.spreading import Spread
 from firsthand.construct.wording_checks import alike_in_form, wording_fault
 from firsthand.models import Footage
 from firsthand.schemas import (
@@ -63,7 +59,7 @@ def item_id(window: Footage, task: str) -> str:
 def unasked_windows(
     drafter: Drafter, skipped: Counter[str], stored: Sequence[Item]
 ) -> list[Footage]:
-    """The windows that lack a question among the `stored` items, from each recording in turn.
+    """The windows that lack a question among the `stored` items, spread and not yet screened.
 
     A recording that came with imported items is passed over.
     """
@@ -79,10 +75,8 @@ def unasked_windows(
         tried = (ids & known or ids & dropped) and subject(window) not in taken_up
         return not (ids <= known or (tried and from_earlier_release(drafter.workspace, window)))
 
-    return in_turn(
-        filter(lacks_one, windows_of(drafter, recording, path))
-        for recording, path in usable_recordings(drafter, skipped, _SHORTEST_CLIP, asked)
-    )
+    usable = usable_windows(drafter, skipped, _SHORTEST_CLIP, asked)
+    return Spread(drafter.workspace).over(usable, lacks_one)
 
 
 def is_barred(drafter: Drafter, question: Item, recordings: Mapping[str, Recording]) -> bool:
@@ -108,9 +102,8 @@ async def single_questions(run: RecipeRun) -> None:
         if not run.total:
             raise nothing_to_build(run.skipped, "footage")
         run.advise("Unmatched questions are drafted from footage, and none is left.")
-    await run.in_waves(
-        Phase(windows, partial(questions_from, drafter), items_each=QUESTIONS_A_WINDOW)
-    )
+    good = drafter.window_screen.passing(windows, run.skipped)
+    await run.in_waves(Phase(good, partial(questions_from, drafter), items_each=QUESTIONS_A_WINDOW))
 
 
 def _steps(drafter: Drafter, window: Footage, captions: Sequence[Caption]) -> list[Step[Any, Item]]:

@@ -19,13 +19,18 @@ _KEYFRAME_SECONDS = 3.0
 _Picture = tuple[float, NDArray[np.int16]]
 
 
-def motion(player: Player) -> Iterator[float]:
-    """For each second, the largest share of the picture that differs between two looks at it.
-    It never ends: after the last look, the last value repeats."""
-    second, most, share = 0, 0.0, 0.0
-    for (_, before), (time, after) in pairwise(_pictures(player)):
-        share = float((np.abs(after - before) > _CHANGED_LEVELS).mean())
-        most = max(most, share)
+def changed_share(before: NDArray[np.int16], after: NDArray[np.int16]) -> float:
+    """The share of two small grey pictures that differs."""
+    return float((np.abs(after - before) > _CHANGED_LEVELS).mean())
+
+
+def motion(player: Player, start: int = 0) -> Iterator[float]:
+    """For each second from `start`, the largest share of the picture that differs between two
+    looks at it. It never ends: after the last look, the last value repeats."""
+    second, most, share = start, 0.0, 0.0
+    for (_, before), (time, after) in pairwise(_pictures(player, start)):
+        share = changed_share(before, after)
+        most = max(most, share) if time > start else 0.0
         while second + 1 <= time + 1e-3:
             yield most
             second += 1
@@ -34,11 +39,11 @@ def motion(player: Player) -> Iterator[float]:
         yield max(most, share)
 
 
-def _pictures(player: Player) -> Iterator[_Picture]:
+def _pictures(player: Player, start: int) -> Iterator[_Picture]:
     decoder, scaler = player.video.codec_context, VideoReformatter()
     decoder.skip_frame = "NONREF"
     due = float("-inf")
-    for packet in _worth_decoding(player):
+    for packet in _worth_decoding(player, start):
         for frame in decoder.decode(packet):
             if frame.pts is not None and (time := _seconds(player, frame.pts)) >= due:
                 due = time + _EVERY_SECONDS
@@ -48,10 +53,10 @@ def _pictures(player: Player) -> Iterator[_Picture]:
             decoder.flush_buffers()
 
 
-def _worth_decoding(player: Player) -> Iterable["Packet[VideoStream] | None"]:
+def _worth_decoding(player: Player, start: int) -> Iterable["Packet[VideoStream] | None"]:
     """Keyframes, all of a long stretch between two, and all after the last. None drains the
     decoder, which then takes the next keyframe as the start of a video."""
-    next(player.rewind(0))
+    next(player.rewind(start))
     held: list[Packet[VideoStream]] = []
     key_time, due, whole = None, float("-inf"), False
     for packet in player.container.demux(player.video):

@@ -1,5 +1,6 @@
 """One pass over a recording, measuring its sound and its picture."""
 
+import math
 from pathlib import Path
 
 from firsthand.media.motion import motion
@@ -21,19 +22,22 @@ class Signal(Record):
     onsets: tuple[Onset, ...]
 
 
-def measure(path: Path, rise_db: float, silence_db: float) -> Signal:
-    """Sound and picture are read side by side, so the file comes from the disk once."""
+def measure(
+    path: Path, rise_db: float, silence_db: float, start: int = 0, end: float = math.inf
+) -> Signal:
+    """Sound and picture are read side by side, so the file comes from the disk once.
+    The signal's times count from `start`."""
     finder = OnsetFinder(rise_db, silence_db)
     peak, background, moved, loudest = [], [], [], [0.0, 0.0]
     with open_player(path) as ear, open_player(path) as eye:
         require_sound(ear)
-        for second, share in zip(levels(ear), motion(eye), strict=False):
+        for second, share in zip(levels(ear, start, end), motion(eye, start), strict=False):
             finder.hear(second)
             peak.append(round(decibels(float(second.power.mean(axis=1).max())), 1))
             background.append(round(decibels(sum(second.background) / 2), 1))
             moved.append(round(share, 4))
             loudest = list(map(max, loudest, second.power.max(axis=0).tolist()))
-        duration = ear.duration
+        duration = min(end, ear.duration) - start
     onsets = finder.finish()
     if decibels(min(loudest)) < silence_db:  # one microphone, recorded on one channel of two
         onsets = [onset.model_copy(update={"balance": None}) for onset in onsets]

@@ -45,11 +45,12 @@ def whole_seconds(duration: float) -> int:
     return max(1, math.floor(duration))
 
 
-def levels(player: Player) -> Iterator[Second]:
-    count = whole_seconds(player.duration)
+def levels(player: Player, start: int = 0, end: float = math.inf) -> Iterator[Second]:
+    end = min(end, player.duration)
+    count = whole_seconds(end - start)
     blocks = math.ceil(count / _BLOCK_SECONDS)
     for first, last in pairwise(count * n // blocks for n in range(blocks + 1)):
-        power, pitch = _ticks(player, first, last if last < count else player.duration)
+        power, pitch = _ticks(player, start + first, start + last if last < count else end)
         both = power.mean(axis=1)
         # A track that ends early or has holes is filled with zeros, which are no background.
         recorded = both > 0 if (both > 0).mean() > 0.8 else np.ones(len(both), bool)

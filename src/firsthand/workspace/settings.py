@@ -197,6 +197,12 @@ class ConstructSettings(Record):
     ours and [your own](question-types.md)."""
     window_seconds: float = Field(default=30, ge=2, le=600)
     """The longest window of footage."""
+    spread: bool = False
+    """[Spread](long-recordings.md#the-order) a limit over wearers, recordings and each recording's
+    length. `init` sets `true`."""
+    skip: tuple[Literal["dark", "blurred", "still", "repeat"], ...] = ()
+    """The [windows to skip](long-recordings.md#what-is-skipped) before any call: `dark`, `blurred`,
+    `still`, `repeat`. `init` sets all four."""
     frames: int = Field(default=16, ge=2, le=256)
     """Frames for a window or a posed clip. `init` sets 4 for local models."""
     frame_size: int = Field(default=768, ge=64, le=2048)

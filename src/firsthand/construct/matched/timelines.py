@@ -7,11 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from firsthand.construct.call_log import untraced
-from firsthand.construct.captions import from_earlier_release
+from firsthand.construct.captions import from_earlier_release, windows
 from firsthand.construct.clip_checks import checks_clips
 from firsthand.construct.drafter import Drafter
 from firsthand.construct.matched.actions import Action, action_of, action_seen
-from firsthand.construct.recordings import in_turn, narrated_videos, usable_recordings, windows_of
+from firsthand.construct.recordings import in_turn, narrated_videos, usable_windows
+from firsthand.construct.spreading import STRETCH_SECONDS, Spread, SpreadVideo
 from firsthand.models import Footage
 from firsthand.schemas import Caption, Clip, Origin, Recording
 from firsthand.workspace import Workspace
@@ -48,7 +49,9 @@ class Timeline:
         self.origin, self.has_new_captions, self.checked = Origin(), False, False
         self._spans = self._store.captioned_spans(self.key) if self.raw else []
         self._captions = self._store.captions(self.key) if self.raw else []
-        self.windows = deque(w for w in windows or () if not self.covers(w.start, w.end))
+        given = list(windows or ())
+        self.windows = deque(w for w in given if not self.covers(w.start, w.end))
+        self.passed_over = [(0.0, given[0].start), (given[-1].end, self.end)] if given else []
 
     @property
     def sources(self) -> set[str]:
@@ -94,10 +97,15 @@ class Timeline:
 
     def covers(self, start: float, end: float) -> bool:
         """Whether all that happens in this span has been written down."""
-        if not self.raw:
-            return True
+        return not self.raw or self._within(self._spans, start, end)
+
+    def is_read(self, start: float, end: float) -> bool:
+        """Like `covers`, but what is `passed_over`, as poor or not chosen, needs no captions."""
+        return self._within(sorted([*self._spans, *self.passed_over]), start, end)
+
+    def _within(self, spans: Iterable[tuple[float, float]], start: float, end: float) -> bool:
         reached = max(start, 0.0)
-        for first, last in self._spans:
+        for first, last in spans:
             if first <= reached + 0.01:
                 reached = max(reached, last)
         return reached >= min(end, self.end) - 0.01
@@ -108,6 +116,18 @@ class Timeline:
         self.has_new_captions = True
         for cached in ("actions", "_index"):
             vars(self).pop(cached, None)
+
+
+def _in_runs(timeline: Timeline, spread: Spread, video: SpreadVideo) -> list[list[Footage]]:
+    """Its uncaptioned windows, in runs that are captioned together. Those of a long recording
+    each cover one stretch, so two may share a window."""
+    due = list(timeline.windows)
+    if not spread.scatters(video):
+        return [due[n : n + _WINDOWS_IN_A_ROW] for n in range(0, len(due), _WINDOWS_IN_A_ROW)]
+    return [
+        [window for window in due if window.start < end - 0.01 and window.end > start + 0.01]
+        for start, end in windows(video.seconds, STRETCH_SECONDS)
+    ]
 
 
 class Timelines:
@@ -122,18 +142,20 @@ class Timelines:
         self.captioned = 0
         narrated = {timeline.key for timeline in self.all}
         origins = workspace.db.notes(_ORIGINS)
-        usable = usable_recordings(drafter, skipped, _SHORTEST_RECORDING, narrated.union(asked))
-        for recording, path in usable:
-            windows = windows_of(drafter, recording, path)
-            timeline = Timeline(workspace, recording.name, recording.source, recording, windows)
+        self.skipped, spread, runs = skipped, Spread(workspace), []
+        usable = usable_windows(drafter, skipped, _SHORTEST_RECORDING, narrated.union(asked))
+        for video, own in usable:
+            recording = own[0].recording
+            timeline = Timeline(workspace, recording.name, recording.source, recording, own)
+            runs.append((video, [(timeline, run) for run in _in_runs(timeline, spread, video)]))
             # What an earlier release captioned is matched as it was, so a rerun buys nothing.
-            earlier = any(from_earlier_release(workspace, window) for window in windows)
+            earlier = any(from_earlier_release(workspace, window) for window in own)
             timeline.checked = checks_clips(drafter) and not earlier
             timeline.origin = Origin(models=(drafter.watcher.public_name,))
             if recording.id in origins:
                 timeline.origin = Origin.model_validate_json(origins[recording.id])
             self.all.append(timeline)
-        self._uncaptioned = deque(timeline for timeline in self.all if timeline.windows)
+        self._uncaptioned = deque(spread.over(runs, wanted=lambda pair: bool(pair[1])))
 
     @property
     def pending(self) -> bool:
@@ -145,14 +167,16 @@ class Timelines:
         return in_turn([reversed(self.all[:place]), self.all[place:]])
 
     def next_windows(self, count: int) -> list[tuple[Timeline, Footage]]:
-        """About `count` windows to caption: a stretch of each recording in turn."""
+        """About `count` windows to caption: a stretch at a time, spread over the footage."""
         taken: list[tuple[Timeline, Footage]] = []
         while self._uncaptioned and len(taken) < count:
-            timeline = self._uncaptioned.popleft()
-            for _ in range(min(_WINDOWS_IN_A_ROW, len(timeline.windows))):
-                taken.append((timeline, timeline.windows.popleft()))
-            if timeline.windows:
-                self._uncaptioned.append(timeline)
+            timeline, run = self._uncaptioned.popleft()
+            for window in (own for own in run if own in timeline.windows):
+                timeline.windows.remove(window)
+                if self._drafter.window_screen.passes(window, self.skipped):
+                    taken.append((timeline, window))
+                else:
+                    timeline.passed_over.append((window.start, window.end))
         self.captioned += len(taken)
         return taken
 

@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from firsthand.construct.captions import subject
 from firsthand.construct.drafter import Drafter
-from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.construct.recordings import usable_windows
+from firsthand.construct.spreading import Spread
 from firsthand.models import Footage
 from firsthand.schemas import FirsthandError, Recording, digest
 from firsthand.sources.video_lookup import NameIndex
@@ -47,14 +47,13 @@ class FootageSpan:
 
 
 def spans_of(drafter: Drafter, passed: Collection[str], skipped: Counter[str]) -> list[FootageSpan]:
-    """The spans of all usable recordings but those `passed`, a recording at a time in turn."""
-    usable = usable_recordings(drafter, skipped, _SHORTEST_RECORDING, passed)
-    return in_turn(_spans(drafter, recording, path) for recording, path in usable)
+    """The spans of all usable recordings but those `passed`, spread and not yet screened."""
+    usable = usable_windows(drafter, skipped, _SHORTEST_RECORDING, passed)
+    return Spread(drafter.workspace).over((video, _spans(drafter, own)) for video, own in usable)
 
 
-def _spans(drafter: Drafter, recording: Recording, path: Path) -> list[FootageSpan]:
-    own, duration = drafter.settings.assist, recording.info.duration
-    parts = windows_of(drafter, recording, path)
+def _spans(drafter: Drafter, parts: list[Footage]) -> list[FootageSpan]:
+    own, duration = drafter.settings.assist, parts[-1].end - parts[0].start
 
     def grouped(longest: float, *, long: bool) -> list[FootageSpan]:
         count = min(len(parts), math.ceil(duration / longest))

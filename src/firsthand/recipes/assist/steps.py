@@ -96,8 +96,9 @@ def _author(drafter: Drafter, span: FootageSpan) -> tuple[Role, Footage | None]:
 
 async def infer_route(drafter: Drafter, span: FootageSpan) -> tuple[Route, Origin] | None:
     """Log what happens, then work back to the user's goal and the steps that were taken."""
-    logs = await together(caption(drafter, window) for window in span.windows)
-    for window, log in zip(span.windows, logs, strict=True):
+    good = [window for window in span.windows if not drafter.window_screen.reason(window)]
+    logs = await together(caption(drafter, window) for window in good)
+    for window, log in zip(good, logs, strict=True):
         # A window that could not be watched would be mistaken for a dull one.
         if not log and drafter.drops.get(window.key) != "nothing-happens":
             return None

@@ -30,6 +30,7 @@ class SubtaskBalance:
         gesture: str | None,
     ) -> None:
         self._subtasks, self._gesture, self._skipped = subtasks, gesture, run.skipped
+        self._screen = run.drafter.window_screen
         self._settings = run.workspace.settings.assist
         if not spans:
             raise nothing_to_build((_REMEDIES[reason] for reason in run.skipped), "footage")
@@ -58,7 +59,8 @@ class SubtaskBalance:
         spans: list[FootageSpan] = []
         while self._queue and len(spans) < count:
             span = self._queue.popleft()
-            if self._untried(span) and self._episodes_of(span) < self._settings.episodes_per_span:
+            has_room = self._episodes_of(span) < self._settings.episodes_per_span
+            if has_room and self._untried(span) and self._is_mostly_good(span):
                 spans.append(span)
         return spans
 
@@ -88,6 +90,10 @@ class SubtaskBalance:
     def _earlier(self, span: FootageSpan) -> tuple[Item, ...]:
         ids = set(map(span.episode_id, ASSIST_SUBTASKS))
         return tuple(item for id_, item in self._episodes.items() if id_ in ids)
+
+    def _is_mostly_good(self, span: FootageSpan) -> bool:
+        """The poor windows of a span that is used get no captions, and so pass for dull ones."""
+        return 2 * len(list(self._screen.passing(span.windows, self._skipped))) >= len(span.windows)
 
     def _possible(self, span: FootageSpan) -> list[str]:
         return [name for name in self._subtasks if (name == REAL_CASE) == span.long]

@@ -48,6 +48,13 @@ class VideoQueue:
         self.seeds = [*stored.values(), *(seed for seed in given if seed.id not in stored)]
         proposed = sum(seed.origin.recipe is not None for seed in self.seeds)
         self.to_propose = assign_scenes(self.seeds, self._settings.scenes, propose - proposed)
+        if not run.drafter.choice.is_everything:
+            if given or propose:
+                raise FirsthandError(
+                    "--video, --from and --to choose among your own footage. Leave out --seeds "
+                    "and --propose."
+                )
+            self.seeds = []
         if run.drafter.in_trial:
             filmed = [seed for seed in self.seeds if producer.has_footage(seed)]
             if self.to_propose or filmed != self.seeds:
@@ -83,7 +90,16 @@ class VideoQueue:
         source = self._filmed or self._unmade
         if source is self._unmade:
             needed = self._to_make(needed, unpaired)
-        return [source.popleft() for _ in range(int(min(self._run.wave, needed, len(source))))]
+        taken: list[Seed | Footage] = []
+        while source and len(taken) + 1 <= min(self._run.wave, needed):
+            if self._is_worth_describing(next_up := source.popleft()):
+                taken.append(next_up)
+        return taken
+
+    def _is_worth_describing(self, source: Seed | Footage) -> bool:
+        if not isinstance(source, Footage) or was_watched(self._drafter, source):
+            return True
+        return self._drafter.window_screen.passes(source, self._run.skipped)
 
     def _to_make(self, needed: float, unpaired: int) -> float:
         """How many new videos to start, of those `needed`."""

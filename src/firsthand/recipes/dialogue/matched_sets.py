@@ -46,6 +46,7 @@ class MatchedSets:
     def __init__(self, run: RecipeRun, singles: UnmatchedItems) -> None:
         self._run, self._units, self._context = run, singles.units, singles.context
         self._builder = builder = SetBuilder(run.drafter, Counter())
+        builder.timelines.skipped = run.skipped  # `singles` has counted the recordings
         own = [i for i in builder.live.values() if i.scenario and i.origin.recipe == "dialogue"]
         self._have = Counter(item.scenario for item in own)
         run.total = singles.total + len(own)  # unlike `singles`, this leaves out rejected siblings
@@ -116,7 +117,8 @@ class MatchedSets:
         recording = self._run.workspace.footage.get(question.clip.recording or "")
         sources = {question.source, recording.source if recording else question.source}
         allowed = self._run.drafter.barred.isdisjoint(sources)
-        return allowed and bool(recording or not self._footage_only)
+        chosen = self._run.drafter.choice.has_clip(question.clip, recording)
+        return allowed and chosen and bool(recording or not self._footage_only)
 
     def _sets_wanted(self) -> float:
         return min(self._run.wave, self._run.room / OPTIONS)

@@ -20,7 +20,7 @@ from firsthand.construct.matched.moments import STEP, Moment, RightAnswer, on_st
 from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.set_items import items_of
 from firsthand.construct.matched.timelines import Timeline
-from firsthand.construct.recordings import in_turn
+from firsthand.construct.spreading import STRETCH_SECONDS, in_turn
 from firsthand.recipes.dialogue.multimodal_options import need_spoken
 from firsthand.recipes.dialogue.variants import need_of
 from firsthand.schemas import Fault, Item, Origin, digest, form_faults, video_of
@@ -29,7 +29,6 @@ from firsthand.text.words import plain, spoken_length, words
 
 PLAN = "two_clip_plan"
 _PLANNED = "planned-recordings"
-_LONGEST_STRETCH = 120.0
 _SECONDS_A_SET = 20
 _SHORTEST_CLIP = 2.0
 
@@ -96,14 +95,19 @@ class SetPlanner:
                 db.note(_PLANNED, timeline.key, "")
         self.timelines = raw if drafter.judges and drafter.watcher.can.take_trials else []
         self._waiting = in_turn(
-            [PlannedStretch(own, *span) for span in windows(own.end, _LONGEST_STRETCH)]
+            [PlannedStretch(own, *span) for span in windows(own.end, STRETCH_SECONDS)]
             for own in self.timelines
         )
+        chosen = (
+            PlannedStretch(own.timeline, *drafter.choice.part_of(own.start, own.end))
+            for own in self._waiting
+        )
+        self._waiting = [own for own in chosen if own.start < own.end]
 
     def next_stretches(self, count: int) -> list[PlannedStretch]:
         due, waiting = list[PlannedStretch](), list[PlannedStretch]()
         for stretch in self._waiting:
-            if len(due) >= count or not stretch.timeline.covers(stretch.start, stretch.end):
+            if len(due) >= count or not stretch.timeline.is_read(stretch.start, stretch.end):
                 waiting.append(stretch)
             elif len(stretch.actions) >= OPTIONS:
                 due.append(stretch)
@@ -198,6 +202,8 @@ def _cells(
                 return Fault("bad-plan", "an option is a few words")
             answers.append(RightAnswer(own.option, plain(own.option), frozenset(), action))
         span = start, start + length
+        if not drafter.choice.has_span(*span):
+            return Fault("bad-plan", "a clip lies outside --from and --to")
         asked = planned.pattern, question, cues, timeline
         moments.append(Moment(*asked, *span, tuple(answers), frozenset(), (), origin))
     if abs(moments[0].start - moments[1].start) < length:

@@ -97,9 +97,11 @@ class UnmatchedItems:
     def _offer(self, question: Item, *, hold: bool = False) -> None:
         """Open a question to each unit that has not been built from its present content."""
         barred = is_barred(self._run.drafter, question, self._recordings)
+        recording = self._recordings.get(question.clip.recording or "")
+        usable = not barred and self._run.drafter.choice.has_clip(question.clip, recording)
         if barred:
             self._run.skipped["local-only"] += 1
-        elif not hold:
+        elif usable and not hold:
             self.questions.append(question)
         content = question.content()
         for unit in self.units:
@@ -112,13 +114,9 @@ class UnmatchedItems:
                 self._uses[question.id] += 1
                 if unit == TWINNED and built.twin in self._items:
                     self._have[unit] += built.twin not in self._withdrawn
-                elif (
-                    not barred
-                    and built.id not in self._withdrawn
-                    and built.origin.parent == content
-                ):
+                elif usable and built.id not in self._withdrawn and built.origin.parent == content:
                     self._offer_twin(built)
-            elif not barred and not held:
+            elif usable and not held:
                 if hold:
                     self._held.append((unit, question))
                 else:
@@ -172,8 +170,11 @@ class UnmatchedItems:
         else:
             items_each = sum(map(self._size, self.units)) / len(self.units)
             short = min(run.wave, int(run.room / items_each + 0.75)) - self._unused
-        count = min(len(self._windows), math.ceil(short / QUESTIONS_A_WINDOW))
-        return [self._windows.popleft() for _ in range(count)]
+        taken: list[Footage] = []
+        while self._windows and len(taken) < math.ceil(short / QUESTIONS_A_WINDOW):
+            if run.drafter.window_screen.passes(window := self._windows.popleft(), run.skipped):
+                taken.append(window)
+        return taken
 
     def _keep_questions(self, _windows: object, drafted: list[list[Item]]) -> None:
         for question in self._run.store(items_in(drafted)):

@@ -1,12 +1,13 @@
 """The worker job that screens and transcribes one recording, and the cache of its results."""
 
+import math
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from firsthand.media.sound_and_motion import Signal
+from firsthand.media.sound_and_motion import Signal, measure
 from firsthand.media.spans import Span
 from firsthand.recipes.sound.transcript import Transcript, transcribe
-from firsthand.recipes.sound.usable_spans import MARGIN, Screening, screen, screen_signal
+from firsthand.recipes.sound.usable_spans import MARGIN, Screening, screen_signal
 from firsthand.schemas import Progress, Record, digest
 from firsthand.workspace.folder import write_whole
 from firsthand.workspace.sound_settings import SoundSettings
@@ -22,13 +23,18 @@ class AudioAnalysis(NamedTuple):
 
 
 class AnalysisJob(NamedTuple):
-    """A recording to analyse. `folder` is the cache, and a `dry` job transcribes nothing anew."""
+    """A recording to analyse. `folder` is the cache, and a `dry` job transcribes nothing anew.
+
+    With `start` and `end` it is one stretch of a long recording, whose times count from `start`.
+    """
 
     recording: str
     path: Path
     settings: SoundSettings
     folder: Path
     dry: bool
+    start: int = 0
+    end: float = math.inf
 
     def is_kept(self) -> bool:
         signal = _read(Signal, self.signal_file())
@@ -52,16 +58,21 @@ class AnalysisJob(NamedTuple):
         return self._file("transcript", (speech, _spans(screening)))
 
     def _file(self, kind: str, key: object) -> Path:
-        return self.folder / f"{self.recording}-{kind}-{digest(_METHOD, key)}.json"
+        stretch = "" if math.isinf(self.end) else f"-{self.start}-{self.end:.0f}"
+        return self.folder / f"{self.recording}{stretch}-{kind}-{digest(_METHOD, key)}.json"
 
 
 def analyse(job: AnalysisJob, progress: Progress) -> AudioAnalysis:
     """Screen and transcribe the recording, or read either from the cache. It writes nothing."""
-    signal = _read(Signal, job.signal_file())
-    screening = screen_signal(signal, job.settings) if signal else screen(job.path, job.settings)
+    settings, start = job.settings, job.start
+    signal = _read(Signal, job.signal_file()) or measure(
+        job.path, settings.event_db, settings.silence_db, start, job.end
+    )
+    screening = screen_signal(signal, settings)
     transcript = _read(Transcript, job.transcript_file(screening))
     if not (transcript or job.dry):
-        transcript = transcribe(job.path, job.settings, _spans(screening), progress)
+        spans = [(start + first, start + last) for first, last in _spans(screening)]
+        transcript = transcribe(job.path, settings, spans, progress).timed_from(start)
     return AudioAnalysis(screening, transcript or Transcript())
 
 

@@ -1,8 +1,10 @@
 """The workspace's footage as screened and transcribed clips, and a clip with its captions."""
 
+import math
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
@@ -10,9 +12,11 @@ from pydantic import BaseModel, Field
 from firsthand.construct.captions import span_name, subject
 from firsthand.construct.recordings import REMEDIES, nothing_to_build, usable_recordings
 from firsthand.construct.scheduler import RecipeRun
+from firsthand.construct.spreading import STRETCH_SECONDS, Spread, SpreadVideo
 from firsthand.media.clip_cache import HEARD
 from firsthand.media.python_environments import NotSetUp
 from firsthand.media.sound_and_motion import Signal
+from firsthand.media.spans import Span, shared
 from firsthand.media.workers import Interrupted, run_jobs
 from firsthand.models import Footage
 from firsthand.recipes.sound.audio_analysis import AnalysisJob, AudioAnalysis, analyse
@@ -96,6 +100,7 @@ class ClipSource:
         self._drafter, self._workspace = run.drafter, run.workspace
         self._settings, self._progress = run.workspace.settings.sound, run.progress
         self.rejected: Counter[str] = Counter()
+        self._skipped = run.skipped
         usable = list(usable_recordings(run.drafter, run.skipped))
         self._recordings = [(own, path) for own, path in usable if own.info.has_audio]
         if without_sound := len(usable) - len(self._recordings):
@@ -104,11 +109,11 @@ class ClipSource:
             raise nothing_to_build((_REMEDIES[why] for why in run.skipped), "videos with sound")
 
     def clips(self) -> Generator[SoundClip, None, None]:
-        """A clip from each recording in turn, so that a pilot is varied. Close it to end the
-        workers, which keep a few recordings ahead."""
+        """A clip from each stretch in turn, so that a pilot is varied. Close it to end the
+        workers, which keep a few stretches ahead."""
         queue: deque[Iterator[SoundClip]] = deque()
-        with suppress(Interrupted), closing(self._by_recording()) as by_recording:
-            for clips in map(iter, by_recording):
+        with suppress(Interrupted), closing(self._by_stretch()) as by_stretch:
+            for clips in by_stretch:
                 if clip := next(clips, None):
                     queue.append(clips)
                     yield clip
@@ -119,30 +124,45 @@ class ClipSource:
             else:
                 queue.popleft()
 
-    def _by_recording(self) -> Generator[list[SoundClip], None, None]:
-        """Each recording's clips. The workers get only those that no earlier run has kept."""
+    def _stretches(self, recording: Recording, path: Path) -> list[tuple[Recording, AnalysisJob]]:
+        """A long recording is analysed a longest clip at a time, unless it has been whole."""
+        settings, drafter, seconds = self._settings, self._drafter, recording.info.duration
+        cache = self._workspace.media / HEARD
+        whole = AnalysisJob(recording.id, path.absolute(), settings, cache, drafter.dry)
+        count = math.ceil(seconds / max(settings.max_seconds, STRETCH_SECONDS))
+        if count == 1 or not drafter.settings.construction.spread or whole.is_kept():
+            return [(recording, whole)]
+        starts = [math.floor(seconds * n / count) for n in range(count)]
+        return [
+            (recording, whole._replace(start=start, end=end))
+            for start, end in zip(starts, [*starts[1:], seconds], strict=True)
+            if shared((start, end), drafter.choice.part_of(0, seconds))
+        ]
+
+    def _by_stretch(self) -> Generator[Iterator[SoundClip], None, None]:
+        """Each stretch's clips. The workers get only those that no earlier run has kept."""
         settings, media, caller = self._settings, self._workspace.media, self._drafter.caller
-        dry = self._drafter.dry
-        jobs = {
-            recording.id: AnalysisJob(recording.id, path.absolute(), settings, media / HEARD, dry)
-            for recording, path in self._recordings
-            if recording.info.duration >= settings.min_seconds
-        }
-        due = {id_: job for id_, job in jobs.items() if not job.is_kept()}
+        stretches = Spread(self._workspace).over(
+            (SpreadVideo.of(own), self._stretches(own, path)) for own, path in self._recordings
+        )
+        jobs = (job for own, job in stretches if own.info.duration >= settings.min_seconds)
+        due = {(job.recording, job.start): job for job in jobs if not job.is_kept()}
         # A cluster must see this folder, which a dry run's temporary `root` would not be.
         where = self._drafter.settings.workers, media.parent
         fresh = run_jobs(analyse, [*due.values()], *where, self._progress, lambda: caller.stopped)
         with closing(fresh):
-            for recording, _ in self._recordings:
+            for recording, job in stretches:
                 if caller.stopped:
                     return
-                if job := jobs.get(recording.id):
-                    self._progress(f"Screening {recording.name}")
-                    analysis = next(fresh) if recording.id in due else analyse(job, self._progress)
-                    yield self._clips_of(recording, job, analysis)
-                else:
-                    short = too_short(0, recording.info.duration, settings)
-                    self._reject(recording, short)
+                if recording.info.duration < settings.min_seconds:
+                    self._reject(recording, too_short(0, recording.info.duration, settings))
+                    continue
+                self._progress(f"Screening {recording.name}")
+                is_due = (job.recording, job.start) in due
+                analysis = next(fresh) if is_due else analyse(job, self._progress)
+                clips = self._clips_of(recording, job, analysis)
+                passes = self._drafter.window_screen.passes
+                yield (clip for clip in clips if passes(clip.footage, self._skipped))
 
     def _clips_of(
         self, recording: Recording, job: AnalysisJob, analysis: AudioAnalysis | FirsthandError
@@ -150,9 +170,9 @@ class ClipSource:
         if isinstance(analysis, NotSetUp):
             raise analysis
         if isinstance(analysis, FirsthandError):
-            end = recording.info.duration
+            end = min(job.end, recording.info.duration) - job.start
             damaged = RejectedSpan(start=0, end=end, reason="unreadable", detail=str(analysis))
-            self._reject(recording, damaged)
+            self._reject(recording, damaged, offset=job.start)
             return []
         if not job.dry:
             job.keep(analysis)
@@ -160,19 +180,33 @@ class ClipSource:
         shown, signal, clips = self._drafter.settings.construction, screening.signal, []
         for part in (*screening.rejected, *trim(screening, transcript, settings)):
             if isinstance(part, RejectedSpan):
-                self._reject(recording, part, signal)
-            else:
-                footage = Footage(recording, job.path, *part, shown.frames, shown.frame_size)
-                clips.append(SoundClip(footage, facts_of(part, signal, transcript, settings)))
+                self._reject(recording, part, signal, job.start)
+            elif span := self._chosen(part, job.start):
+                footage = Footage(recording, job.path, *span, shown.frames, shown.frame_size)
+                own = span[0] - job.start, span[1] - job.start
+                clips.append(SoundClip(footage, facts_of(own, signal, transcript, settings)))
         return clips
 
+    def _chosen(self, part: Span, offset: int) -> Span | None:
+        """A clip of a stretch in the recording's time, cut to `--from` and `--to`."""
+        span = (round(offset + part[0], 3), round(offset + part[1], 3)) if offset else part
+        if self._drafter.choice.has_span(*span):
+            return span
+        start, end = self._drafter.choice.part_of(*span)
+        return (start, end) if end - start >= self._settings.min_seconds else None
+
     def _reject(
-        self, recording: Recording, span: RejectedSpan, signal: Signal | None = None
+        self,
+        recording: Recording,
+        span: RejectedSpan,
+        signal: Signal | None = None,
+        offset: int = 0,
     ) -> None:
-        """Record a drop directly: the drafter's drops count toward giving up on the run."""
+        """Record a drop directly: the drafter's drops count toward giving up on the run.
+        The times of `span` and `signal` count from `offset`."""
         self.rejected[span.reason] += 1
-        name = span_name(recording.id, span.start, span.end)
-        measured = f"{recording.name}, {summary(signal, span.start, span.end)}" if signal else None
+        name = span_name(recording.id, offset + span.start, offset + span.end)
+        measured = signal and f"{recording.name}, {summary(signal, span.start, span.end, offset)}"
         key = digest("screening", name, span.reason)
         self._drafter.drops[key] = span.reason
         drop = Drop("screening", name, span.reason, span.detail, measured or recording.name)

@@ -25,6 +25,8 @@ FULL_SET = {COUNTING: 4, SPATIAL: 2}
 """The tasks that are matched. Smaller sets are only made once all the footage has been read."""
 _STEP, _EDGE = 0.25, 0.1
 _CLIPS_AT_ONCE = 32
+# Mono footage has no sides, so a search for sets must end before hours of it have been read.
+_ITEMS_A_LONG_CLIP, _FEWEST_LONG_CLIPS = 16, 4
 
 
 class _Candidate(NamedTuple):
@@ -46,6 +48,10 @@ class SoundSets:
         self._run, self._workspace, self._settings = run, run.workspace, run.workspace.settings
         self.tasks, self._clips = [task for task in tasks if task in FULL_SET], clips
         self._pools, self._all_read = SplitPools(self._workspace), False
+        spread = self._settings.construction.spread
+        self._long_clips_left = math.inf
+        if run.limit and spread:
+            self._long_clips_left = max(_FEWEST_LONG_CLIPS, run.limit / _ITEMS_A_LONG_CLIP)
         self._in_english = partial(as_worded_in_english, run.drafter)
         stored = (self._in_english(item) for item in self._workspace.items.all("open") if item.set)
         self._stored = [i for i in stored if i.origin.recipe == RECIPE and i.task in self.tasks]
@@ -69,7 +75,11 @@ class SoundSets:
         return made
 
     def more_sets(self) -> list[Item]:
-        """As many sets as the run has room for, of the tasks that already have one."""
+        """As many sets as the run has room for, of the tasks that already have one. Nothing else
+        is left to ask by now, so the search may go through all the footage."""
+        if self._long_clips_left <= 0:
+            self._all_read = False
+        self._long_clips_left = math.inf
         made: list[Item] = []
         for task in self.tasks:
             if self.have[task]:
@@ -128,12 +138,17 @@ class SoundSets:
         """Find the candidates in some more clips. False if all had been read before."""
         if self._all_read:
             return False
-        clips = list(islice(self._clips, _CLIPS_AT_ONCE))
-        for clip in clips:
+        read = 0
+        for clip in islice(self._clips, _CLIPS_AT_ONCE):
             self._candidates.setdefault(clip.footage.recording.id, []).extend(
                 self._candidates_in(clip)
             )
-        self._all_read = len(clips) < _CLIPS_AT_ONCE
+            is_long = clip.footage.recording.info.duration > self._settings.sound.max_seconds
+            self._long_clips_left -= is_long
+            if self._long_clips_left <= 0:
+                break
+            read += 1
+        self._all_read = read < _CLIPS_AT_ONCE
         return True
 
     def _candidates_in(self, clip: SoundClip) -> Iterator[_Candidate]:

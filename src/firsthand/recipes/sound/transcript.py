@@ -26,6 +26,16 @@ class Transcript(Record):
     voiced: tuple[Span, ...] = ()
     words: tuple[Word, ...] = ()
 
+    def timed_from(self, start: float) -> "Transcript":
+        def moved(word: Word) -> Word:
+            times = {"start": round(word.start - start, 2), "end": round(word.end - start, 2)}
+            return word.model_copy(update=times)
+
+        return Transcript(
+            voiced=tuple((first - start, last - start) for first, last in self.voiced),
+            words=tuple(map(moved, self.words)),
+        )
+
 
 def transcribe(
     path: Path,

@@ -98,15 +98,15 @@ def _bad_stretches(signal: Signal, settings: SoundSettings) -> Iterator[Rejected
             first = last
 
 
-def summary(signal: Signal, start: float, end: float) -> str:
-    """All that was measured of a span, for the record of a drop."""
+def summary(signal: Signal, start: float, end: float, offset: int = 0) -> str:
+    """All that was measured of a span, for the record of a drop. The signal begins at `offset`."""
     first = min(int(start), len(signal.peak) - 1)
     span = slice(first, max(first + 1, round(end)))
     sounds = sum(start <= onset.start < end for onset in signal.onsets)
     return (
-        f"{start:g} to {end:g} s: peak {max(signal.peak[span]):g} dB, background "
-        f"{fmean(signal.background[span]):.1f} dB, motion {fmean(signal.motion[span]):.3f}, "
-        f"onsets {sounds}"
+        f"{offset + start:g} to {offset + end:g} s: peak {max(signal.peak[span]):g} dB, "
+        f"background {fmean(signal.background[span]):.1f} dB, "
+        f"motion {fmean(signal.motion[span]):.3f}, onsets {sounds}"
     )
 
 

@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field
 from firsthand.construct.captions import equal_parts, subject
 from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.construct.dry_run_replies import made_up
-from firsthand.construct.recordings import in_turn, usable_recordings, windows_of
+from firsthand.construct.recordings import usable_windows
+from firsthand.construct.spreading import Spread
 from firsthand.models import Footage
 from firsthand.recipes.decision.checks import warning_word
 from firsthand.recipes.decision.described_videos import NO_HELP, DescribedVideo, LoggedAct
@@ -50,14 +51,15 @@ class Held(BaseModel):
 def own_windows(
     drafter: Drafter, without: Collection[str], skipped: Counter[str], at_once: int = 1
 ) -> list[Footage]:
-    """Windows, `at_once` of each recording in turn. `without` names recordings and windows."""
+    """Unscreened windows, spread `at_once` at a time. `without` names recordings and windows."""
     passed = set(without)
-    usable = usable_recordings(drafter, skipped, _SHORTEST, passed)
-    each = (
-        [clip for window in windows_of(drafter, *one) for clip in _clips(drafter, window, passed)]
-        for one in usable
-    )
-    runs = in_turn([own[n : n + at_once] for n in range(0, len(own), at_once)] for own in each)
+
+    def in_runs(windows: list[Footage]) -> list[list[Footage]]:
+        clips = [clip for window in windows for clip in _clips(drafter, window, passed)]
+        return [clips[n : n + at_once] for n in range(0, len(clips), at_once)]
+
+    usable = usable_windows(drafter, skipped, _SHORTEST, passed)
+    runs = Spread(drafter.workspace).over((video, in_runs(own)) for video, own in usable)
     return [window for run in runs for window in run if subject(window) not in passed]
 
 
