@@ -6,7 +6,7 @@ A window is judged when its turn comes. What was measured is kept, so it is read
 import math
 from base64 import b64decode, b64encode
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -50,26 +50,30 @@ class WindowScreen:
 
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
         self._workspace, self._caller = workspace, caller
-        self._reasons = workspace.settings.construction.skip
+        self._reasons = set[str](workspace.settings.construction.skip)
         self._counted: set[str] = set()
 
     def passing(self, windows: Iterable[Footage], skipped: Counter[str]) -> Iterator[Footage]:
         """Those that pass. Each is judged only when the next is asked for."""
         return (window for window in windows if self.passes(window, skipped))
 
-    def passes(self, window: Footage, skipped: Counter[str]) -> bool:
-        """Whether to use the window. If not, its reason is counted in `skipped`, once a run."""
-        if (reason := self.reason(window)) and _key(window) not in self._counted:
+    def passes(
+        self, window: Footage, skipped: Counter[str], only: Collection[str] = POOR_FOOTAGE
+    ) -> bool:
+        """Whether to use the window. If not, its reason is counted in `skipped`, once a run.
+        `only` has the reasons that matter to the recipe."""
+        if (reason := self.reason(window, only)) and _key(window) not in self._counted:
             self._counted.add(_key(window))
             skipped[reason] += 1
         return not reason
 
-    def reason(self, window: Footage) -> str | None:
+    def reason(self, window: Footage, only: Collection[str] = POOR_FOOTAGE) -> str | None:
         """Why to skip it. One that has captions is paid for, and is never skipped."""
-        if not self._reasons or self._has_captions(window):
+        reasons = self._reasons.intersection(only)
+        if not reasons or self._has_captions(window):
             return None
         seen = self._glimpsed(window)
-        return next((why for why in _flaws(seen) if why in self._reasons), None) if seen else None
+        return next((why for why in _flaws(seen) if why in reasons), None) if seen else None
 
     def _has_captions(self, window: Footage) -> bool:
         captioned = self._workspace.footage.captioned_spans(window.recording.id)

@@ -161,8 +161,11 @@ class ClipSource:
                 is_due = (job.recording, job.start) in due
                 analysis = next(fresh) if is_due else analyse(job, self._progress)
                 clips = self._clips_of(recording, job, analysis)
-                passes = self._drafter.window_screen.passes
-                yield (clip for clip in clips if passes(clip.footage, self._skipped))
+                yield filter(self._can_be_seen, clips)
+
+    def _can_be_seen(self, clip: SoundClip) -> bool:
+        """A blurred or repeated picture may have new sounds, and `screen` has judged its motion."""
+        return self._drafter.window_screen.passes(clip.footage, self._skipped, only=["dark"])
 
     def _clips_of(
         self, recording: Recording, job: AnalysisJob, analysis: AudioAnalysis | FirsthandError
