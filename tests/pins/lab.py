@@ -42,6 +42,7 @@ class Lab:
             url = self.service.url + ("" if each == HEARING else "/v1")
             self.set("model", each, value={"base_url": url, "api_key_env": "PINS_KEY"})
         self.set("construct", "frames", value=4)
+        self.set("construct", "spread", value=False)  # as in the workspaces that were pinned
         self.set("workers", "jobs", value=1)
         self.use(name)
         self.watch("anything")
