@@ -61,7 +61,7 @@ def presence(rows: Ints, keys: Ints, texts: int) -> Any:
 
 def in_common(table: Any, rows: Ints, others: Ints) -> Floats:
     """How many terms each of `rows` shares with its partner in `others`."""
-    return np.diff(table[rows].multiply(table[others]).indptr).astype(float)
+    return np.asarray(np.diff(table[rows].multiply(table[others]).indptr), dtype=float)
 
 
 def tf_idf(table: Any) -> Any:
