@@ -111,7 +111,7 @@ def _read(path: Path) -> _WordingFile:
         return _WordingFile()
     try:
         found = _WordingFile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError, ValidationError) as error:
+    except (ValueError, RecursionError) as error:
         cause = explain(error) if isinstance(error, ValidationError) else error
         raise FirsthandError(
             f'{path}: {cause}. Save it as UTF-8, with lines of "English" = "yours" under [form], '

@@ -19,6 +19,7 @@ Fields = dict[str, Any]
 _MAX_CELL = 1_000_000
 _LETTER = re.compile(r"\(?([A-Za-z])[).:]?")
 _LETTERED = re.compile(r"\(?([A-Za-z])[).:]\s+(.+)", re.DOTALL)
+LATEST_TIME = 1e15
 _CLOCK = re.compile(
     r"(?:(?:(\d+):)?(\d+):)?((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d\d?)?)\s*(?:s|secs?|seconds?)?"
 )
@@ -260,7 +261,10 @@ def seconds(value: Any, column: str) -> float:
     clock = _CLOCK.fullmatch(given.replace(",", ".").casefold())
     if not clock:
         raise ValueError(f"{column} {given[:40]!r} is not a time; give seconds, or mm:ss")
-    return round(3600 * int(clock[1] or 0) + 60 * int(clock[2] or 0) + float(clock[3]), 3)
+    total = 3600 * float(clock[1] or 0) + 60 * float(clock[2] or 0) + float(clock[3])
+    if total > LATEST_TIME:
+        raise ValueError(f"{column} {given[:40]!r} is too large for a time; give seconds")
+    return round(total, 3)
 
 
 def _span(fields: Fields) -> Fields:

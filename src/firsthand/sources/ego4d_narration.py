@@ -19,6 +19,8 @@ from firsthand.workspace.file_limits import MAX_DEPTH, MIB, TOO_DEEP, TooLarge
 _PASSES = ("narration_pass_1", "narration_pass_2")
 _EVENTS_TO_TELL = 20_000
 _MAX_VIDEO, _CHUNK = 32 * MIB, MIB // 4
+# Every call of ijson needs this. Its C code crashes on an integer that is too long for Python.
+_MACHINE_NUMBERS = {"use_float": True}
 _STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _UNSURE = re.compile(r"(?i)(?:\b(?:an?|the)\s+)?#\s?unsure\b")
 _WEARER = re.compile(r"(?i:#\s?c(?:\s*c)?\b)|(?<![\w#-])C(?![\w-])")
@@ -32,9 +34,8 @@ def is_narration(path: Path) -> bool:
     """Whether the file starts as an object of videos, one of which has a pass of narration."""
     depth = 0
     with path.open("rb") as file, suppress(ijson.JSONError, ValueError):
-        for event, value in islice(
-            ijson.basic_parse(io.BytesIO(file.read(_CHUNK))), _EVENTS_TO_TELL
-        ):
+        events = ijson.basic_parse(io.BytesIO(file.read(_CHUNK)), **_MACHINE_NUMBERS)
+        for event, value in islice(events, _EVENTS_TO_TELL):
             if depth == 0 and event != "start_map":
                 break
             if depth == 2 and event == "map_key" and value in _PASSES:
@@ -50,7 +51,7 @@ class _Guarded:
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._depth, self.held = file, 0, 0
         self._events = ijson.sendable_list()
-        self._parser = ijson.basic_parse_coro(self._events, use_float=True)
+        self._parser = ijson.basic_parse_coro(self._events, **_MACHINE_NUMBERS)
 
     def read(self, size: int) -> bytes:
         if data := self._file.read(size):
@@ -88,7 +89,7 @@ def videos(path: Path) -> Iterator[tuple[str, Any]]:
     with path.open("rb") as file:
         guarded = _Guarded(file)
         try:
-            for video in ijson.kvitems(guarded, "", use_float=True, buf_size=_CHUNK):
+            for video in ijson.kvitems(guarded, "", buf_size=_CHUNK, **_MACHINE_NUMBERS):
                 guarded.held = 0
                 yield video
         except (ijson.JSONError, ValueError):
@@ -115,7 +116,7 @@ def lines_of(entry: Any) -> list[tuple[float, str]]:
 
 
 def _time(value: object) -> float:
-    if isinstance(value, float | int):
+    if isinstance(value, float | int) and value <= cells.LATEST_TIME:
         return round(max(value, 0), 3)  # a line may be timed just before the first frame
     return cells.seconds(value, "timestamp_sec")
 

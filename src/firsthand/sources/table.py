@@ -189,7 +189,7 @@ def _parquet(path: Path) -> list[RawRecord]:
     try:
         check_parquet(path)
         records = pyarrow.parquet.ParquetFile(path).read().to_pylist(maps_as_pydicts="strict")
-    except (pyarrow.ArrowException, OSError, KeyError) as error:
+    except (pyarrow.ArrowException, OSError, KeyError, OverflowError) as error:
         raise FirsthandError(f"not a readable Parquet file: {error}") from None
     return [RawRecord(f"row {number}", record) for number, record in enumerate(records, 1)]
 

@@ -33,7 +33,7 @@ class PrintedNames:
         remedy = 'Give one line for each name, as in "my_task" = "My task".'
         try:
             chosen = tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise FirsthandError(f"{path}: {error}. {remedy}") from None
         if wrong := [name for name, printed in chosen.items() if not isinstance(printed, str)]:
             raise FirsthandError(f"{path}: the value of {wrong[0]!r} is not text. {remedy}")

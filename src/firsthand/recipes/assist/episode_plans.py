@@ -184,10 +184,10 @@ def read_plan(path: Path) -> EpisodePlan:
         return EpisodePlan.model_validate({"id": path.stem} | fields)
     except OSError as error:
         raise FirsthandError(f"{path}: {error.strerror}. Check the path.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FirsthandError(f"{path}: not valid TOML: {error}. Correct that line.") from None
     except ValidationError as error:
         raise FirsthandError(f"{path}: {_explained(error)}. See docs/assist-recipe.md.") from None
+    except (ValueError, RecursionError) as error:
+        raise FirsthandError(f"{path}: not valid TOML: {error}. Correct that line.") from None
 
 
 def write_plan(path: Path, plan: EpisodePlan, clips: Sequence[str] = ()) -> None:
