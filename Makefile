@@ -28,8 +28,8 @@ docs: .venv/dev
 	$(BIN)/python scripts/write_reference.py
 
 # Each peer is installed in an environment of its own, once. `make bench ONLY=frames` runs one.
-# audit.py, label_model.py and questions.py are run by hand: their data is not in this repository.
-ONLY ?= startup frames faces rendering screening long_footage calls scale review agreement campaign next_clip crowd kills
+# audit.py and label_model.py are run by hand: their data is not in this repository.
+ONLY ?= startup frames faces rendering screening long_footage calls scale review agreement campaign next_clip crowd questions kills
 bench: .venv/dev browser
 	@for name in $(ONLY); do echo "== $$name"; $(BIN)/python benchmarks/$$name.py || exit; done
 

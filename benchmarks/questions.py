@@ -1,18 +1,26 @@
-"""`construct questions` on EPIC-KITCHENS' annotations, beside a plain greedy script.
+"""`add` and `construct questions` on a million lines of narration, beside two peers.
 
-Run `python benchmarks/questions.py EPIC.csv`. `--copies N` also runs it on N copies of the file,
-under other video names. The peer makes next-action sets only, by the file's classes, and stores
-nothing. Last, a share of the items is lost at random, before and after `construct` tops sets up.
+The narration is made up by synthetic/narration.py, unless `--file` names EPIC-KITCHENS' own. Each
+command is a whole process. `--limit 200` runs first, on a copy of the workspace.
+
+The floor is what any program must do: read the CSV, and insert the items' finished rows into the
+same tables with bare sqlite3. The plain script makes next-action sets only, by the file's classes,
+and parses and stores nothing. With `--lose`, a share of the items is then lost at random, and the
+rest are counted before and after `construct` tops their sets up.
 """
 
 import argparse
 import csv
 import json
+import shutil
+import sqlite3
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import closing
 from pathlib import Path
 
+from synthetic.narration import write_narration
 from synthetic.processes import FIRSTHAND, run
 
 from firsthand.audit import remnants
@@ -22,7 +30,7 @@ from firsthand.sources import withdraw
 from firsthand.verify import current_items
 from firsthand.workspace import Workspace
 
-CLIP, LOST = 8, 0.3
+CLIP, LOST, ROWS_A_COMMIT = 8, 0.3, 8192
 
 
 def seconds(clock):
@@ -30,10 +38,15 @@ def seconds(clock):
     return 3600 * int(hours) + 60 * int(minutes) + float(rest)
 
 
-def peer(path):
+def rows_of(path):
+    with path.open(newline="") as file:
+        yield from csv.DictReader(file)
+
+
+def plain_script(path):
     """Four actions of one recording, none of which is in the clip before another."""
     videos, items = defaultdict(list), 0
-    for row in csv.DictReader(path.read_text().splitlines()):
+    for row in rows_of(path):
         times = seconds(row["start_timestamp"]), seconds(row["stop_timestamp"])
         videos[row["video_id"]].append((*times, (row["verb_class"], row["noun_class"])))
     for lines in videos.values():
@@ -50,14 +63,27 @@ def peer(path):
     return items
 
 
-def copied(path, out, copies):
-    rows = list(csv.DictReader(path.read_text().splitlines()))
-    with out.open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]))
-        writer.writeheader()
-        for copy in range(copies):
-            writer.writerows(row | {"video_id": f"{row['video_id']}-{copy}"} for row in rows)
-    return copies * len(rows)
+def floor(path, made, empty):
+    """Read the lines, and copy the items from one workspace's store into another's."""
+    lines = sum(1 for _ in rows_of(path))
+    source, target = (sqlite3.connect(next(root.glob("*.sqlite"))) for root in (made, empty))
+    with closing(source), closing(target):
+        for table in ("revisions", "items"):
+            rows = source.execute(f"SELECT * FROM {table} ORDER BY rowid")
+            while some := rows.fetchmany(ROWS_A_COMMIT):
+                places = ", ".join("?" * len(some[0]))
+                with target:
+                    target.executemany(f"INSERT INTO {table} VALUES ({places})", some)
+    return lines
+
+
+def timed(work, *arguments):
+    start = time.perf_counter()
+    return work(*arguments), time.perf_counter() - start
+
+
+def figures(ran):
+    return f"{ran.seconds:.1f} s ({ran.cpu_seconds:.1f} s of CPU), {ran.megabytes:.0f} MB"
 
 
 def lose_some(root):
@@ -74,22 +100,30 @@ def lose_some(root):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("narration", type=Path)
-    parser.add_argument("--copies", type=int, default=10)
+    parser.add_argument("--lines", type=int, default=1_000_000)
+    parser.add_argument("--file", type=Path)
+    parser.add_argument("--lose", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        for copies in dict.fromkeys([1, arguments.copies]):
-            root, path = Path(scratch) / str(copies), Path(scratch) / f"{copies}.csv"
-            lines = copied(arguments.narration, path, copies)
-            run(FIRSTHAND, "init", root)
-            added = run(FIRSTHAND, "-C", root, "add", path)
-            ran = run(FIRSTHAND, "-C", root, "construct", "questions", "--json")
-            made, start = json.loads(ran.out), time.perf_counter()
-            plain, took = peer(path), time.perf_counter() - start
-            print(f"{lines:,} lines: add {added.seconds:.1f} s; {made['total']:,} items", end=" ")
-            print(f"in {ran.seconds:.1f} s and {ran.megabytes:.0f} MB: {made['made']}")
-            print(f"  the peer: {plain:,} items in {took:.1f} s")
-        lose_some(Path(scratch) / "1")
+        whole, pilot, empty = (Path(scratch) / name for name in ("whole", "pilot", "empty"))
+        if not (path := arguments.file):
+            write_narration(path := Path(scratch) / "narration.csv", arguments.lines)
+        run(FIRSTHAND, "init", whole)
+        shutil.copytree(whole, empty)
+        print(f"add: {figures(run(FIRSTHAND, '-C', whole, 'add', path))}")
+        shutil.copytree(whole, pilot)
+        ran = run(FIRSTHAND, "-C", pilot, "construct", "questions", "--limit", 200)
+        print(f"construct --limit 200: {figures(ran)}")
+        ran = run(FIRSTHAND, "-C", whole, "construct", "questions", "--json")
+        made = json.loads(ran.out)
+        print(f"construct: {figures(ran)}, {made['total']:,} items: {made['made']}")
+        lines, took = timed(floor, path, whole, empty)
+        print(f"the floor: {took:.1f} s")
+        print("the plain script: {:,} items in {:.1f} s".format(*timed(plain_script, path)))
+        distinct = len({row["narration"] for row in rows_of(path)})
+        print(f"{lines:,} lines, {distinct:,} distinct; {made['total'] / lines:.2f} items a line")
+        if arguments.lose:
+            lose_some(whole)
 
 
 if __name__ == "__main__":

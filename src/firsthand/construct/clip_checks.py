@@ -25,6 +25,7 @@ CHECK_FAULTS = (
     *(fault.code for fault in _FLAWS.values()),
 )
 _SEEN = "seen-in-clips"
+_AROUND_ANSWER = 2.0  # seconds
 _INSIDE_A_CUT = 0.05  # seconds; the frame at the end itself is no part of the clip
 
 
@@ -90,13 +91,24 @@ def check_step(
 ) -> Step[ClipCheck, ClipCheck] | None:
     """None unless there is footage, and a large watcher that may see it and the item. `ahead` says
     that it asks what follows the clip, if it is of no matched type that does."""
-    if not (checks_clips(drafter) and (footage := clip_footage(drafter, item))):
+    if not checks_clips(drafter):
+        return None
+    if not (footage := clip_footage(drafter, _as_checked(drafter, item))):
         return None
     ahead = ahead or drafter.settings.looks_ahead(item.task)
     alone = len({turn.speaker for turn in item.dialogue}) == 1
     said = [("The wearer" if alone else turn.speaker, turn.text) for turn in item.dialogue]
     values = {"said": said, "ahead": ahead}
     return _check("clip_check", ClipCheck, item, values, footage)
+
+
+def _as_checked(drafter: Drafter, item: Item) -> Item:
+    """A few frames of minutes would miss the answer, so only the seconds around it are checked."""
+    if not (item.answer_span and drafter.settings.looks_far_back(item.task)):
+        return item
+    start, end = item.answer_span
+    span = {"start": max(item.clip.start, start - _AROUND_ANSWER), "end": end + _AROUND_ANSWER}
+    return item.model_copy(update={"clip": item.clip.model_copy(update=span)})
 
 
 def notes_check_step(item: Item, notes: Mapping[str, list[str]]) -> Step[NotesCheck, NotesCheck]:

@@ -246,7 +246,7 @@ def _estimate(run: RecipeRun, drafter: StandInDrafter, batch: bool) -> Preview:
     costs += drafter.caller.purchases.values()
     first = new[0] if new else None
     shown = first and first.footage
-    items = len(run.made) if run.estimated_items is None else run.estimated_items
+    items = run.made_counts.total() if run.estimated_items is None else run.estimated_items
     spent = Spending(
         calls=len(new),
         input_tokens=sum(size for size, _ in sizes),

@@ -90,7 +90,7 @@ def construct(
             tried = trial_run(workspace, trial, chosen, caller, limit, progress, choice)
             run = stack.enter_context(tried)
         run.execute()
-        if not caller.made and not run.made:
+        if not caller.made and not run.made_counts:
             caller.raise_cause()
         return _result(run, workspace.replies.spending_on(caller.from_cache, mark))
 
@@ -113,12 +113,12 @@ def _result(run: RecipeRun, earlier: Spending) -> Constructed:
             f"Replies that were cut off at the output limit: {len(caller.cut_off):,}. A run with "
             f"more room takes up their drafts. {CUT_OFF_REMEDY}"
         )
-    counts = Counter((item.is_source_question and item.task) or item.group for item in run.made)
+    counts = run.made_counts
     dropped = Counter(drafter.drops.values())
     declined = dropped.pop(NOT_HERE, 0)
     return Constructed(
         made={name: counts[name] for name in (*_ORDER, *counts) if counts[name]},
-        total=len(run.made) if drafter.in_trial else run.total,
+        total=counts.total() if drafter.in_trial else run.total,
         dropped=dict(dropped.most_common()),
         skipped=dict(+run.skipped),
         failed=dict(caller.failures),
@@ -131,8 +131,8 @@ def _result(run: RecipeRun, earlier: Spending) -> Constructed:
         checks_not_run=sorted(drafter.checks_not_run),
         declined=declined,
         out_of_date=out_of_date(run.workspace),
-        per_item=per_item(len(run.made), caller.spent),
-        per_item_with_cache=per_item(len(run.made), caller.spent, earlier)
+        per_item=per_item(counts.total(), caller.spent),
+        per_item_with_cache=per_item(counts.total(), caller.spent, earlier)
         if earlier.calls
         else None,
     )

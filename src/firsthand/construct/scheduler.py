@@ -34,6 +34,7 @@ _FIRST_WAVE, _LARGEST_WAVE = 8, 2048
 _BATCH_WAVE = 50_000
 # "Not here" is a fair answer, and is asked once. But it is paid for, so a pilot must end.
 _DECLINES_A_DROP = 4
+_MOST_HELD = 5000  # items
 
 
 @dataclass
@@ -75,7 +76,7 @@ class RecipeRun:
             in a dry run.
         limit: How many of the recipe's items the workspace should hold, or None for no limit.
         total: How many it holds. The method sets this first, and `keep` adds to it.
-        made: The items that this run has added or revised.
+        made: The items that this run has added or revised, unless it has let go of them.
         wave: The most parts that the next wave may have.
         skipped: Counts of what was left out, by reason.
         notes: Shown to the user after a real run.
@@ -99,6 +100,7 @@ class RecipeRun:
         self.limit, self.progress = limit, progress
         self.total = 0
         self.made: list[Item] = []
+        self._let_go: Counter[str] = Counter()
         self.wave = _BATCH_WAVE if drafter.caller.batch else _FIRST_WAVE
         self.skipped: Counter[str] = Counter()
         self.notes: list[str] = []
@@ -215,12 +217,14 @@ class RecipeRun:
         """
         store, calls = self.workspace.items, self.drafter.calls
         traced = [reworded(item, self.drafter.phrases) for item in items]
-        items = [item.model_copy(update={"origin": untraced(item.origin)}) for item in traced]
-        due = [item for item in items if replace or not store.get(item.id)]
+        items = list(map(_without_calls, traced))
         with self.workspace.db.transaction():
-            stored = [item for item in due if self.workspace.edits.put_draft(item)]
+            if replace:
+                stored = [item for item in items if self.workspace.edits.put_draft(item)]
+            else:
+                stored = store.put_new(items)
             new = {item.id for item in stored}
-            for item in traced:
+            for item in filter(calls.of_item, traced):
                 # An item that was there already gets the calls that have just made it again.
                 if item.id in new or store.revision(item.id, 1).content() == item.content():
                     calls.link(item.id, calls.of_item(item))
@@ -230,6 +234,18 @@ class RecipeRun:
         """Count stored items as this run's, toward its limit."""
         self.made += items
         self.total += len(items)
+
+    def let_go_of_made(self) -> None:
+        """Keep only the counts of `made`, if it has grown large. For a recipe that makes more
+        items than memory would hold. A trial reads them all, and so does a translated run."""
+        reads_them = self.drafter.in_trial or not self.drafter.language.is_english
+        if len(self.made) > _MOST_HELD and not reads_them:
+            self._let_go, self.made = self.made_counts, []
+
+    @property
+    def made_counts(self) -> Counter[str]:
+        """How many items this run has added or revised, by scenario or task."""
+        return self._let_go + Counter(map(_counted_as, self.made))
 
     def direct_waves(self) -> Iterator[int]:
         """The sizes of the waves in which direct calls would do the next wave's work.
@@ -245,6 +261,15 @@ class RecipeRun:
     def grow(self) -> None:
         """Let the next wave be twice as large."""
         self.wave = max(self.wave, min(2 * self.wave, _LARGEST_WAVE))
+
+
+def _without_calls(item: Item) -> Item:
+    origin = untraced(item.origin)
+    return item if origin is item.origin else item.model_copy(update={"origin": origin})
+
+
+def _counted_as(item: Item) -> str:
+    return (item.is_source_question and item.task) or item.group
 
 
 def items_in(results: Iterable[Item | Iterable[Item] | None]) -> list[Item]:

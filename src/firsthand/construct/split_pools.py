@@ -30,9 +30,12 @@ class SplitPools:
     def _split(self, recording: str | None) -> str | None:
         return self._placed.get(f"recording:{recording}")
 
-    def of(self, things: Iterable[T], about: Callable[[T], tuple[str, ...]]) -> list[list[T]]:
+    def of(
+        self, things: Iterable[T], about: Callable[[T], tuple[str, ...]], most: int = _POOL
+    ) -> list[list[T]]:
         """Small pools of neighbours. `about` gives a thing's recording, and then whatever else must
-        be the same throughout a pool. Recordings that are in different splits are never mixed."""
+        be the same throughout a pool. Recordings that are in different splits are never mixed.
+        A pool has up to `most` recordings if there is one split."""
         alike: defaultdict[object, dict[str, list[T]]] = defaultdict(dict)
         described = [(thing, *about(thing)) for thing in things]
         worn = Counter(map(self._wearer, {recording for _, recording, *_ in described}))
@@ -40,7 +43,7 @@ class SplitPools:
             # A wearer's only recording ties no others, and would have no pool of its own.
             wearer = self._wearer(recording) if worn[self._wearer(recording)] > 1 else None
             alike[self._split(recording), wearer, *rest].setdefault(recording, []).append(thing)
-        size = _POOL if self._one_split else _POOL_AMONG_SPLITS
+        size = most if self._one_split else _POOL_AMONG_SPLITS
         return [
             [thing for own in list(recordings.values())[first : first + size] for thing in own]
             for recordings in alike.values()

@@ -22,7 +22,9 @@ def add_narration_table(intake: Intake, path: Path, table: Table) -> None:
     names, lines = set(table.columns), defaultdict(list)
     columns, spelled = narration_table.columns_in(names), dict[str, str]()
     wearers: dict[tuple[str, None, str], None] = {}
-    for place, fields, fault in table.rows:
+    table.rows.reverse()
+    while table.rows:  # each row is let go once it is read, as there may be millions
+        place, fields, fault = table.rows.pop()
         with intake.refusing(path, place):
             if fault:
                 raise ValueError(fault)

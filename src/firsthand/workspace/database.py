@@ -67,6 +67,10 @@ class Database:
             for index in _INDEXES:
                 self.run(f"CREATE INDEX IF NOT EXISTS {index}")
 
+    def expect_many_items(self) -> None:
+        """Ids are hashes, so each new item lands anywhere in the indexes. Keep those in memory."""
+        self.run("PRAGMA cache_size = -250000")  # kilobytes, taken only as they are needed
+
     def close(self) -> None:
         self._connection.close()
 

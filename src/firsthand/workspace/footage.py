@@ -182,7 +182,7 @@ class FootageStore:
         """All the lines of a video that `narrated` names, in order of time."""
         body = self._db.value("SELECT lines FROM narration WHERE video = ?", video.casefold())
         lines = (NarrationLine(*fields) for fields in json.loads(body or "[]"))
-        return [line._replace(nouns=tuple(line.nouns)) for line in lines]
+        return [NarrationLine(*line[:4], tuple(line.nouns)) for line in lines]
 
     def narrator(self, video: str) -> str | None:
         """The source of a video's narration, if it has any."""

@@ -8,6 +8,9 @@ from pydantic import AfterValidator, Field
 from firsthand.schemas import Record
 
 BUILT_IN_TYPES = ("next-action", "object", "place", "before", "after", "action")
+LAST_PLACE, WHICH_FIRST = LONG_TYPES = "last-place", "which-first"
+"""Ours that reach across minutes. A workspace's own type of the same name takes their place."""
+LONG_CLIP_SECONDS = 120.0
 _OTHER_TASKS = ("which-thing", "which-moment", "intent", "all", "none")
 """Names that the dialogue recipe gives to tasks, and the audit and the scores to rows."""
 

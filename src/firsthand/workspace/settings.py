@@ -26,6 +26,7 @@ from firsthand.workspace.decision_settings import CloudName, DecisionSettings
 from firsthand.workspace.model_names import ModelName
 from firsthand.workspace.question_type_settings import (
     BUILT_IN_TYPES,
+    LONG_TYPES,
     QuestionTypeSettings,
     check_type_names,
 )
@@ -192,6 +193,9 @@ class ConstructSettings(Record):
     """Draft [matched sets](matched-sets.md). `init` sets `true`."""
     clip_seconds: float = Field(default=8, ge=1, le=300)
     """The usual length of a matched question's clip."""
+    long_clip_seconds: float | None = Field(default=None, ge=30, le=600)
+    """The length of the clips of [questions across minutes](matched-sets.md#across-minutes). `init`
+    sets 120. Left out, those are asked only by name, at 120."""
     question_types: tuple[str, ...] = Field(default=BUILT_IN_TYPES, min_length=1)
     """The [types of matched question](matched-sets.md#types-of-question) to ask. Left out, it is
     ours and [your own](question-types.md)."""
@@ -338,12 +342,24 @@ class Settings(Record):
     @property
     def all_question_types(self) -> tuple[str, ...]:
         """The names of ours, and then of the workspace's own."""
-        return (*BUILT_IN_TYPES, *self.question_type)
+        return (*BUILT_IN_TYPES, *filter(self.looks_far_back, LONG_TYPES), *self.question_type)
 
     @property
     def wanted_question_types(self) -> tuple[str, ...]:
         listed = "question_types" in self.construction.model_fields_set
-        return self.construction.question_types if listed else self.all_question_types
+        if listed:
+            return self.construction.question_types
+        if self.construction.long_clip_seconds:
+            return self.all_question_types
+        return (*BUILT_IN_TYPES, *self.question_type)
+
+    def looks_far_back(self, task: str | None) -> bool:
+        """Whether this is one of our types of question whose clips last minutes."""
+        return task in LONG_TYPES and task not in self.question_type
+
+    def suits_dialogue(self, task: str | None) -> bool:
+        """A dialogue multiplies the minutes to watch, so a long type gets one only if listed."""
+        return not self.looks_far_back(task) or task in self.construction.question_types
 
     def looks_ahead(self, task: str | None) -> bool:
         """Whether this type of matched question asks about what follows its clip."""
@@ -364,8 +380,8 @@ class Settings(Record):
 def parse_settings(text: str, place: Path | str) -> Settings:
     try:
         return Settings.model_validate(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise FirsthandError(f"{place}: not valid TOML: {error}. Correct that line.") from None
     except ValidationError as error:
         problem = explain(error).replace("Extra inputs are not permitted", "no such setting")
         raise FirsthandError(f"{place}: {problem}. See docs/settings.md.") from None
+    except (ValueError, RecursionError) as error:  # a very long number is no TOMLDecodeError
+        raise FirsthandError(f"{place}: not valid TOML: {error}. Correct that line.") from None

@@ -13,6 +13,7 @@ from support.service import Outcome, refused_with
 from support.videos import make_video
 
 from firsthand.construct import construct, preview
+from firsthand.construct.matched.long_types import long_types
 from firsthand.construct.matched.question_types import QUESTION_TYPES
 from firsthand.recipes.questions import Questions
 from firsthand.schemas import sets_of
@@ -418,7 +419,7 @@ def test_a_mistake_is_named_before_anything_is_paid_for(
 
 
 def test_the_settings_know_each_of_our_types(workspace):
-    assert workspace.settings.all_question_types == tuple(QUESTION_TYPES)
+    assert workspace.settings.all_question_types == (*QUESTION_TYPES, *long_types(120))
 
 
 def test_a_type_that_does_not_exist_is_named(workspace, cli):

@@ -4,10 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from lemminflect import getAllLemmas
-
 from firsthand.construct.matched import verbs
-from firsthand.construct.matched.nouns import is_vague, names_in
+from firsthand.construct.matched.nouns import is_vague, lemmas, names_in
 from firsthand.text.words import words
 
 PLACING = {"in": "in", "into": "in", "inside": "in", "on": "on", "onto": "on", "under": "under"}
@@ -87,7 +85,7 @@ def _can_be_asked(clause: Clause) -> bool:
         return not verbs.alike(head).isdisjoint(verbs.alike("wash"))
     if said[-1] in _FIGURES_OF_SPEECH and head in ("take", "get", "place"):
         return False
-    is_english = any(map(getAllLemmas, (head, said[-1])))
+    is_english = any(map(lemmas, (head, said[-1])))
     return is_english and len(said) <= _MOST_WORDS
 
 

@@ -1,6 +1,7 @@
 """A line of narration as an action in time, with the classes that its file gives it."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from firsthand.construct.matched.narration_parser import Parsed, parse
 from firsthand.schemas import Caption, NarrationLine
@@ -9,7 +10,7 @@ _AROUND_A_POINT = 1.0
 _SAY_NOTHING = frozenset(["handle", "touch", "reach", "use"])
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Action(Parsed):
     """A parsed line, with the file's classes added to its sets. `start` and `end` are when it can
     be seen. Two lines may speak of the same thing or verb if those sets meet.
@@ -29,24 +30,28 @@ class Action(Parsed):
         return self.line.span
 
     def is_like(self, other: "Action") -> bool:
-        return bool(self.verbs & other.verbs and self.things & other.things)
+        return not (self.things.isdisjoint(other.things) or self.verbs.isdisjoint(other.verbs))
 
 
 def action_of(line: NarrationLine) -> Action:
     start, end = line.start, line.end
     if end is None or end == start:
         start, end = max(0.0, start - _AROUND_A_POINT), start + _AROUND_A_POINT
-    action = Action(**vars(parse(line.text)), line=line, start=start, end=end)
-    if not (line.verb or line.nouns):
-        return action
-    nouns = [f"noun class {name}" for name in line.nouns]
-    return replace(
-        action,
-        verbs=action.verbs.union([f"verb class {line.verb}"] if line.verb else []),
-        things=action.things.union(nouns[:1]),
-        places=action.places and action.places.union(nouns[1:]),
-        mentions=action.mentions.union(nouns),
-    )
+    own = _with_classes(line.text, line.verb, line.nouns)
+    sets = own.verbs, own.things, own.places, own.handled, own.mentions
+    return Action(own.wording, *sets, own.vague, line, start, end)
+
+
+@lru_cache(maxsize=2**16)
+def _with_classes(text: str, verb: str | None, classes: tuple[str, ...]) -> Parsed:
+    parsed = parse(text)
+    if verb:
+        parsed.verbs |= {f"verb class {verb}"}
+    if nouns := [f"noun class {name}" for name in classes]:
+        parsed.things = parsed.things.union(nouns[:1])
+        parsed.places = parsed.places and parsed.places.union(nouns[1:])
+        parsed.mentions = parsed.mentions.union(nouns)
+    return parsed
 
 
 def action_seen(caption: Caption, *, checked: bool) -> Action:

@@ -1,20 +1,25 @@
 """Groups moments into sets, so that each answer is true in its own clip and false in the others."""
 
+import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, Self
 
-from firsthand.construct.matched.moments import ACTION, NEXT_ACTION, OBJECT, Moment
+from firsthand.construct.matched.moments import ACTION, NEXT_ACTION, OBJECT, Askable, Moment
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.recordings import in_turn
 from firsthand.construct.split_pools import SplitPools
 from firsthand.media.spans import Span
 from firsthand.schemas import Item, sets_of, video_of
+from firsthand.workspace.question_type_settings import LONG_TYPES
 
 OPTIONS = 4
 _LOOK_AHEAD = 200  # moments; it keeps the time linear, and siblings near each other
 _SHORTEST_CLIP = 1.0
 _FEW_ACTIONS = 16
+_LARGE_POOL = 64  # recordings, for a type whose moments are rare
+_MOST_HELD = 20_000  # actions, at some kilobytes each with their moments
 
 Use = tuple[str, str, Span]
 """A recording, a type of question, and the line that answers it. None is asked twice."""
@@ -25,17 +30,32 @@ class QuestionType(NamedTuple):
     """A row of the table of question types, which is keyed by the items' `task`.
 
     `find` gives a timeline's moments for clips of a given length. With no `seconds`, the usual
-    length is tried first, and then others for the lines that did not fit.
+    length is tried first, and then others for the lines that did not fit. The siblings of a
+    `pooled` type may come from the several recordings of a pool. The moments of a
+    `settled` one never change, so they are found once. `askable`, if it has that, lets the matcher
+    pass over the lines that it has no use for.
     """
 
     find: Callable[[Timeline, float], Iterable[Moment | None]]
     options: int = OPTIONS
     seconds: float | None = None
+    pooled: bool = False
+    settled: bool = False
+    askable: Callable[[Timeline], Iterable[Askable]] | None = None
+
+    @classmethod
+    def asking(cls, askable: Callable[[Timeline], Iterable[Askable]]) -> Self:
+        """A type whose questions do not depend on the length of the clip."""
+
+        def find(timeline: Timeline, length: float) -> Iterator[Moment | None]:
+            return (own.moment(length) for own in askable(timeline))
+
+        return cls(find, askable=askable)
 
 
 def use_of(video: str, task: str | None, span: Span) -> Use:
     """Asking what was done and asking what it was done to come to the same."""
-    return video.casefold(), OBJECT if task == ACTION else task or "", span
+    return sys.intern(video.casefold()), OBJECT if task == ACTION else task or "", span
 
 
 def use_by(item: Item) -> Use | None:
@@ -43,13 +63,44 @@ def use_by(item: Item) -> Use | None:
 
 
 def uses_of(moment: Moment) -> list[Use]:
-    return [use_of(moment.timeline.key, moment.task, own.action.span) for own in moment.answers]
+    return [
+        use_of(moment.timeline.key, moment.task, own.action.line.span) for own in moment.answers
+    ]
+
+
+class _Unasked(NamedTuple):
+    """A line's question, with its moments so far, by their lengths."""
+
+    number: int
+    use: Use
+    askable: Askable
+    moments: dict[float, Moment | None]
+
+    def moment(self, length: float) -> Moment | None:
+        if length not in self.moments:
+            self.moments[length] = self.askable.moment(length)
+        return self.moments[length]
+
+
+class _Free(NamedTuple):
+    """A moment that is in no set yet, and its place among all those of its question."""
+
+    place: int
+    moment: Moment
+    uses: list[Use]
+
+
+_Questions = list[list[_Unasked]]
+"""The lines that share each question."""
 
 
 class Matcher:
     """Hands out new sets of the given `types`, from each recording in turn.
 
     A short recording that cannot fill any set alone is matched with a few others like it.
+
+    Only the first recordings are held in memory between their turns. Each of the rest gives
+    `sets_a_turn` sets in a row, and is read again if its turn comes again.
     """
 
     def __init__(
@@ -73,6 +124,13 @@ class Matcher:
         self._without_footage = [(timeline,) for timeline in timelines if not timeline.recording]
         self._found: dict[tuple[Timeline, ...], deque[Match]] = {}
         self._pooled = False
+        self.sets_a_turn: float = 8
+        self._given_in_turn = self._held_actions = 0
+        self._held: set[tuple[Timeline, ...]] = set()
+        self._sizes: dict[Timeline, int] = {}
+        self._askable: dict[tuple[Timeline, ...], dict[str, _Questions]] = defaultdict(dict)
+        self._settled: dict[tuple[Timeline, ...], dict[str, list[Moment]]] = defaultdict(dict)
+        self._spare: dict[tuple[int, str], dict[Use, Moment]] = defaultdict(dict)
 
     def take(self, count: float) -> list[Match]:
         """Up to `count` sets. Their lines count as used until they are given back."""
@@ -80,13 +138,44 @@ class Matcher:
         while len(taken) < count and (self._queue or self._refill()):
             group = self._queue.popleft()
             found = self._found.pop(group, None) or deque(self._matches(group))
-            if found:  # once these are taken, another pass may match what is left
-                taken.append(match := found.popleft())
-                self.used.update(use for moment in match for use in uses_of(moment))
-                self._fills_alone.update(own.key for own in group if len(group) == 1)
-                self._found[group] = found
+            if not found:
+                self._end_turn(group)
+                continue
+            uses = [use for moment in found[0] for use in uses_of(moment)]
+            match, self._found[group] = found.popleft(), found
+            if self.used.isdisjoint(uses):  # another recording of its pool may have been first
+                taken.append(match)
+                self.used.update(uses)
+                if len(group) == 1 and all(moment.timeline in group for moment in match):
+                    self._fills_alone.add(group[0].key)
+            # Once all that were found are taken, another pass may match what is left.
+            self._given_in_turn += 1
+            if self._holds(group) or self._given_in_turn >= self.sets_a_turn:
+                self._end_turn(group)
                 self._queue.append(group)
+            else:
+                self._queue.appendleft(group)
         return taken
+
+    def _holds(self, group: tuple[Timeline, ...]) -> bool:
+        """Whether these recordings stay in memory. They do if there is still room."""
+        if group not in self._held and self._held_actions < _MOST_HELD:
+            self._held.add(group)
+            self._held_actions += sum(len(timeline.actions) for timeline in group)
+        return group in self._held
+
+    def _end_turn(self, group: tuple[Timeline, ...]) -> None:
+        self._given_in_turn = 0
+        if not self._holds(group):
+            self._found.pop(group, None)
+            self._askable.pop(group, None)
+            self._settled.pop(group, None)
+            for timeline in (timeline for timeline in group if not timeline.raw):
+                self._sizes[timeline] = self._size(timeline)
+                timeline.forget_actions()
+
+    def _size(self, timeline: Timeline) -> int:
+        return self._sizes[timeline] if timeline in self._sizes else len(timeline.actions)
 
     @property
     def is_used_up(self) -> bool:
@@ -118,28 +207,75 @@ class Matcher:
             self._without_footage = []
         elif not self._pooled:
             self._pooled = True
-            short = (t for t in self.timelines if not t.windows and len(t.actions) < _FEW_ACTIONS)
+            short = (t for t in self.timelines if not t.windows and self._size(t) < _FEW_ACTIONS)
             for pool in self._pools.of(short, _about):
                 if len(needy := tuple(t for t in pool if t.key not in self._fills_alone)) > 1:
                     self._queue.append(needy)
         return bool(self._queue)
 
-    def _matches(self, group: Sequence[Timeline]) -> list[Match]:
+    def _matches(self, group: tuple[Timeline, ...]) -> list[Match]:
         """Every set that these recordings have left, with the types of question in turn."""
         by_type, taken = [], set[Use]()
-        for name, (find, options, seconds) in self.types.items():
+        for name, row in self.types.items():
             found: list[Match] = []
-            for length in [seconds] if seconds else self._lengths(group, name):
-                asking = defaultdict(list)
-                for moment in (m for timeline in group for m in find(timeline, length) if m):
-                    if self.used.isdisjoint(uses_of(moment)):
-                        asking[moment.question, moment.cues].append(moment)
-                for moments in asking.values():
-                    found += _greedy(sorted(moments, key=_is_doubtful), options, taken)
-            by_type.append(found)
+            unasked = self._unasked(group, name)
+            for length in [row.seconds] if row.seconds else self._lengths(group, name):
+                if unasked is None:
+                    for moments in self._by_question(group, name, length):
+                        free = [_Free(n, own, uses_of(own)) for n, own in enumerate(moments)]
+                        found += _greedy(free, row.options, taken)
+                else:
+                    for free in _worth_trying(unasked, length, taken):
+                        found += _greedy(free, row.options, taken)
+            if found or name not in LONG_TYPES:  # which most recordings are too short for
+                by_type.append(found)
         # Each recording starts with another type, so that a small sample has them all.
         first = len(self._fills_alone) % max(1, len(by_type))
         return in_turn(by_type[first:] + by_type[:first])
+
+    def _unasked(self, group: tuple[Timeline, ...], task: str) -> _Questions | None:
+        """None if the type has no such short cut, or the recordings' actions may yet change."""
+        askable = self.types[task].askable
+        if not askable or any(timeline.raw for timeline in group):
+            return None
+        if task not in self._askable[group]:
+            asking = defaultdict(list)
+            for number, own in enumerate(own for timeline in group for own in askable(timeline)):
+                use = use_of(own.timeline.key, task, own.action.line.span)
+                asking[own.question].append(_Unasked(number, use, own, {}))
+            self._askable[group][task] = [own for own in asking.values() if len(own) >= OPTIONS]
+        questions = self._askable[group][task]
+        return [[line for line in lines if line.use not in self.used] for lines in questions]
+
+    def _by_question(
+        self, group: Sequence[Timeline], task: str, length: float
+    ) -> Iterator[list[Moment]]:
+        """The unused moments that could be siblings, the sure ones first."""
+        row, asking = self.types[task], defaultdict(list)
+        if (found := self._settled[group].get(task)) is None:
+            found = [m for timeline in group for m in row.find(timeline, length) if m]
+        if row.settled:
+            self._settled[group][task] = found
+        for moment in found:
+            if self.used.isdisjoint(uses_of(moment)):
+                asking[moment.question, moment.cues].append(moment)
+        for moments in asking.values():
+            if row.pooled and len(group) == 1:
+                yield self._with_pool(moments)
+            else:
+                yield sorted(moments, key=_is_doubtful)
+
+    def _with_pool(self, moments: Sequence[Moment]) -> list[Moment]:
+        """With the unused moments that the pool's other recordings have for the same question."""
+        spare = self._spare[self._pool_of[moments[0].timeline], moments[0].question]
+        spare.update((uses_of(moment)[0], moment) for moment in moments)
+        return [spare[use] for use in sorted(spare) if use not in self.used]
+
+    @cached_property
+    def _pool_of(self) -> dict[Timeline, int]:
+        by_name = sorted(self.timelines, key=lambda timeline: timeline.name)
+        pools = self._pools.of(by_name, _about, _LARGE_POOL)
+        return {timeline: number for number, pool in enumerate(pools) for timeline in pool}
 
     def _lengths(self, group: Sequence[Timeline], task: str) -> Iterable[float]:
         """Those of clips, in the order in which they are tried."""
@@ -163,16 +299,57 @@ def _about(timeline: Timeline) -> tuple[str, ...]:
     return timeline.key, str(bool(timeline.recording)), *sorted(timeline.sources)
 
 
-def _greedy(moments: Sequence[Moment], options: int, taken: set[Use]) -> Iterator[Match]:
+def _worth_trying(questions: _Questions, length: float, taken: set[Use]) -> list[list[_Free]]:
+    """The free moments of each question that has enough for a set. Each comes with its place among
+    all the question's moments, and the questions come in the order of their first."""
+    tries = []
+    for lines in questions:
+        if len([line for line in lines if line.use not in taken]) < OPTIONS:
+            continue
+        free, place, first = [], 0, None
+        places_matter = len(lines) > _LOOK_AHEAD
+        for line in lines:
+            if line.use not in taken:
+                if not (moment := line.moment(length)):
+                    continue
+                free.append(_Free(place, moment, [line.use]))
+            elif (first is None or places_matter) and not line.askable.fitting(length):
+                continue
+            place += 1
+            first = line.number if first is None else first
+        if len(free) >= OPTIONS:
+            tries.append((first, free))
+    return [free for _, free in sorted(tries)]
+
+
+def _greedy(free: Sequence[_Free], options: int, taken: set[Use]) -> Iterator[Match]:
     """Each free moment, with the nearest ones after it that suit it and each other."""
-    size, uses = options // len(moments[0].answers), list(map(uses_of, moments))
-    for first in range(len(moments) - size + 1):
-        chosen: list[int] = []
-        for n in range(first, min(first + _LOOK_AHEAD, len(moments))):
-            if taken.isdisjoint(uses[n]) and all(moments[n].suits(moments[m]) for m in chosen):
-                chosen.append(n)
-            if not chosen or len(chosen) == size:
+    if not free:
+        return
+    size, rest = options // len(free[0].moment.answers), deque(free)
+    # Most moments that do not suit each other fail on their names, which is quick to tell.
+    by_names = not any(own.moment.timeline.checked for own in free)
+    while len(rest) >= size:
+        start, first, uses = rest.popleft()
+        if not taken.isdisjoint(uses):
+            continue
+        chosen, named, names = [first], first.named, first.answers[0].names
+        for place, moment, own_uses in rest:
+            if len(chosen) == size or place >= start + _LOOK_AHEAD:
                 break
+            own_names = moment.answers[0].names
+            if by_names and not (named.isdisjoint(own_names) and moment.named.isdisjoint(names)):
+                continue
+            if taken.isdisjoint(own_uses) and _joins(moment, chosen):
+                chosen.append(moment)
+                uses, named, names = uses + own_uses, named | moment.named, names | own_names
         if len(chosen) == size:
-            taken.update(use for n in chosen for use in uses[n])
-            yield tuple(moments[n] for n in chosen)
+            taken.update(uses)
+            yield tuple(chosen)
+
+
+def _joins(moment: Moment, chosen: Sequence[Moment]) -> bool:
+    if moment.later is None:
+        return all(map(moment.suits, chosen))
+    in_order = moment.goes_on_to(chosen) and chosen[0].goes_on_to([*chosen[1:], moment])
+    return in_order and all(map(moment.suits, chosen))

@@ -5,7 +5,8 @@ is false there.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from firsthand.construct.matched import verbs
@@ -23,7 +24,7 @@ _DEEDS = NEXT_ACTION, ACTION, BEFORE, AFTER  # their options name a verb as well
 STEP = 0.25  # clips start on these, so that equal lengths are equal to the last digit
 LEAD = 0.5  # a next-action clip ends this long before the action
 TOGETHER = 0.3  # lines that start this close have no order
-_MARGIN = 1.0  # narrators' times are loose
+MARGIN = 1.0  # narrators' times are loose
 _ROOM = 0.5  # and a caption's may be out by this much
 _AHEAD = 5.0  # what begins this soon after a clip's end might also be called next
 
@@ -43,7 +44,8 @@ class Moment(NamedTuple):
 
     A multimodal moment has two answers, each with the cue by which a dialogue points to it.
     `near` are the actions in and around the clip, and `named` the things that they may involve.
-    It has an `origin` if a model wrote its answer.
+    It has an `origin` if a model wrote its answer. Where the question is about order, `later` has
+    the gists of what the clip shows after its answer.
     """
 
     task: str
@@ -56,6 +58,7 @@ class Moment(NamedTuple):
     named: frozenset[str]
     near: Sequence[Action]
     origin: Origin | None = None
+    later: frozenset[str] | None = None
 
     @property
     def place(self) -> str:
@@ -64,20 +67,50 @@ class Moment(NamedTuple):
 
     def rules_out(self, answer: RightAnswer) -> bool:
         """Whether another moment's answer is false here, as far as the narration can tell."""
-        alike = [action for action in self.near if not action.verbs.isdisjoint(answer.action.verbs)]
+        done, names = answer.action.verbs, answer.names
         if not self.timeline.checked:
-            return self.named.isdisjoint(answer.names) and not any(
-                action.vague or action.mentions & answer.names for action in alike
-            )
+            for action in self.near:
+                may_be_it = action.vague or not action.mentions.isdisjoint(names)
+                if may_be_it and not action.verbs.isdisjoint(done):
+                    return False
+            return self.named.isdisjoint(names)
         # Only what is plainly true here is kept out. Meaning is left to the writer and the check.
-        names = without_families(answer.names)
+        names = without_families(names)
         if self.task in _DEEDS and not _is_part_of_any_use(answer.action):
+            alike = (action for action in self.near if not action.verbs.isdisjoint(done))
             return not any(action.handled & names for action in alike)
         return self.named.isdisjoint(names)
 
     def suits(self, other: "Moment") -> bool:
         """Whether each of the two makes the other's answers false."""
         return all(map(self.rules_out, other.answers)) and all(map(other.rules_out, self.answers))
+
+    def goes_on_to(self, others: Iterable["Moment"]) -> bool:
+        """Whether a question of order has another option in this clip to put in order."""
+        return self.later is None or any(own.answers[0].gist in self.later for own in others)
+
+
+class Askable(NamedTuple):
+    """A question about an action, before the length of its clip is chosen. Most never become
+    moments, so `clip` and `answer` are worked out only when they are needed."""
+
+    task: str
+    question: str
+    timeline: Timeline
+    action: Action
+    clip: Callable[[Timeline, float, Action], Span | None]
+    answer: Callable[[Action], RightAnswer]
+
+    def fitting(self, length: float) -> Span | None:
+        """Its clip of this length, if the recording has one."""
+        clip = self.clip(self.timeline, length, self.action)
+        return clip if clip and clip[0] >= 0 and clip[1] <= self.timeline.end else None
+
+    def moment(self, length: float) -> Moment | None:
+        if not (clip := self.fitting(length)):
+            return None
+        answers, ahead = [self.answer(self.action)], self.task == NEXT_ACTION
+        return moment_at(self.task, self.question, self.timeline, clip, answers, ahead=ahead)
 
 
 def _is_part_of_any_use(action: Action) -> bool:
@@ -99,16 +132,28 @@ def on_step(seconds: float) -> float:
 def clip_holding(timeline: Timeline, length: float, *shown: Action) -> Span | None:
     """A clip that holds these actions whole. Where in it they fall is drawn by lot, or the middle
     frame would always show the answer."""
-    first, last = min(a.start for a in shown), min(max(a.end for a in shown), timeline.end)
+    first, last = shown[0].start, shown[0].end
+    for action in shown[1:]:
+        first, last = min(first, action.start), max(last, action.end)
+    last = min(last, timeline.end)
     if timeline.checked and len(shown) == 1:
         first, last = _with_room(first, last, length)
     earliest = max(0.0, -on_step(length - min(last, timeline.end)))
     latest = on_step(min(max(0.0, first), timeline.end - length))
     if earliest > latest or first >= last:
         return None
-    lot = int(digest(first, last, length=8), 16)
-    start = earliest + lot % (round((latest - earliest) / STEP) + 1) * STEP
+    start = start_by_lot(earliest, latest, first, last)
     return start, start + length
+
+
+def start_by_lot(earliest: float, latest: float, *action: float) -> float:
+    """A step from `earliest` to `latest`, which the times of the action decide."""
+    return earliest + _lot(*action) % (round((latest - earliest) / STEP) + 1) * STEP
+
+
+@lru_cache(maxsize=2**13, typed=True)  # each action is tried for several types and lengths
+def _lot(*times: float) -> int:
+    return int(digest(*times, length=8), 16)
 
 
 def _with_room(first: float, last: float, length: float) -> Span:
@@ -121,11 +166,15 @@ def _with_room(first: float, last: float, length: float) -> Span:
 def clip_before(timeline: Timeline, length: float, action: Action) -> Span | None:
     """A clip that ends just before the action, which is the first to begin after it, and is new."""
     end = on_step(action.start - LEAD - (_ROOM if timeline.checked else 0))
-    seen = timeline.during(end - length, end)
-    coming = timeline.during(end, action.start + TOGETHER)
-    first = all(other is action or other.start < end for other in coming)
-    new = seen and not any(map(action.is_like, seen))
-    return (end - length, end) if first and new and action.end <= timeline.end + _MARGIN else None
+    seen = False
+    for other in timeline.during(end - length, action.start + TOGETHER):
+        if other.start < end:
+            seen = True
+            if action.is_like(other):
+                return None
+        elif other is not action and other.end > end:
+            return None
+    return (end - length, end) if seen and action.end <= timeline.end + MARGIN else None
 
 
 def clip_ending_with(timeline: Timeline, length: float, action: Action) -> Span | None:
@@ -153,12 +202,12 @@ def moment_at(
     lies after the clip, so whatever else follows it soon counts as near too."""
     start, end = clip
     until = max(answers[0].action.end, end + _AHEAD) if ahead else end
-    margin = 0 if timeline.checked else _MARGIN
+    margin = 0 if timeline.checked else MARGIN
     reach = start - margin, until + margin
     if start < 0 or end > timeline.end or not timeline.covers(*reach):
         return None
     near = timeline.during(*reach)
     # Narration names only what is used. A caption also names furniture, to say where things are.
-    involved = (action.handled if timeline.raw else action.mentions for action in near)
-    named = frozenset[str]().union(*involved, *(answer.names for answer in answers))
+    involved = [action.handled if timeline.raw else action.mentions for action in near]
+    named = answers[0].names.union(answers[-1].names, *involved)
     return Moment(task, question, cues, timeline, start, end, tuple(answers), named, near)

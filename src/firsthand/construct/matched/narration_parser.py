@@ -5,13 +5,17 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
-
-from lemminflect import getAllLemmas
 
 from firsthand.construct.matched import verbs
 from firsthand.construct.matched.action_wording import PLACING, PUTTING, Clause, Wording, wording_of
-from firsthand.construct.matched.nouns import DETERMINERS, LINKS, PARTICLES, is_vague, names_in
+from firsthand.construct.matched.nouns import (
+    DETERMINERS,
+    LINKS,
+    PARTICLES,
+    is_vague,
+    lemmas,
+    names_in,
+)
 from firsthand.text.words import STOP_WORDS, words
 
 _WEARER = re.compile(
@@ -27,7 +31,7 @@ _NOT_DONE = re.compile(r"n't\b|\b(?:not|never|almost|nearly|(?:tr(?:y|ies|ied|yi
 _BREAKS = frozenset([*";:.!?", *words("then while before after but or")])
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Parsed:
     """A line that is no plain action of the wearer has no `wording`.
 
@@ -45,7 +49,6 @@ class Parsed:
     vague: bool
 
 
-@lru_cache(maxsize=2**17)
 def parse(text: str) -> Parsed:
     text = " ".join(text.replace("\u2019", "'").split())
     said = text.casefold()
@@ -87,7 +90,7 @@ def _split(tokens: list[str]) -> list[list[str]]:
     """Clauses. Where verbs are inflected, "and" begins one only before another such verb."""
 
     def inflected(word: str) -> bool:
-        known = "VERB" in getAllLemmas(word) and word not in STOP_WORDS
+        known = "VERB" in lemmas(word) and word not in STOP_WORDS
         return known and verbs.base_form(word) != word
 
     parts: list[list[str]] = [[]]
@@ -102,7 +105,7 @@ def _split(tokens: list[str]) -> list[list[str]]:
 
 def _has_another_subject(clause: list[str]) -> bool:
     """As "man X opens a door" has, though "man" can be a verb."""
-    if "NOUN" not in getAllLemmas(clause[0]) or verbs.base_form(clause[0]) != clause[0]:
+    if "NOUN" not in lemmas(clause[0]) or verbs.base_form(clause[0]) != clause[0]:
         return False
     named = len(clause) > 1 and len(clause[1]) == 1 and clause[1] != "a"
     return named or clause[0] in ("man", "people", "dog", "baby", "boy") or "is" in clause[1:3]

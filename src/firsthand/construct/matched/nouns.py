@@ -1,5 +1,6 @@
 """The nouns in a text, with their synonyms, for telling whether two texts name the same thing."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
 from lemminflect import getAllLemmas
@@ -32,22 +33,32 @@ _VAGUE = frozenset(
     )
 )
 _FAMILIES = [frozenset(line.split()) for line in MAYBE_THE_SAME.strip().splitlines()]
+_FAMILIES_OF = {
+    name: [f"family {n}" for n, own in enumerate(_FAMILIES) if name in own]
+    for family in _FAMILIES
+    for name in family
+}
 
 
-@lru_cache(maxsize=2**17)
+@lru_cache(maxsize=2**16)
+def lemmas(word: str) -> Mapping[str, tuple[str, ...]]:
+    """Its base forms, by part of speech. The library copies its entry at every look-up."""
+    return dict(getAllLemmas(word))
+
+
+@lru_cache(maxsize=2**16)
 def names_in(text: str) -> frozenset[str]:
     """Its nouns in their base forms, and their families. A colour or a material is no thing unless
     it comes last, as in "the orange" and "the glass"."""
     found: set[str] = set()
-    for said in words(text), words(meaning_key(text)):
+    for said in {tuple(words(text)), tuple(words(meaning_key(text)))}:
         for word, following in zip(said, [*said[1:], "the"], strict=False):
-            forms = getAllLemmas(word)
+            forms = lemmas(word)
             describes = ("ADJ" in forms or word in _MATERIALS) and following not in _NO_THINGS
             if word not in _NO_THINGS and not describes:
                 found.update(forms.get("NOUN", ()), [word, word.removesuffix("s")])
-            found.update(getAllLemmas(word + following).get("NOUN", ()))  # as in "paint brush"
-    families = (f"family {n}" for n, family in enumerate(_FAMILIES) if family & found)
-    return frozenset(found).union(families)
+            found.update(lemmas(word + following).get("NOUN", ()))  # as in "paint brush"
+    return frozenset(found).union(*[_FAMILIES_OF[name] for name in found & _FAMILIES_OF.keys()])
 
 
 def without_families(names: frozenset[str]) -> frozenset[str]:
@@ -55,6 +66,7 @@ def without_families(names: frozenset[str]) -> frozenset[str]:
     return frozenset(name for name in names if not name.startswith("family "))
 
 
+@lru_cache(maxsize=2**16)
 def is_vague(phrase: str) -> bool:
     """Whether it could be anything, as "it" and "the small pieces" could. "Onion pieces" cannot."""
     said = words(phrase)

@@ -1,6 +1,7 @@
 """Our types of matched question. Each finds the moments of a recording where it can be asked."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import pairwise
 
 from firsthand.construct.matched import verbs
@@ -19,6 +20,7 @@ from firsthand.construct.matched.moments import (
     TOGETHER,
     WHICH_MOMENT,
     WHICH_THING,
+    Askable,
     Moment,
     RightAnswer,
     clip_before,
@@ -28,6 +30,7 @@ from firsthand.construct.matched.moments import (
     plain_actions,
 )
 from firsthand.construct.matched.timelines import Timeline
+from firsthand.media.spans import Span
 from firsthand.schemas.synonyms import meaning_key
 
 _WHICH = "Which of these am I talking about?"
@@ -36,49 +39,44 @@ _LONGEST_GAP = 3.0
 _NEIGHBOURS = 8
 
 
-def next_actions(timeline: Timeline, length: float) -> Iterator[Moment | None]:
-    for action, said in plain_actions(timeline):
-        if action.foreseeable and (clip := clip_before(timeline, length, action)):
-            answers = [_did(action, said)]
-            yield moment_at(NEXT_ACTION, "What do I do next?", timeline, clip, answers, ahead=True)
+def next_actions(timeline: Timeline) -> Iterator[Askable]:
+    for action, _ in plain_actions(timeline):
+        if action.foreseeable:
+            yield Askable(NEXT_ACTION, "What do I do next?", timeline, action, clip_before, deed)
 
 
-def objects(timeline: Timeline, length: float) -> Iterator[Moment | None]:
+def objects(timeline: Timeline) -> Iterator[Askable]:
     for action, said in plain_actions(timeline):
-        if said.usual and (clip := clip_holding(timeline, length, action)):
+        if said.usual:
             question = f"Which of these did I {said.usual}?"
-            yield moment_at(OBJECT, question, timeline, clip, [_thing(action, said)])
+            yield Askable(OBJECT, question, timeline, action, clip_holding, thing)
 
 
-def actions(timeline: Timeline, length: float) -> Iterator[Moment | None]:
+def actions(timeline: Timeline) -> Iterator[Askable]:
     """For a verb that is too rare to have a set of its own."""
-    for action, said in plain_actions(timeline):
-        if clip := clip_holding(timeline, length, action):
-            yield moment_at(
-                ACTION, "Which of these did I do?", timeline, clip, [_did(action, said)]
-            )
+    for action, _ in plain_actions(timeline):
+        yield Askable(ACTION, "Which of these did I do?", timeline, action, clip_holding, deed)
 
 
-def places(timeline: Timeline, length: float) -> Iterator[Moment | None]:
-    """Each moment is offered twice. The thing is named if it goes to four places, which is rare."""
-    for name_it in (True, False):
-        for action, said in plain_actions(timeline):
-            if action.places and (clip := clip_holding(timeline, length, action)):
-                question = f"Where did I put {said.thing if name_it else 'something'}?"
-                place = said.where
-                names = action.places if name_it else action.places | action.things
-                answer = RightAnswer(place, meaning_key(place), names, action)
-                yield moment_at(PLACE, question, timeline, clip, [answer])
+def places(timeline: Timeline) -> Iterator[Askable]:
+    """Each action is offered twice. The thing is named if it goes to four places, which is rare."""
+    placings = [(action, said) for action, said in plain_actions(timeline) if action.places]
+    for action, said in placings:
+        question = f"Where did I put {said.thing}?"
+        yield Askable(PLACE, question, timeline, action, clip_holding, place)
+    for action, _ in placings:
+        question = "Where did I put something?"
+        yield Askable(PLACE, question, timeline, action, clip_holding, _place_of_something)
 
 
-def befores(timeline: Timeline, length: float) -> Iterator[Moment | None]:
+def befores(timeline: Timeline) -> Iterator[Askable]:
     for first, second in _in_a_row(timeline):
-        yield _beside(BEFORE, timeline, length, first, anchor=second)
+        yield _beside(BEFORE, timeline, first, anchor=second)
 
 
-def afters(timeline: Timeline, length: float) -> Iterator[Moment | None]:
+def afters(timeline: Timeline) -> Iterator[Askable]:
     for first, second in _in_a_row(timeline):
-        yield _beside(AFTER, timeline, length, second, anchor=first)
+        yield _beside(AFTER, timeline, second, anchor=first)
 
 
 def two_verbs(timeline: Timeline, length: float) -> Iterator[Moment | None]:
@@ -94,13 +92,13 @@ def two_verbs(timeline: Timeline, length: float) -> Iterator[Moment | None]:
                 if not (_may_be_done(first, second, seen) or _may_be_done(second, first, seen)):
                     done = (verbs.past(str(said.usual)) for _, said in pair)
                     cues = tuple(f"something that I {verb}" for verb in done)
-                    answers = [_thing(*part) for part in pair]
+                    answers = [thing(first), thing(second)]
                     yield moment_at(WHICH_THING, _WHICH, timeline, clip, answers, cues=cues)
 
 
 def first_and_last(timeline: Timeline, length: float) -> Iterator[Moment | None]:
     """For multimodal sets: a clip that opens with one thing and closes with another."""
-    for first, said in plain_actions(timeline):
+    for first, _ in plain_actions(timeline):
         for lead in range(_NEIGHBOURS // 2):
             start = on_step(first.start) - lead * STEP
             seen = timeline.during(start + TOGETHER, start + length - TOGETHER)
@@ -109,19 +107,19 @@ def first_and_last(timeline: Timeline, length: float) -> Iterator[Moment | None]
             in_order = min(seen[1].start - first.start, last.start - seen[-2].start) > TOGETHER
             ends_it = max(action.end for action in seen) <= last.end <= start + length
             if in_order and ends_it and first.mentions.isdisjoint(last.mentions):
-                answers = [_thing(first, said), _thing(last, last.wording)]
+                answers = [thing(first), thing(last)]
                 clip, cues = (start, start + length), _FIRST_AND_LAST
                 yield moment_at(WHICH_MOMENT, _WHICH, timeline, clip, answers, cues=cues)
                 break
 
 
 QUESTION_TYPES = {
-    NEXT_ACTION: QuestionType(next_actions),
-    OBJECT: QuestionType(objects),
-    PLACE: QuestionType(places),
-    BEFORE: QuestionType(befores),
-    AFTER: QuestionType(afters),
-    ACTION: QuestionType(actions),
+    NEXT_ACTION: QuestionType.asking(next_actions),
+    OBJECT: QuestionType.asking(objects),
+    PLACE: QuestionType.asking(places),
+    BEFORE: QuestionType.asking(befores),
+    AFTER: QuestionType.asking(afters),
+    ACTION: QuestionType.asking(actions),
 }
 """A run adds a row for each of the workspace's own types."""
 MULTIMODAL_TYPES = {
@@ -150,24 +148,45 @@ def _in_a_row(timeline: Timeline) -> Iterator[tuple[Action, Action]]:
                 yield first, second
 
 
-def _beside(
-    task: str, timeline: Timeline, length: float, action: Action, anchor: Action
-) -> Moment | None:
-    """The question names the anchor, which the clip must show once."""
-    clip, said = clip_holding(timeline, length, action, anchor), anchor.wording
-    if not (clip and said and action.wording):
-        return None
-    if sum(anchor.is_like(other) for other in timeline.during(*clip)) > 1:
-        return None
+def _beside(task: str, timeline: Timeline, action: Action, anchor: Action) -> Askable:
+    said = _wording(anchor)
     doing = f"{verbs.gerund(said.usual or said.verb)} {said.thing if said.usual else said.rest}"
     question = f"What did I do just {task} {doing}?"
-    return moment_at(task, question, timeline, clip, [_did(action, action.wording)])
+    return Askable(task, question, timeline, action, partial(_clip_with, anchor), deed)
 
 
-def _did(action: Action, said: Wording) -> RightAnswer:
-    gist = f"{said.usual or said.verb} {meaning_key(said.rest)}"
-    return RightAnswer(f"{said.verb} {said.rest}", gist, action.things, action)
+def _clip_with(anchor: Action, timeline: Timeline, length: float, action: Action) -> Span | None:
+    """The question names the anchor, which the clip must show once."""
+    clip = clip_holding(timeline, length, action, anchor)
+    return clip if clip and sum(map(anchor.is_like, timeline.during(*clip))) <= 1 else None
 
 
-def _thing(action: Action, said: Wording) -> RightAnswer:
-    return RightAnswer(said.thing, meaning_key(said.thing), action.things, action)
+def _wording(action: Action) -> Wording:
+    assert action.wording, "only plain actions are asked about"
+    return action.wording
+
+
+def deed(action: Action) -> RightAnswer:
+    """The whole action as an option: "put the plate on the shelf"."""
+    return RightAnswer(*text_and_gist(_wording(action)), action.things, action)
+
+
+@lru_cache(maxsize=2**15)
+def text_and_gist(said: Wording) -> tuple[str, str]:
+    return f"{said.verb} {said.rest}", f"{said.usual or said.verb} {meaning_key(said.rest)}"
+
+
+def place(action: Action) -> RightAnswer:
+    """Where its thing goes, as an option: "on the shelf"."""
+    where = _wording(action).where
+    return RightAnswer(where, meaning_key(where), action.places, action)
+
+
+def _place_of_something(action: Action) -> RightAnswer:
+    return place(action)._replace(names=action.places | action.things)
+
+
+def thing(action: Action) -> RightAnswer:
+    """What is acted on, as an option: "the plate"."""
+    name = _wording(action).thing
+    return RightAnswer(name, meaning_key(name), action.things, action)

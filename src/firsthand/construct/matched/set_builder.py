@@ -9,11 +9,12 @@ from typing import Any
 from firsthand.construct.captions import caption
 from firsthand.construct.clip_checks import check_fault, check_step, note_seen
 from firsthand.construct.drafter import Drafter, Step, together
+from firsthand.construct.matched.long_types import long_types
 from firsthand.construct.matched.matcher import OPTIONS, Match, Matcher, Use, use_of, uses_of
 from firsthand.construct.matched.moments import Moment
 from firsthand.construct.matched.own_types import Candidate, OwnType
 from firsthand.construct.matched.question_types import MULTIMODAL_TYPES, QUESTION_TYPES
-from firsthand.construct.matched.set_items import clip_of, items_of
+from firsthand.construct.matched.set_items import RECIPE, clip_of, items_of
 from firsthand.construct.matched.steps import (
     narration_check_step,
     recheck_step,
@@ -26,6 +27,7 @@ from firsthand.construct.translation import in_language
 from firsthand.models import Footage
 from firsthand.schemas import Fault, Item, digest, video_of
 from firsthand.verify import current_items
+from firsthand.workspace.question_type_settings import LONG_CLIP_SECONDS
 
 _GUESSED = "The footage has no captions yet, so the number of sets that it gives is a guess."
 _ALL_ANSWERED = (
@@ -44,6 +46,8 @@ class SetBuilder:
     Attributes:
         stored: Every choice item in the workspace, by id.
         live: Those in sets that are not rejected or withdrawn, with their verified answers.
+        questions: How many of those the questions recipe made, by task. That recipe adds its new
+            items to this count alone, as there may be a million.
         timelines: The actions of each recording.
         pools: Says which recordings may share a set.
         unfit: The lines that a check or an edit has found unfit to ask about.
@@ -57,6 +61,7 @@ class SetBuilder:
         self.stored = {item.id: item for item in everything if item.kind == "choice"}
         in_sets = any(item.set for item in self.stored.values())
         self.live = {i.id: i for i in current_items(workspace) if i.set} if in_sets else {}
+        self.questions = Counter(i.task for i in self.live.values() if i.origin.recipe == RECIPE)
         imported = (clip for item in everything if not item.origin.recipe for clip in item.clips)
         asked = {clip.recording for clip in imported if clip.recording}
         self.timelines, self.pools = Timelines(drafter, skipped, asked), SplitPools(workspace)
@@ -72,7 +77,11 @@ class SetBuilder:
             name: OwnType(drafter, name, self.stored.values())
             for name in drafter.settings.question_type
         }
-        self.types = QUESTION_TYPES | {name: own.row for name, own in self.own_types.items()}
+        long = long_types(drafter.settings.construction.long_clip_seconds or LONG_CLIP_SECONDS)
+        self.types = QUESTION_TYPES | {
+            name: row for name, row in long.items() if name not in self.own_types
+        }
+        self.types |= {name: own.row for name, own in self.own_types.items()}
 
     def matcher(
         self, among: Sequence[Timeline], names: Collection[str] = (), *, multimodal: bool = False
@@ -81,14 +90,17 @@ class SetBuilder:
         want and that a dialogue can be written for, which takes four options."""
         settings = self.drafter.settings
         names = names or [
-            name for name in settings.wanted_question_types if self.types[name].options == OPTIONS
+            name
+            for name in settings.wanted_question_types
+            if self.types[name].options == OPTIONS and settings.suits_dialogue(name)
         ]
         wanted = {name: row for name, row in self.types.items() if name in names}
         types = MULTIMODAL_TYPES if multimodal else wanted
         seconds = settings.construction.clip_seconds
-        self._matchers.append(Matcher(among, types, self.stored.values(), seconds, self.pools))
-        self._matchers[-1].used |= self.unfit
-        return self._matchers[-1]
+        matcher = Matcher(among, types, self.stored.values(), seconds, self.pools)
+        matcher.used |= self.unfit
+        self._matchers.append(matcher)
+        return matcher
 
     def add(self, items: Sequence[Item]) -> None:
         self.stored |= {item.id: item for item in items}
@@ -152,7 +164,9 @@ class SetBuilder:
         if self.drafter.caller.stopped:
             return []
         moments = [moment for moment in match for _ in moment.answers]
-        checked = await together(map(self.checked, items, moments))
+        checked: Sequence[Item | None] = items
+        if match[0].task in self.own_types or any(moment.timeline.recording for moment in match):
+            checked = await together(map(self.checked, items, moments))
         if checked and all(checked):
             if own := self.own_types.get(match[0].task):
                 own.gave_a_set()
@@ -197,7 +211,8 @@ class SetBuilder:
                 if self.drafter.refuses(key, step.prompt, item.id, fault, shown):
                     self._note_unfit(moment, fault)
                     return None
-        note_seen(self.drafter.workspace, item.clip, drafted[0])
+        if not self.drafter.settings.looks_far_back(item.task):  # it saw only seconds of those
+            note_seen(self.drafter.workspace, item.clip, drafted[0])
         origin = item.origin.then(drafted[1]).model_copy(update={"recipe": item.origin.recipe})
         return item.model_copy(update={"origin": origin})
 

@@ -34,11 +34,7 @@ def items_of(
     clips = sorted((own.timeline.key, own.start, own.end) for own in match)
     name = "s" + digest(match[0].task, clips, sorted(option.id for option in options), length=12)
     shown = tuple(sorted(options, key=lambda option: digest(seed, name, option.id)))
-    origin = Origin()
-    for moment in match:
-        origin = origin.then(moment.timeline.origin).then(moment.origin or Origin())
-    origin = origin.model_copy(update={"recipe": RECIPE, "seed": seed})
-    items, right = [], iter(options)
+    origin, items, right = _origin_of(match, seed), [], iter(options)
     for moment in match:
         clip = clip_of(moment)
         for answer, cue in zip(moment.answers, moment.cues or [None], strict=True):
@@ -57,6 +53,15 @@ def items_of(
             )
             items.append(_with_need(item, cue) if cue else item)
     return items
+
+
+def _origin_of(match: Match, seed: int) -> Origin:
+    origin = Origin(recipe=RECIPE, seed=seed)
+    if not any(moment.origin or moment.timeline.raw for moment in match):
+        return origin
+    for moment in match:
+        origin = origin.then(moment.timeline.origin).then(moment.origin or Origin())
+    return origin.model_copy(update={"recipe": RECIPE, "seed": seed})
 
 
 def _with_need(item: Item, cue: str) -> Item:

@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from firsthand.construct.call_log import untraced
 from firsthand.construct.captions import from_earlier_release, windows
@@ -25,6 +25,15 @@ _WINDOWS_IN_A_ROW = 4  # siblings come from one recording, so each needs some le
 
 Captioned = tuple[list[Caption], Origin] | None
 """A window's captions, or None if it has none."""
+
+
+class _Index(NamedTuple):
+    """For each action, its start and the latest end so far. The `long` ones are listed apart, as
+    one of them would hide all the ends after it."""
+
+    starts: list[float]
+    reach: list[float]
+    long: list[int]
 
 
 class Timeline:
@@ -72,28 +81,44 @@ class Timeline:
             told = list(map(action_of, self._store.narration_lines(self.name)))
         actions: list[Action] = []
         for action in sorted(told, key=lambda action: (action.start, action.end)):
-            recent = (a for a in actions[-3:] if action.start - a.end < _SAME_ACTION_GAP)
-            again = any(action.is_like(earlier) for earlier in recent)
-            actions.append(replace(action, wording=None) if again else action)
+            for earlier in actions[-3:]:
+                if action.start - earlier.end < _SAME_ACTION_GAP and action.is_like(earlier):
+                    action.wording = None
+            actions.append(action)
         return actions
 
     @cached_property
-    def _index(self) -> tuple[list[float], list[Action], float]:
-        long = [action for action in self.actions if action.end - action.start > _LONG_ACTION]
-        last = max((action.end for action in self.actions), default=0.0)
-        return [action.start for action in self.actions], long, last
+    def _index(self) -> "_Index":
+        actions, long, reach, latest = self.actions, [], [], 0.0
+        for number, action in enumerate(actions):
+            if action.end - action.start > _LONG_ACTION:
+                long.append(number)
+            else:
+                latest = max(latest, action.end)
+            reach.append(latest)
+        return _Index([action.start for action in actions], reach, long)
 
-    @property
+    @cached_property
     def end(self) -> float:
         """Without footage, all that is known to exist is what was narrated."""
-        return self.recording.info.duration if self.recording else self._index[2]
+        if self.recording:
+            return self.recording.info.duration
+        return max((action.end for action in self.actions), default=0.0)
 
     def during(self, start: float, end: float) -> list[Action]:
         """The actions that can be seen at some time in this span."""
-        starts, long, _ = self._index
-        earliest = start - _LONG_ACTION
-        near = self.actions[bisect_left(starts, earliest) : bisect_left(starts, end)]
-        return [a for a in (*(a for a in long if a.start < earliest), *near) if a.end > start]
+        actions, (starts, reach, long) = self.actions, self._index
+        last = bisect_left(starts, end)
+        first = bisect_left(reach, start, 0, last)
+        near = actions[first:last]
+        if long:
+            near = [actions[number] for number in long if number < first] + near
+        return [action for action in near if action.end > start]
+
+    def forget_actions(self) -> None:
+        """Free their memory. They are read again if they are needed."""
+        for cached in ("actions", "_index"):
+            vars(self).pop(cached, None)
 
     def covers(self, start: float, end: float) -> bool:
         """Whether all that happens in this span has been written down."""
@@ -114,8 +139,7 @@ class Timeline:
         self._spans = sorted([*self._spans, (window.start, window.end)])
         self._captions += captions
         self.has_new_captions = True
-        for cached in ("actions", "_index"):
-            vars(self).pop(cached, None)
+        self.forget_actions()
 
 
 def _in_runs(timeline: Timeline, spread: Spread, video: SpreadVideo) -> list[list[Footage]]:

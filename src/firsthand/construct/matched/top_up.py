@@ -165,6 +165,7 @@ class TopUps:
                 if (moment.question, moment.answers[0].gist)
                 == (lost.question, lost.answers[0].gist)
                 and all(other and moment.rules_out(other.answers[0]) for other in others)
+                and moment.goes_on_to(filter(None, others))
             ]
             if fitting:
                 return min(fitting, key=lambda moment: uses_of(moment)[0] in self._used)

@@ -58,7 +58,8 @@ class SourceSets:
         # Otherwise a lure would be the withheld answer of the clip that its set leaves out.
         self._lures_apart = bool(builder.drafter.settings.release.withhold)
         self.unused: deque[list[Item]] = deque()
-        sources = (item for item in builder.stored.values() if item.is_source_question)
+        suits = builder.drafter.settings.suits_dialogue
+        sources = (i for i in builder.stored.values() if i.is_source_question and suits(i.task))
         for members in sets_of(sources).values():
             live, missing = lacking(members, builder)
             if live and not missing and len(live[0].options) == OPTIONS and all(map(usable, live)):

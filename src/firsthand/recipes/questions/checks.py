@@ -11,6 +11,10 @@ from firsthand.schemas import FirsthandError
 from firsthand.workspace import Settings
 
 _NO_MORE = "There is no more to ask."
+_LONG_CLIPS = (
+    "Items whose clips last minutes: {count:,}. A vote on one takes that long, and a few frames "
+    "will miss its answer, so `evaluate` them with --fps 0.5 or more."
+)
 _WHAT_OURS_NEED = (
     "A set needs four different actions, each in a clip that shows none of the others. Narration "
     'must be in English, with a line such as "open the fridge" for each action.'
@@ -47,6 +51,9 @@ def explain(run: RecipeRun, builder: SetBuilder, types: Sequence[str], ran_out: 
                 f"{own.model.public_name} is too small to answer {own.name!r} reliably, or to "
                 "check its items. Name a larger model under [models]."
             )
+    long = [name for name in types if run.workspace.settings.looks_far_back(name)]
+    if count := count_items(builder, long):
+        run.notes.append(_LONG_CLIPS.format(count=count))
     if ran_out and (run.limit or not run.total):
         ours = len(own_types) < len(types)
         run.notes.append(f"{_NO_MORE} {_WHAT_OURS_NEED}" if ours else _NO_MORE)

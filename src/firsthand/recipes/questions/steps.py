@@ -4,17 +4,15 @@ import math
 from collections.abc import Collection, Sequence
 from functools import partial
 
-from firsthand.construct.matched.matcher import OPTIONS
+from firsthand.construct.matched.matcher import OPTIONS, Match
 from firsthand.construct.matched.set_builder import SetBuilder
-from firsthand.construct.matched.set_items import RECIPE
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in
 from firsthand.schemas import Item
 
 
 def count_items(builder: SetBuilder, types: Collection[str] | None) -> int:
     """The recipe's items that stand: all of them, or those of these types."""
-    own = (item for item in builder.live.values() if item.origin.recipe == RECIPE)
-    return sum(types is None or item.task in types for item in own)
+    return sum(n for task, n in builder.questions.items() if types is None or task in types)
 
 
 async def draft_sets(
@@ -30,17 +28,23 @@ async def draft_sets(
     It stops at the run's limit, or once the types have `most` items. Returns True if it was not
     the run's limit or a stop that ended it.
     """
+    run.workspace.db.expect_many_items()
     matcher = builder.matcher(builder.timelines.all, types)
     matcher.count_as_used(new_siblings)
+    matcher.sets_a_turn = run.room / OPTIONS / max(1, len(matcher.timelines))
 
     def sets() -> int:
         room = run.room if most is None else min(run.room, most - count_items(builder, types))
         return math.ceil(min(run.wave, max(0, room) / OPTIONS))
 
+    def keep(_: Sequence[Match], finished: list[list[Item]]) -> None:
+        builder.questions.update(item.task for item in run.keep(items_in(finished)))
+        run.let_go_of_made()
+
     matching = Phase(
         lambda _: matcher.take(sets()),
         partial(builder.finish, matcher),
-        then=lambda _, finished: builder.add(run.keep(items_in(finished))),
+        then=keep,
         items_each=OPTIONS,
     )
     return await run.in_waves(matching, builder.answering(matcher, sets), builder.captioning(sets))
