@@ -17,7 +17,8 @@ def _blank_fields(record_type: type[Record]) -> dict[str, Any]:
     plain = type("Plain", (), {})()
     for name in record_type.model_fields:
         setattr(plain, name, None)
-    return vars(plain)
+    fields: dict[str, Any] = vars(plain)
+    return fields
 
 
 def compact(record: R) -> R:

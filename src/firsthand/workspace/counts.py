@@ -11,11 +11,12 @@ from firsthand.workspace.database import Database
 
 _LISTED = "(SELECT value FROM json_each(?))"
 _SET = "json_extract(body, '$.set')"
-_PUSHED = "is_source_question AND id IN (SELECT item FROM assignments)"
+# The plus keeps SQLite from going through every assignment to find the few source questions.
+_PUSHED = "is_source_question AND +id IN (SELECT item FROM assignments)"
 _SIBLINGS_OF_PUSHED = f"""
     SELECT id FROM items WHERE EXISTS (SELECT 1 FROM items WHERE {_PUSHED})
         AND is_source_question AND id NOT IN (SELECT item FROM assignments)
-        AND {_SET} IN (SELECT {_SET} FROM items WHERE {_PUSHED})"""
+        AND {_SET} IN (SELECT {_SET} FROM items INDEXED BY items_in_brief WHERE {_PUSHED})"""
 _IN_PLAY = f"""i.id NOT IN {_LISTED} AND (NOT i.is_source_question
     OR i.id IN (SELECT item FROM assignments) OR i.id IN ({_SIBLINGS_OF_PUSHED}))"""
 
