@@ -3,7 +3,7 @@
 Run `python benchmarks/faces.py [--data DIR] [--portraits DIR] [--tries N] [--seconds N]`.
 
 - Filmed faces need `--data`, a folder with the files in `FILMED` and `NO_FACES`. A frame counts if
-  the centre of a blurred region lies where that face is. The labels are model-labelled.
+  the middle of its face is blurred. The labels are model-labelled.
 - Pasted faces: Matplotlib's sample portrait, and scikit-image's two if `--portraits` is its data
   folder. Each is pasted at random into 1280 x 720 frames of `NO_FACES`, or of a test pattern, and
   counts if 90% of the face is blurred. These are single pictures, so holding does not help.
@@ -32,12 +32,26 @@ from firsthand.media.viewer import Viewer
 from firsthand.schemas.treatment import Treatment
 
 BLUR, FRAME = Treatment(blur="faces"), (1280, 720)
-FILMED = {  # from and to when a face is in view, and the region that its centre stays in
-    "footage/laboratory.mp4": (2.5, 5.25, (0.6, 0.2, 1, 0.5)),
-    "clips/00001_5_8.mp4": (0, 3.1, (0.65, 0, 1, 0.35)),
-    "clips/00003_22_26.mp4": (0, 4.0, (0.7, 0, 1, 0.5)),
-    "clips/00004_43_48.mp4": (0, 5.1, (0, 0, 0.3, 0.55)),
-}
+FILMED = {  # a time, and the middle of the face in hundredths of the picture
+    "footage/laboratory.mp4": [
+        (2.5, 92, 36), (2.75, 71, 36), (3, 69, 40), (4.75, 69, 40), (5, 92, 39),
+        (6.5, 88, 54), (6.75, 91, 48),
+    ],
+    "clips/00001_5_8.mp4": [
+        (0, 98, 15), (0.25, 92, 16), (0.5, 78, 16), (0.75, 82, 11), (1, 79, 11),
+        (1.25, 72, 11), (1.5, 52, 12), (2, 53, 7), (2.25, 56, 20), (2.5, 56, 24),
+        (2.75, 56, 24),
+    ],
+    "clips/00003_22_26.mp4": [
+        (0, 82, 33), (0.35, 83, 33), (0.7, 84, 34), (1.05, 86, 34), (2.45, 86, 33),
+        (2.8, 86, 35), (3.15, 86, 35), (3.5, 86, 38), (3.85, 87, 45),
+    ],
+    "clips/00004_43_48.mp4": [
+        (0.0, 18, 47), (0.45, 14, 38), (0.9, 18, 40), (1.35, 16, 41), (1.8, 13, 38),
+        (2.25, 14, 36), (2.7, 12, 30), (3.15, 11, 37), (3.6, 10, 35), (4.05, 14, 44),
+        (4.5, 13, 31), (4.95, 9, 31),
+    ],
+}  # fmt: skip
 NO_FACES = ["footage/kitchen_carrots.mp4", "footage/kitchen_pasta.mp4", "clips/00002_36_40.mp4"]
 PORTRAITS = {  # the face from brow to chin, in pixels
     "grace_hopper.jpg": (175, 125, 345, 330),
@@ -52,29 +66,26 @@ CONDITIONS = {
 }
 
 
-def heads_by_frame(path, start, end):
-    """For each frame: the regions found in it alone, and those that are blurred in it."""
-    fps, detector = probe(path).fps, FaceDetector()
-    times = frame_times(start, end, round((end - start) * fps))
-    with open_player(path) as player:
-        size = player.geometry.fit(SEARCHED_SIDE)
-        for frame, held in Viewer(player, BLUR).with_heads(times):
-            yield detector.heads(np.asarray(frame.to_image().resize(size))), held
-
-
-def has_centre_in(heads, region):
-    centres = (((left + right) / 2, (top + bottom) / 2) for left, top, right, bottom in heads)
-    return any(region[0] <= x <= region[2] and region[1] <= y <= region[3] for x, y in centres)
+def covers(heads, x, y):
+    return any(left <= x <= right and top <= y <= bottom for left, top, right, bottom in heads)
 
 
 def report_filmed(data):
-    for name, (start, end, region) in FILMED.items():
-        frames = list(heads_by_frame(data / name, start, end))
-        alone, held = (sum(has_centre_in(frame[n], region) for frame in frames) for n in (0, 1))
-        print(f"{name}: blurred in {held} of {len(frames)} frames ({alone} without holding)")
-    spans = ((data / name, 0, probe(data / name).duration) for name in NO_FACES)
-    frames = [held for span in spans for _, held in heads_by_frame(*span)]
-    print(f"With no face: something is blurred in {sum(map(bool, frames))} of {len(frames)} frames")
+    detector = FaceDetector()
+    for name, labels in FILMED.items():
+        alone = held = 0
+        with open_player(data / name) as player:
+            shown = Viewer(player, BLUR).with_heads(time for time, _, _ in labels)
+            for (frame, heads), (_, x, y) in zip(shown, labels, strict=True):
+                alone += covers(detector.heads(np.asarray(frame.to_image())), x / 100, y / 100)
+                held += covers(heads, x / 100, y / 100)
+        print(f"{name}: blurred in {held} of {len(labels)} frames ({alone} without holding)")
+    blurred = []
+    for name in NO_FACES:
+        with open_player(data / name) as player:
+            times = frame_times(0, player.duration, round(player.duration))
+            blurred += [bool(heads) for _, heads in Viewer(player, BLUR).with_heads(times)]
+    print(f"With no face: something is blurred in {sum(blurred)} of {len(blurred)} frames")
 
 
 def pasted(portrait, face, background, rng, height=96, tilt=0, smear=1, light=1.0):
