@@ -35,7 +35,7 @@ def tone_mapped(pixels: NDArray[np.uint16], transfer: int) -> NDArray[np.uint8]:
 def _rolled_off(light: NDArray[np.float32]) -> NDArray[np.float32]:
     """A Möbius curve that leaves the knee at a slope of 1, and reaches 1 at the peak."""
     over, bend = light - _KNEE, 1 / (1 - _KNEE) - 1 / (_PEAK - _KNEE)
-    return _KNEE + over / (1 + bend * over)
+    return np.asarray(_KNEE + over / (1 + bend * over), np.float32)
 
 
 @cache
