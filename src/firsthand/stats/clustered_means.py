@@ -12,14 +12,14 @@ from firsthand.stats.codes import Floats
 from firsthand.stats.proportion import proportion
 
 
-class Spread(NamedTuple):
+class ClusterSpread(NamedTuple):
     """`squares` is the variance of a sum, and `quantile` Student's for the number of clusters."""
 
     squares: float
     quantile: float
 
 
-def cluster_spread(residuals: Floats, clusters: Sequence[Hashable]) -> Spread | None:
+def cluster_spread(residuals: Floats, clusters: Sequence[Hashable]) -> ClusterSpread | None:
     """The larger of the spreads over items and over clusters. One cluster has none."""
     from scipy.special import stdtrit
 
@@ -29,7 +29,7 @@ def cluster_spread(residuals: Floats, clusters: Sequence[Hashable]) -> Spread | 
         return None
     totals = np.bincount(codes, residuals)
     squares = max(count / (count - 1) * float(totals @ totals), float(residuals @ residuals))
-    return Spread(squares, float(stdtrit(count - 1, 0.975)))
+    return ClusterSpread(squares, float(stdtrit(count - 1, 0.975)))
 
 
 def clustered_average(
