@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from PIL import Image
+from support.published import rows_of
 from support.records import cast, item, row, write_rows
 from support.service import Outcome, out_of_quota, refused_with
 from support.videos import FPS, frame_number
@@ -160,7 +161,9 @@ def test_withheld_answers_give_predictions_for_the_private_twin(workspace, foota
     asked = cli("evaluate", folder, "--model", MODEL, "--text-only", "--json").json
     assert (asked["scored"], asked["path"], asked["accuracy"]["value"]) == (False, None, None)
     replies = outside / asked["predictions"]
-    assert {json.loads(line)["id"] for line in replies.read_text().splitlines()} == {"a", "b"}
+    assert {json.loads(line)["id"] for line in replies.read_text().splitlines()} == set(
+        rows_of(folder)
+    )
     assert "withheld" in cli("evaluate", folder, "--predictions", replies).err
     private = workspace.releases / "private" / "1.0"
     scored = cli("evaluate", private, "--predictions", replies, "--json").json

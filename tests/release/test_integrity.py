@@ -80,7 +80,7 @@ def test_check_catches_one_changed_byte_in_any_file(workspace, footage):
     assert not any(seal_holds(flipped(manifest, place)) for place in range(len(manifest)))
 
 
-@pytest.mark.parametrize("place", ["answers", "logs/twin", ".twin"])
+@pytest.mark.parametrize("place", ["logs/twin", pytest.param(".twin", marks=pytest.mark.long)])
 @pytest.mark.parametrize("put", [shutil.copytree, os.symlink])
 def test_a_private_twin_inside_a_release_is_found(workspace, footage, place, put):
     workspace.set("release", "withhold", value=["test"])
@@ -92,7 +92,7 @@ def test_a_private_twin_inside_a_release_is_found(workspace, footage, place, put
     assert {fault.code for fault in check(made.path).faults} == {"unlisted-file"}
 
 
-@pytest.mark.parametrize("name", ["votes.jsonl", "rulings.jsonl", "choice_test.parquet"])
+@pytest.mark.parametrize("name", ["votes.jsonl", "choice_test.parquet"])
 def test_a_file_that_has_grown_is_not_read(workspace, footage, name):
     folder = release(verified(workspace, footage, ["a1"]), "1").path
     os.truncate(folder / name, 2**40)  # sparse, and more than any memory

@@ -134,7 +134,7 @@ def test_nothing_public_reveals_a_withheld_answer_of_any_kind(mixed):
     mixed.set("release", "withhold", value=["test"])
     made = release(mixed, "1")
     public, private = all_text(made.path), all_text(made.private)
-    for word in (*SECRETS, "umpteen", "c.mp4", "calm"):
+    for word in (*SECRETS, "umpteen", "'c.mp4", "calm"):
         assert word not in public
         assert word in private
     assert rows_of(made.path).keys() == rows_of(made.private).keys()

@@ -48,6 +48,7 @@ def test_every_way_to_name_a_wearer(workspace, footage, tmp_path, cli):
     assert [wearers.of(name) for name in ("P07_01.MP4", "later.mp4")] == ["P07", "Dov"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("partner", "bcd")
 def test_a_wearer_is_in_one_split_under_a_pseudonym(halved, footage, partner):
     def name(id_):

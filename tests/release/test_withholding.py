@@ -1,11 +1,14 @@
 import json
+import shutil
 
 import pytest
-from support.published import all_text, files_of, rows_of, verified
-from support.records import OPTIONS, cast, row, write_rows
+from support.published import TALK, all_text, files_of, released_ids, rows_of, verified
+from support.records import OPTIONS, cast, decision_item, row, write_rows
 
-from firsthand.release import check, diff, release
-from firsthand.schemas import FirsthandError
+from firsthand.models.privacy import sources_of
+from firsthand.release import check, diff, release, withheld_answers
+from firsthand.release.withheld_exposure import shown_by_length
+from firsthand.schemas import Clip, FirsthandError
 from firsthand.sources import add, edit, read_items, withdraw
 from firsthand.sources.release_tables import write_rows as write_table
 from firsthand.workspace import init
@@ -102,11 +105,15 @@ def test_an_erratum_does_not_tell_which_answer_changed(secretive, footage, cli):
     same = release(secretive, "2").path
     assert diff(first, same).comparable is True
     cast(secretive, edit(secretive, "a1", answer="a pan"))
-    changed = release(secretive, "3").path
+    made = release(secretive, "3")
+    changed = made.path
+    assert rows_of(changed) == rows_of(same)
     public = diff(same, changed)
     assert (public.comparable, public.reanswered, public.details) == (False, [], {})
     assert "Re-answered" not in (changed / "README.md").read_text()
-    assert cli(secretive, "diff", "2", "3", "--json").json["reanswered"] == ["a1"]
+    assert cli(secretive, "diff", "2", "3", "--json").json["reanswered"] == [
+        released_ids(made)["a1"]
+    ]
 
 
 def test_what_cannot_be_taken_out_is_warned_of(workspace, footage):
@@ -129,9 +136,12 @@ def test_what_cannot_be_taken_out_is_warned_of(workspace, footage):
 
     withdraw(workspace, ["a1-variant"])
     workspace.set("release", "withhold", value=[])
-    assert release(workspace, "3").warnings == [
-        "Version 2 withheld the answers of test, and this one gives them."
+    with pytest.raises(FirsthandError, match=r"version 2 withheld in test: a1.*--reveal-withheld"):
+        release(workspace, "3")
+    assert release(workspace, "3", reveal_withheld=True).warnings == [
+        "This version publishes answers that version 2 withheld in test: a1."
     ]
+    assert release(workspace, "4").warnings == []
 
 
 def test_a_misspelt_split_stops_the_release(workspace, footage):
@@ -139,3 +149,81 @@ def test_a_misspelt_split_stops_the_release(workspace, footage):
     with pytest.raises(FirsthandError, match=r"'tset'.*The splits are test"):
         release(verified(workspace, footage, ["a1"]), "1")
     assert list(workspace.releases.iterdir()) == []
+
+
+def shown_over(workspace, footage, ids, video, prefix=""):
+    """The items `ids` over another video, under their own ids or new ones."""
+    rows = [row(id_, video=f"{video}.mp4", dialogue=TALK) | {"id": prefix + id_} for id_ in ids]
+    assert not add(workspace, [write_rows(footage / "own.jsonl", rows)]).refused
+    for own in rows:
+        cast(workspace, workspace.items.get(own["id"]))
+
+
+_RARER = ("under new ids", "unnoted", "folders gone")
+
+
+@pytest.mark.parametrize(
+    "how", ["revised", *(pytest.param(how, marks=pytest.mark.long) for how in _RARER)]
+)
+def test_an_item_stays_withheld_over_another_copy_of_its_video(secretive, footage, how):
+    verified(secretive, footage, ["a1", "a2"])
+    release(secretive, "1")
+    # By the shares alone, all that is new would now go to train.
+    secretive.set("release", "splits", value={"train": 0.99, "test": 0.01})
+    if how == "unnoted":  # as an earlier firsthand left it
+        secretive.db.run("DELETE FROM notes WHERE topic = 'placed-items'")
+    elif how == "folders gone":
+        shutil.rmtree(secretive.releases)
+        secretive.releases.mkdir()
+    elif how == "under new ids":
+        withdraw(secretive, ["a1", "a2"])
+    shown_over(secretive, footage, ["a1", "a2"], "b", "new-" * (how == "under new ids"))
+    made = release(verified(secretive, footage, ["c1"]), "2")
+    assert [id_ for id_, own in rows_of(made.path).items() if own["answer"]] == ["c1"]
+    assert made.splits == {"test": 2, "train": 1}
+
+
+def test_moving_a_withheld_item_to_an_open_recording_is_refused(secretive, footage, cli):
+    release(verified(secretive, footage, ["a1", "a2"]), "1")
+    secretive.set("release", "splits", value={"train": 0.99, "test": 0.01})
+    release(verified(secretive, footage, ["b1"]), "2")
+    shown_over(secretive, footage, ["a1"], "b")
+    refused = cli(secretive, "release", "3")
+    assert refused.code == 2 and "--reveal-withheld" in refused.err
+    assert not (secretive.releases / "3").exists()
+    changes = cli(secretive, "release", "3", "--reveal-withheld", "--json").json["changes"]
+    assert (changes["moved"], changes["added"], changes["removed"]) == (["a1"], [], [])
+
+
+@pytest.mark.long
+def test_ids_that_were_published_stay_and_are_warned_of(secretive, footage, monkeypatch):
+    with monkeypatch.context() as earlier_firsthand:
+        earlier_firsthand.setattr(withheld_answers, "aliases", lambda *_: {})
+        first = release(verified(secretive, footage, ["a1", "a2"]), "1")
+    made = release(verified(secretive, footage, ["b1"]), "2")
+    before, now = rows_of(first.path), rows_of(made.path)
+    assert all(now[id_]["options"] == before[id_]["options"] for id_ in ("a1", "a2"))
+    assert "b1" not in now and made.warnings[0].startswith("2 withheld items keep their own ids")
+
+
+def test_a_withheld_row_still_credits_and_protects_its_source(secretive, footage):
+    for video, name in (("a", "P01_01"), ("b", "kettle_02")):
+        shutil.copyfile(footage / f"{video}.mp4", footage / f"{name}.mp4")
+    videos = {"a1": "P01_01.mp4", "b1": "kettle_02.mp4"}
+    made = release(verified(secretive, footage, videos, video=videos.get, source=str.upper), "1")
+    for item in read_items(made.path, allow_withheld=True).items:
+        assert item.source == "A1 + B1" and sources_of(item) >= {"A1", "B1"}
+    described = (made.path / "croissant.json").read_text()
+    assert '"A1"' in described and '"B1"' in described
+    assert (made.path / "recordings.txt").read_text() == "P01_01.mp4\n"
+    assert "kettle_02" not in all_text(made.path)
+
+
+@pytest.mark.parametrize(("longer_by", "found"), [(0, []), (10, ["decision"])])
+def test_clips_whose_length_tells_the_answer_are_found(longer_by, found):
+    items = [
+        decision_item(f"d{n}", need, clip=Clip(video="a.mp4", end=4 + n / 10 + extra))
+        for n in range(20)
+        for need, extra in (("none", 0), ("safety", longer_by))
+    ]
+    assert shown_by_length(items) == found

@@ -1,5 +1,7 @@
 """Small verified workspaces, and ways to look into their releases."""
 
+import json
+
 from support.records import cast, row, write_rows
 
 from firsthand.sources import add
@@ -36,3 +38,9 @@ def all_text(folder):
         f"{name}\n{read_rows(folder / name) if name.endswith('.parquet') else data!r}"
         for name, data in files_of(folder).items()
     )
+
+
+def released_ids(made):
+    """The id under which each withheld item is released, by its id in the workspace."""
+    origins = ((id_, json.loads(own["origin"])) for id_, own in rows_of(made.private).items())
+    return {origin.get("original_id", id_): id_ for id_, origin in origins}

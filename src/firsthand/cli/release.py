@@ -59,13 +59,21 @@ def release(
         str, typer.Option(metavar="TEXT", help="Why there is a new version, for the card.")
     ] = "",
     json: Json = False,
+    reveal_withheld: Annotated[
+        bool, typer.Option("--reveal-withheld", help="Publish answers that were withheld before.")
+    ] = False,
 ) -> None:
     """Write the accepted and corrected items as a version."""
     from firsthand.release import release
 
     with open_workspace() as workspace, progress() as report:
         result = release(
-            workspace, version, report, allow_failed_audit=allow_failed_audit, note=note
+            workspace,
+            version,
+            report,
+            allow_failed_audit=allow_failed_audit,
+            note=note,
+            reveal_withheld=reveal_withheld,
         )
     show_released(result)
     if "person" not in result.cast_by:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from firsthand import plugins
 from firsthand.data_cards.kind_card import WITHHELD, card_of, without_answer
-from firsthand.release.withheld_answers import public_row, reveals
+from firsthand.release.withheld_answers import reveals, withheld_row
 from firsthand.schemas import LETTERS, FirsthandError, Item, Verdict, Vote, form_faults, options_of
 from firsthand.schemas.kind_rules import rules_of
 from firsthand.sources import read_items, write_items
@@ -108,7 +108,7 @@ def _check_table(draft: Item, path: Path) -> None:
     verdict = Verdict(name="accepted", answer=draft.answer)
     item = settled(draft, verdict)
     row = to_row(item, verdict, item.answer, {})
-    write_rows(path, [row, public_row(row, withheld=True)])
+    write_rows(path, [row, withheld_row(row, secret="", sources=item.source)])
     given, withheld = read_rows(path)
     expect(
         from_row(given).content() == item.content(),

@@ -22,6 +22,30 @@ from firsthand.workspace import Workspace
 from firsthand.workspace.video_generation_log import video_attempts
 
 
+class Exposure(NamedTuple):
+    """What may reveal withheld answers. The card counts the ids, and never names them.
+
+    Attributes:
+        given: For each earlier version that publishes some of the answers, how many.
+        own_ids: Items that an earlier version withheld under their own ids and labels.
+        compared: Items whose answer can be read off their other forms.
+        lured: Items whose answer a contradictory dialogue names.
+        by_length: Groups in which a clip's length hints at its answer.
+        in_turn: Items whose intents were dealt in a fixed cycle.
+        by_seed: Whether a seed that is known or small drew lures or wrong intents.
+        narrated: How many of the answers are lines of narration or captions.
+    """
+
+    given: Mapping[str, int] = {}
+    own_ids: Sequence[str] = ()
+    compared: Sequence[str] = ()
+    lured: Sequence[str] = ()
+    by_length: Sequence[str] = ()
+    in_turn: Sequence[str] = ()
+    by_seed: bool = False
+    narrated: int = 0
+
+
 class Edition(NamedTuple):
     """What the card must know about one folder of a release: how it differs from the previous
     version, and what it withholds.
@@ -30,6 +54,7 @@ class Edition(NamedTuple):
     answers that can be read off an item's other forms. `shown_by_lure` counts those that a
     contradictory dialogue names, and `remnants` the verified items left out to keep a proof.
     `wearers` says whether any is known, and `divided_wearers` counts those in several splits.
+    `lists_recordings` says whether the public folder has a list of footage to fetch.
     """
 
     note: str = ""
@@ -43,6 +68,16 @@ class Edition(NamedTuple):
     remnants: int = 0
     wearers: bool = False
     divided_wearers: int = 0
+    exposure: Exposure = Exposure()
+    lists_recordings: bool = False
+
+    def with_exposure(self, found: Exposure) -> "Edition":
+        return self._replace(
+            exposure=found,
+            given_by=list(found.given),
+            shown_by_comparison=len(found.compared),
+            shown_by_lure=len(found.lured),
+        )
 
     @property
     def blanked(self) -> bool:

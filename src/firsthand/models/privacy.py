@@ -5,13 +5,15 @@ from collections.abc import Iterable, Sequence
 from firsthand.models.model import Model
 from firsthand.models.request import Material
 from firsthand.schemas import FirsthandError, Item, Recording
+from firsthand.schemas.item import SOURCE_JOINER
 from firsthand.schemas.treatment import hides_less
 from firsthand.workspace import Workspace
 
 
 def sources_of(item: Item) -> set[str]:
     """Where an item's text comes from. An off-topic dialogue has a source of its own."""
-    return {item.source, str(item.extra.get("utterance_source", item.source))}
+    spoken = str(item.extra.get("utterance_source", item.source))
+    return {item.source, *item.source.split(SOURCE_JOINER), spoken}
 
 
 def check_may_send(workspace: Workspace, model: Model, material: Sequence[Material] | None) -> None:

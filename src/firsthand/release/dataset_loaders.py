@@ -12,18 +12,16 @@ from jinja2 import Environment, StrictUndefined
 
 from firsthand.audit import Audit
 from firsthand.data_cards.croissant import CROISSANT, Described, croissant
-from firsthand.data_cards.kind_card import WITHHELD
+from firsthand.data_cards.kind_card import WITHHELD, without_answer
 from firsthand.data_cards.release_summary import Contents, listed
 from firsthand.release.harnesses import default_split, harness_files, harness_kinds, holding
 from firsthand.schemas import Item, digest, file_digest
-from firsthand.schemas.compact import compact_items
 from firsthand.schemas.kind_rules import outside_packages, rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.sources.cells import Fields
 from firsthand.sources.release_tables import (
     clip_pattern,
     clips_of,
-    from_row,
     read_table,
     rows_of,
     schema_of,
@@ -45,8 +43,7 @@ def write_loaders(
     human: Sequence[Mapping[str, object]],
 ) -> None:
     """Add to a folder that has its tables and its card. `rows` are those that the tables were
-    written from, and `members` their items. Where answers are withheld, the items are read back
-    from the tables instead, so nothing that was withheld from them can come out here."""
+    written from, and `members` their items, of which the withheld ones are only counted."""
 
     def written(name: str) -> Iterator[Fields]:
         return (row for file in splits[name].files for row in rows_of(read_table(folder / file)))
@@ -54,12 +51,11 @@ def write_loaders(
     every = [row for split in rows.values() for row in split]
     hashes = {file: file_digest(folder / file) for split in splits.values() for file in split.files}
     cast_by = Counter(str(vote.cast_by) for entry in released for vote in entry.votes)
-    if any(split.withheld for split in splits.values()):
-        items = compact_items(
-            _as_shown(r, s.withheld) for n, s in splits.items() for r in written(n)
-        )
-    else:
-        items = [item for name in splits for item in members[name]]
+    items = [
+        _as_counted(item) if split.withheld else item
+        for name, split in splits.items()
+        for item in members[name]
+    ]
     contents = Described(version, splits, hashes, every, Contents(items, human), cast_by, audit)
     described = {
         CROISSANT: json.dumps(croissant(workspace, contents), indent=2) + "\n",
@@ -72,11 +68,12 @@ def write_loaders(
             file.writelines([text] if isinstance(text, str) else text)
 
 
-def _as_shown(row: Fields, withheld: bool) -> Item:
-    item = from_row(row, withheld=withheld)
-    if withheld and rules_of(item.kind).scenario_gives_answer:
-        return item.model_copy(update={"scenario": WITHHELD})
-    return item
+def _as_counted(item: Item) -> Item:
+    """A withheld item, with what the description counts of it and without its answer."""
+    changes: dict[str, object] = {"extra": item.extra}
+    if rules_of(item.kind).scenario_gives_answer:
+        changes["scenario"] = WITHHELD
+    return without_answer(item).model_copy(update=changes)
 
 
 def _card(card: str, contents: Described) -> str:

@@ -71,8 +71,8 @@ def check(folder: Path | str) -> Checked:
     present, strays = _contents(folder, manifest)
     faults = [*_file_faults(manifest, present), *strays]
     # A file that has grown is not opened, as it may be of any size.
-    grown = [n for n, entry in manifest.files.items() if _size(present.get(n)) > entry.bytes + MIB]
-    readable = {name: path for name, path in present.items() if name not in grown}
+    sizes = Counter({name: entry.bytes for name, entry in manifest.files.items()})
+    readable = {name: p for name, p in present.items() if p.stat().st_size <= sizes[name] + MIB}
     homes: set[tuple[str, str]] = set()
     faults += _content_faults(manifest, readable, homes)
     warnings = [
@@ -81,10 +81,6 @@ def check(folder: Path | str) -> Checked:
     ]
     items, files = sum(split.items for split in manifest.splits.values()), len(manifest.files)
     return Checked(manifest.name, manifest.version, files, items, not faults, faults, warnings)
-
-
-def _size(path: Path | None) -> int:
-    return path.stat().st_size if path else 0
 
 
 def _contents(folder: Path, manifest: Manifest) -> tuple[dict[str, Path], list[ReleaseFault]]:
@@ -97,9 +93,9 @@ def _contents(folder: Path, manifest: Manifest) -> tuple[dict[str, Path], list[R
         links = [name for name in folders if Path(parent, name).is_symlink()]
         for path in sorted(Path(parent, name) for name in (*files, *links)):
             name = path.relative_to(folder).as_posix()
-            if name == MANIFEST or name in manifest.files:
-                present |= {name: path} if path.is_file() else {}
-            elif not _is_left_by_a_tool(name, path):
+            if path.is_file():
+                present[name] = path
+            if not (name == MANIFEST or name in manifest.files or _is_left_by_a_tool(name, path)):
                 detail = "the manifest does not list this file"
                 strays.append(ReleaseFault(name, "unlisted-file", detail))
     return present, sorted(strays, key=lambda fault: fault.place)
@@ -130,7 +126,7 @@ def _file_faults(manifest: Manifest, present: dict[str, Path]) -> Iterator[Relea
 
 
 def _is_as_listed(path: Path, entry: FileEntry) -> bool:
-    return _size(path) == entry.bytes and file_digest(path) == entry.sha256
+    return path.stat().st_size == entry.bytes and file_digest(path) == entry.sha256
 
 
 def _content_faults(

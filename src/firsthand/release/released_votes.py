@@ -6,6 +6,7 @@ from pathlib import Path
 
 from firsthand.schemas import BUILDER, Item, Vote, digest
 from firsthand.schemas.kind_rules import in_kind_order
+from firsthand.schemas.manifest import HUMAN_ANSWERS
 from firsthand.sources.kind_columns import columns_of
 from firsthand.verify import Judged, first_round
 from firsthand.verify.verdicts import verdict_rules
@@ -118,6 +119,13 @@ def human_answers(
             }
             found.setdefault((item.id, who), line)
     return [found[key] for key in sorted(found)]
+
+
+def write_human_answers(
+    folder: Path, lines: Iterable[JsonLine], aliases: Mapping[str, str]
+) -> None:
+    renamed = (line | {"id": aliases.get(str(line["id"]), line["id"])} for line in lines)
+    write_lines(folder / HUMAN_ANSWERS, renamed)
 
 
 def _asked(item: Item) -> object:

@@ -1,11 +1,11 @@
 """`diff`: what changed between two releases, and whether their scores can be compared."""
 
+import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from firsthand.schemas import FirsthandError, Item
-from firsthand.schemas.kind_rules import rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes, SplitChange
 from firsthand.sources.cells import Fields
@@ -56,7 +56,25 @@ def diff(old: Path | str, new: Path | str) -> Changes:
     return compare(contents_of(Path(old)), contents_of(Path(new)))
 
 
+def _under_ids_of(version: VersionRows, other: VersionRows) -> VersionRows:
+    """A private twin, with an item's own id for its alias where the other version has that."""
+
+    def known_as(row: Fields) -> str:
+        aliased = version.splits[row["split"]].fingerprint and row["id"] not in other.rows
+        own = json.loads(row["origin"]).get("original_id") if aliased else None
+        return str(own if own in other.rows and own not in version.rows else row["id"])
+
+    ids = {id_: known_as(row) for id_, row in version.rows.items()}
+    if all(id_ == own for id_, own in ids.items()):
+        return version
+    rows = {
+        ids[i]: row | {"twin": ids.get(row["twin"], row["twin"])} for i, row in version.rows.items()
+    }
+    return version._replace(rows=rows)
+
+
 def compare(old: VersionRows, new: VersionRows) -> Changes:
+    old, new = _under_ids_of(old, new), _under_ids_of(new, old)
     details = {
         id_: found
         for id_ in sorted(old.rows.keys() & new.rows.keys())
@@ -92,9 +110,8 @@ def _differences(old: Fields, new: Fields) -> Iterator[tuple[str, str]]:
             yield "reanswered", answers
         if "options" not in words and was.lure != now.lure:
             labels.append("lure")
-    elif rules_of(was.kind).scenario_gives_answer or rules_of(now.kind).scenario_gives_answer:
-        # Its labels are withheld with its answer.
-        labels = [column for column in labels if column == "source"]
+    elif not (old["answer"] and new["answer"]):
+        labels = []  # they are withheld with the answer
     if labels:
         yield "relabelled", ", ".join(labels)
 

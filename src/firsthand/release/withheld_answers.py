@@ -1,29 +1,27 @@
 """Withheld answers: taking out of a public release all that would reveal them."""
 
 import json
+import re
 import uuid
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 
 from firsthand.audit import Audit
 from firsthand.release.version_diff import VersionRows
-from firsthand.schemas import FirsthandError, Item, digest, scenarios, sets_of
+from firsthand.schemas import FirsthandError, Item, digest, options_of
+from firsthand.schemas.item import SOURCE_JOINER
 from firsthand.schemas.kind_rules import rules_of
+from firsthand.schemas.option_order import blind_order
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of, withheld_cells
+from firsthand.sources.release_tables import from_row
 from firsthand.workspace import Workspace
 
-_HARMLESS = (
-    "canary",
-    "utterance_source",
-    "heard",
-    "template",
-    "generated_by",
-    "example_video",
-    "prompts_in_video",
-)
-_GUESSABLE_SEEDS = 2**48
-_SEEDED = (scenarios.CONTRADICTORY, scenarios.TEXT_GROUNDED)
+RECORDINGS = "recordings.txt"
+_ASKED = ("id", "kind", "recording", "start", "end", "file_name", "dialogue", "question", "options")
+"""The shared columns that a withheld row keeps as they are. They are what a model is shown."""
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_HEX = re.compile(r"[0-9a-f-]{16,}")
 
 
 def splits_to_withhold(workspace: Workspace, present: Collection[str]) -> list[str]:
@@ -54,51 +52,122 @@ def fingerprint(workspace: Workspace, items: Sequence[Item]) -> str:
     return digest("answers", workspace.db.identity(), sorted(answers))
 
 
-def aliases(workspace: Workspace, hidden: Sequence[Item]) -> dict[str, str]:
-    """New ids for the withheld items whose scenario gives their answer. An item's own id may name
-    its scenario, or be in its order."""
-    secret = workspace.db.identity()
-    telling = (item for item in hidden if rules_of(item.kind).scenario_gives_answer)
-    return {item.id: f"{item.kind[0]}-{digest('alias', secret, item.id)}" for item in telling}
+def alias_of(secret: str, item: Item) -> str:
+    return f"{item.kind[0]}-{digest('alias', secret, item.id)}"
+
+
+def aliases(
+    workspace: Workspace, hidden: Sequence[Item], earlier: Sequence[VersionRows]
+) -> dict[str, str]:
+    """New ids for withheld items. An item's own id may name its answer, be a hash of it, or count
+    along with it. One that an earlier version has under its own id keeps that, as the two rows
+    could be matched by their words anyway, and people have replies to it."""
+    secret, known = workspace.db.identity(), {id_ for version in earlier for id_ in version.rows}
+    return {
+        item.id: alias_of(secret, item)
+        for item in hidden
+        if item.id not in known or rules_of(item.kind).scenario_gives_answer
+    }
+
+
+def in_blind_order(item: Item, aliases: Mapping[str, str]) -> Item:
+    """The order follows the released id, or it could be used to test guesses at the item's own."""
+    as_released = item.model_copy(update={"id": aliases.get(item.id, item.id)})
+    return item.model_copy(update={"options": blind_order(as_released).options})
 
 
 def with_alias(row: Fields, aliases: Mapping[str, str]) -> Fields:
     """The row under its alias, if it has one. Its id in the workspace goes into `origin`, where
     only the private twin keeps it.
     """
+    # A file's twin has its scenario first in the workspace, if its id recurs in another.
+    twins = f"{row['scenario'] or 'none'}:{row['twin']}", row["twin"]
+    row = row | {"twin": next((aliases[id_] for id_ in twins if id_ in aliases), row["twin"])}
     if row["id"] not in aliases:
         return row
     origin = json.loads(row["origin"]) | {"original_id": row["id"]}
-    twin = aliases.get(row["twin"], row["twin"])
-    return row | {"id": aliases[row["id"]], "twin": twin, "origin": json.dumps(origin)}
+    extra = json.loads(row["extra"]) | columns_of(row["kind"]).public_extra(from_row(row))
+    return row | {"id": aliases[row["id"]], "origin": json.dumps(origin), "extra": _json(extra)}
+
+
+def _json(fields: Fields) -> str:
+    return json.dumps(fields, sort_keys=True, ensure_ascii=False)
 
 
 def with_canary(row: Fields, canary: str) -> Fields:
-    extra = json.loads(row["extra"]) | {"canary": canary}
-    return row | {"extra": json.dumps(extra, sort_keys=True, ensure_ascii=False)}
+    return row | {"extra": _json(json.loads(row["extra"]) | {"canary": canary})}
 
 
-def public_row(row: Fields, *, withheld: bool) -> Fields:
-    """The row as it is in the public folder of a version that withholds answers. `withheld` says
-    whether its own split is among those.
-    """
-    origin = json.loads(row["origin"])
-    origin.pop("seed", None)  # which drew the lures and the wrong intents, in every split
-    if withheld:
-        origin.pop("parent", None)  # a hash over the answer, which four guesses would open
-        extra = json.loads(row["extra"])
-        kept = {name: extra[name] for name in _HARMLESS if name in extra}
-        row = row | _without_answer(row) | {"extra": json.dumps(kept, ensure_ascii=False)}
-        if rules_of(row["kind"]).scenario_gives_answer:
-            # Scenarios have prompts of their own, and a file is often named after its event.
-            origin = {name: origin[name] for name in ("recipe", "models") if name in origin}
-            row["video"] = f"{row['recording'][:16]}.mp4"
-            row["question_id"] = f"q-{row['id']}"
+def _without_seed(row: Fields) -> Fields:
+    """The seed drew the lures and the wrong intents of every split."""
+    origin = {name: value for name, value in json.loads(row["origin"]).items() if name != "seed"}
     return row | {"origin": json.dumps(origin, separators=(",", ":"), ensure_ascii=False)}
 
 
+def public_rows(workspace: Workspace, rows: Sequence[Fields], *, withheld: bool) -> list[Fields]:
+    """A split as it is in the public folder of a version that withholds answers.
+
+    If it is itself `withheld`, each row names the sources of them all. That credits and protects
+    each source without telling the rows apart.
+    """
+    if not withheld:
+        return list(map(_without_seed, rows))
+    sources = {row["source"] for row in rows}
+    sources |= {str(json.loads(row["extra"]).get("utterance_source", "drafted")) for row in rows}
+    joined = SOURCE_JOINER.join(sorted(sources - {"drafted"}))
+    secret = workspace.db.identity()
+    return [withheld_row(row, secret, joined) for row in rows]
+
+
+def withheld_row(row: Fields, secret: str, sources: str) -> Fields:
+    """Only what is listed here or by the row's kind is kept, so a new column starts out empty."""
+    columns, telling = columns_of(row["kind"]), rules_of(row["kind"]).scenario_gives_answer
+    kept = {*_ASKED, *columns.public_columns, *(() if telling else columns.public_labels)}
+    public = {name: value if name in kept else None for name, value in row.items()}
+    public |= withheld_cells(row)
+    marks = {name: value for name, value in json.loads(row["extra"]).items() if name == "canary"}
+    public |= {
+        "video": public["video"] or _neutral_name(row["recording"]),
+        "edit": _with_neutral_inset(row["edit"]),
+        "set": row["set"] and f"s-{digest('set', secret, row['set'])}",
+        "question_id": f"q-{row['id'] if telling else digest('q', secret, row['question_id'])}",
+        "source": sources,
+        "revision": 1,
+        "origin": "{}",
+        "extra": _json(columns.public_extra(from_row(row)) | marks),
+    }
+    if "options" in row:
+        public["option_ids"] = [o.id for o in options_of(row["options"], repeats_apart=True)]
+    if public.get("turns"):
+        public["turns"] = [t | {"edit": _with_neutral_inset(t["edit"])} for t in public["turns"]]
+    return public
+
+
+def _neutral_name(recording: str | None) -> str:
+    """A file is often named after what happens in it."""
+    return f"{str(recording)[:16]}.mp4"
+
+
+def _with_neutral_inset(edit: str | None) -> str | None:
+    if not (inset := (fields := json.loads(edit or "{}")).get("inset")):
+        return edit
+    inset["video"] = _neutral_name(inset.get("recording"))
+    return json.dumps(fields, separators=(",", ":"), ensure_ascii=False)
+
+
+def list_footage(folder: Path, rows: Iterable[Fields]) -> bool:
+    """Write the file names of these rows' footage that is not bundled, and say if there were any.
+
+    Only mere codes are listed, as public collections have. A word could be matched with an option.
+    """
+    names = {row["video"] for row in rows if not row["file_name"]}
+    if codes := [name for name in names if not _WORD.search(_HEX.sub("", Path(name).stem))]:
+        (folder / RECORDINGS).write_bytes("".join(f"{name}\n" for name in sorted(codes)).encode())
+    return bool(codes)
+
+
 def _without_answer(row: Fields) -> Fields:
-    """The columns that would reveal the row's answer, as they are when it is withheld."""
+    """The columns that hold the row's answer, as every version of firsthand has withheld them."""
     shared = ["answer", "answer_span", "verdict", "decided_by", "draft_answer"]
     if rules_of(row["kind"]).scenario_gives_answer:
         shared += ["scenario", "task", "twin"]
@@ -106,7 +175,7 @@ def _without_answer(row: Fields) -> Fields:
 
 
 def reveals(row: Fields) -> bool:
-    """Whether a row of a withheld split has any of what `public_row` takes out of its columns."""
+    """Whether a row of a withheld split has its answer in any column."""
     return any(row[column] not in (empty, []) for column, empty in _without_answer(row).items())
 
 
@@ -126,72 +195,3 @@ def public_audit(found: Audit) -> Audit:
             "faults": [f.model_copy(update={"item": None, "detail": "withheld"}) for f in faults],
         }
     )
-
-
-def given_earlier(hidden: Sequence[Item], earlier: Sequence[VersionRows]) -> dict[str, int]:
-    """For each public version that has them: how many of these answers it gives."""
-    counts = {}
-    for version in earlier:
-        answered = [row for row in version.rows.values() if row["answer"]]
-        known = {row[column] for row in answered for column in ("id", "question_id")}
-        counts[version.version] = sum(i.id in known or i.question_id in known for i in hidden)
-    return {name: count for name, count in counts.items() if count}
-
-
-def shown_by_comparison(hidden: Sequence[Item], earlier: Sequence[VersionRows]) -> list[str]:
-    """Items whose answer is the one option that they share with a variant or an earlier self."""
-    forms: defaultdict[str, set[frozenset[str]]] = defaultdict(set)
-    for item in hidden:
-        forms[item.question_id].add(frozenset(option.id for option in item.options))
-    for row in (row for version in earlier for row in version.rows.values()):
-        forms[row["question_id"]].add(frozenset(row.get("option_ids", ())))
-    return [
-        item.id
-        for item in hidden
-        if any(
-            form.intersection(option.id for option in item.options) == {item.answer}
-            for form in forms[item.question_id]
-        )
-    ]
-
-
-def shown_by_lure(hidden: Sequence[Item]) -> list[str]:
-    """Items over the clip that a contradictory set leaves out. Its dialogue names their answer."""
-    lures = {
-        (siblings[0].question, frozenset(siblings[0].options), siblings[0].lure)
-        for siblings in sets_of(item for item in hidden if item.lure).values()
-    }
-    return [i.id for i in hidden if (i.question, frozenset(i.options), i.answer) in lures]
-
-
-def exposure_warnings(
-    hidden: Sequence[Item],
-    earlier: Sequence[VersionRows],
-    given: Mapping[str, int],
-    compared: Sequence[str],
-    lured: Sequence[str],
-    seed: int,
-) -> Iterator[str]:
-    """Warnings of whatever may reveal withheld answers and cannot be taken out of this release."""
-    for version, count in given.items():
-        yield f"Version {version} gives {count} of the withheld answers. Do not publish both."
-    if compared:
-        yield (
-            f"{len(compared)} withheld answers are the only option that an item shares with a "
-            f"variant or an earlier version of it, as in {', '.join(compared[:3])}. The card says "
-            "so. To prevent it, release one form of each question."
-        )
-    if lured:
-        yield (
-            f"{len(lured)} withheld answers are the lure of a contradictory set that leaves their "
-            f"clip out, as in {', '.join(lured[:3])}. The card says so. To prevent it, withdraw "
-            "those contradictory sets. While release.withhold is set, `construct` makes none such."
-        )
-    known = seed < _GUESSABLE_SEEDS or any(version.seed == seed for version in earlier)
-    drawn = (i for i in hidden if i.options and i.origin.recipe and not i.set)
-    if known and any(item.scenario in _SEEDED for item in drawn):
-        yield (
-            "The seed drew lures and wrong intents, and is published or small enough to guess. "
-            "That narrows down those withheld answers. Set a random seed of 18 digits before "
-            "`construct`."
-        )

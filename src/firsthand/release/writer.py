@@ -13,6 +13,7 @@ from firsthand.release import withheld_answers
 from firsthand.release.audit_files import audit_release, write_audit
 from firsthand.release.clips import bundled_clips, bundled_names, untreated_release_warnings
 from firsthand.release.dataset_loaders import write_loaders
+from firsthand.release.earlier_versions import EarlierVersions
 from firsthand.release.integrity_check import check
 from firsthand.release.manifest_writer import write_manifest
 from firsthand.release.privacy_filter import Scrubber
@@ -21,7 +22,7 @@ from firsthand.release.released_votes import (
     human_answers,
     write_agreement,
     write_first_round,
-    write_lines,
+    write_human_answers,
     write_votes,
 )
 from firsthand.release.released_wearers import (
@@ -31,8 +32,9 @@ from firsthand.release.released_wearers import (
     with_pseudonyms,
 )
 from firsthand.release.splits import assign_splits, ties
-from firsthand.release.version_diff import VersionRows, compare, contents_of
-from firsthand.release.versions import PRIVATE, complete, staging, versions
+from firsthand.release.versions import PRIVATE, staging
+from firsthand.release.withheld_exposure import exposure_of, exposure_warnings
+from firsthand.release.withheld_history import WithheldHistory
 from firsthand.schemas import (
     Clip,
     FirsthandError,
@@ -43,8 +45,7 @@ from firsthand.schemas import (
     quiet,
 )
 from firsthand.schemas.kind_rules import in_kind_order
-from firsthand.schemas.manifest import HUMAN_ANSWERS, Split
-from firsthand.schemas.option_order import blind_order
+from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
 from firsthand.sources.cells import Fields
 from firsthand.sources.release_tables import table_name, to_row, write_rows
@@ -110,6 +111,7 @@ def release(
     *,
     allow_failed_audit: bool = False,
     note: str = "",
+    reveal_withheld: bool = False,
 ) -> Released:
     """Release the accepted and corrected items. The same workspace gives the same bytes.
 
@@ -121,6 +123,7 @@ def release(
         progress: Told of each stage.
         allow_failed_audit: Go on if items can be solved without watching. The card then says so.
         note: Tells readers of the card why there is a new version.
+        reveal_withheld: Go on if it publishes answers that an earlier version withheld.
 
     Raises:
         AuditFailed: The items can be solved without watching, and that is not allowed.
@@ -137,15 +140,23 @@ def release(
         items, warnings = scrubber.cleaned(items, wearers.values())
         warnings += release_warnings(workspace, (item.id for item in items))
         stored = workspace.db.notes("splits")
-        splits = assign_splits(items, settings.release.splits, stored, settings.seed, wearers)
+        earlier = EarlierVersions(workspace, version)
+        history = WithheldHistory(workspace, earlier.bearing_on_answers, items)
+        splits = assign_splits(
+            items, settings.release.splits, stored, settings.seed, wearers, history.former_split
+        )
         withheld = withheld_answers.splits_to_withhold(workspace, set(splits.values()))
-        members = _by_split(items, splits, settings.seed, withheld)
+        hidden = [item for item in items if splits[item.id] in withheld]
+        aliases = withheld_answers.aliases(workspace, hidden, earlier.bearing_on_answers)
+        members = _by_split(items, splits, settings.seed, withheld, aliases)
         cut = _remnants(members, settings.seed)
         items = [item for item in items if item.id not in cut]
         splits = {item.id: splits[item.id] for item in items}
         if cut:
             withheld = [name for name in withheld if name in splits.values()]
-            members = _by_split(items, splits, settings.seed, withheld)
+            members = _by_split(items, splits, settings.seed, withheld, aliases)
+        shown = [item for item in items if splits[item.id] not in withheld]
+        warnings += history.revealed(shown, allowed=reveal_withheld)
         divided = divided_wearers(items, splits, wearers)
         warnings += wearer_warnings(items, wearers, divided)
         audited = audit_release(workspace, members, progress, allow_failure=allow_failed_audit)
@@ -154,8 +165,6 @@ def release(
 
         progress("Writing the splits and the card")
         canary = withheld_answers.canary_of(workspace) if withheld else None
-        hidden = [item for name in withheld for item in members[name]]
-        aliases = withheld_answers.aliases(workspace, hidden)
         rows = _rows(members, chosen, clips, canary, aliases)
         tables = {n: _split(workspace, n, held, n in withheld) for n, held in members.items()}
         human = human_answers(workspace, items, scrubber.redacted)
@@ -164,8 +173,13 @@ def release(
         )
         edition = Edition(note=note.strip(), withheld=withheld, canary=canary, remnants=len(cut))
         edition = edition._replace(wearers=bool(wearers), divided_wearers=len(divided))
-        edition = _with_history(workspace, made, edition, hidden, warnings)
+        edition = edition._replace(changes=earlier.changes(rows, tables))
+        warnings += earlier.warnings
         if withheld:
+            hidden = [item for name in withheld for item in members[name]]
+            exposure = exposure_of(workspace, hidden, earlier.bearing_on_answers, aliases)
+            warnings += exposure_warnings(exposure)
+            edition = edition.with_exposure(exposure)
             _write(workspace, stage.private, made, edition._replace(private=True), scrubber)
         _write(workspace, stage.public, made, edition, scrubber)
         # Before the rename: a stored split with no release is harmless, the reverse is not.
@@ -174,6 +188,7 @@ def release(
             for item in items:
                 for key in ties(item):
                     workspace.db.note("splits", key, splits[item.id])
+            history.note(version, items, splits, withheld)
             workspace.db.log("released", version=version, items=len(items))
             for id_ in sorted(cut):
                 workspace.db.log("left out", id_, detail=f"of {version}: its set had lost siblings")
@@ -227,9 +242,7 @@ def _write(
         for name in edition.withheld:
             tables[name] = tables[name].model_copy(update={"withheld": True})
         rows = {
-            name: [
-                withheld_answers.public_row(row, withheld=tables[name].withheld) for row in split
-            ]
+            name: withheld_answers.public_rows(workspace, split, withheld=tables[name].withheld)
             for name, split in rows.items()
         }
         audited = withheld_answers.public_audit(audited)
@@ -239,6 +252,9 @@ def _write(
         human = [line for line in human if line["id"] in shown]
 
     folder.mkdir(parents=True)
+    if edition.blanked:
+        hidden = (row for name in edition.withheld for row in made.rows[name])
+        edition = edition._replace(lists_recordings=withheld_answers.list_footage(folder, hidden))
     clips = bundled_names(made.clips.values())
     for clip, name in clips.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -253,7 +269,7 @@ def _write(
     if not edition.blanked:
         write_first_round(workspace, folder, made.judged)
     if human:
-        write_lines(folder / HUMAN_ANSWERS, human)
+        write_human_answers(folder, human, made.aliases)
     write_audit(folder, audited)
     card = render_card(
         workspace, made.name, made.judged, placed, tables, len(clips), audited, edition, made.human
@@ -267,46 +283,6 @@ def _write(
     if fault := next(iter(check(folder).faults), None):
         raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")
     scrubber.sweep(folder)
-
-
-def _with_history(
-    workspace: Workspace,
-    made: _Version,
-    edition: Edition,
-    hidden: Sequence[Item],
-    warnings: list[str],
-) -> Edition:
-    """The edition, with the changes since the previous version and the withheld answers that
-    earlier versions reveal. Warnings of those are appended to `warnings`.
-    """
-
-    def read(folder: Path) -> VersionRows | None:
-        try:
-            return contents_of(folder)
-        except FirsthandError as error:
-            warnings.append(f"An earlier version was not compared with this one. {error}")
-            return None
-
-    names = versions(workspace, before=made.name)
-    if names and (previous := read(complete(workspace.releases, names[-1]))):
-        rows = {row["id"]: row | {"split": s} for s, held in made.rows.items() for row in held}
-        now = VersionRows(made.name, rows, made.tables)
-        edition = edition._replace(changes=compare(previous, now))
-        warnings += [
-            f"Version {previous.version} withheld the answers of {name}, and this one gives them."
-            for name, split in previous.splits.items()
-            if split.fingerprint and name in made.tables and name not in edition.withheld
-        ]
-    if not hidden:
-        return edition
-    earlier = [found for name in names if (found := read(workspace.releases / name))]
-    given = withheld_answers.given_earlier(hidden, earlier)
-    compared = withheld_answers.shown_by_comparison(hidden, earlier)
-    lured, seed = withheld_answers.shown_by_lure(hidden), workspace.settings.seed
-    warnings += withheld_answers.exposure_warnings(hidden, earlier, given, compared, lured, seed)
-    return edition._replace(
-        given_by=list(given), shown_by_comparison=len(compared), shown_by_lure=len(lured)
-    )
 
 
 def _chosen(workspace: Workspace, judged: Sequence[Judged]) -> list[Judged]:
@@ -346,13 +322,17 @@ def _split(workspace: Workspace, name: str, items: Sequence[Item], withheld: boo
 
 
 def _by_split(
-    items: Sequence[Item], splits: Mapping[str, str], seed: int, withheld: Sequence[str]
+    items: Sequence[Item],
+    splits: Mapping[str, str],
+    seed: int,
+    withheld: Sequence[str],
+    aliases: Mapping[str, str],
 ) -> dict[str, list[Item]]:
     members = defaultdict(list)
     for item in items:
         members[splits[item.id]].append(item)
     return {
-        name: list(map(blind_order, members[name]))
+        name: [withheld_answers.in_blind_order(item, aliases) for item in members[name]]
         if name in withheld
         else balance_positions(members[name], seed)
         for name in sorted(members)

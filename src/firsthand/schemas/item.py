@@ -27,6 +27,9 @@ DECISION_QUESTION = "Should the assistant speak up?"
 DEFAULT_KIND = "choice"
 """The kind of an item that names none."""
 
+SOURCE_JOINER = " + "
+"""Between the names in the `source` of a withheld row, which has those of its whole split."""
+
 _STORED = "stored"
 
 Kind = str

@@ -40,6 +40,8 @@ class KindColumns:
             `bool`, a list of one type as in `[str]`, or a dict of names and types.
         public_columns: Those of `table_columns` that give no answer away. The others are emptied
             in a split whose answers are withheld.
+        public_labels: Those of `scenario`, `task` and `video` that a withheld row keeps, as it is
+            posed or checked by them. It keeps none if its scenario gives its answer.
         draft_column: Whether a release has `draft_answer`, the answer that was voted on. `check`
             needs it if votes can correct an answer.
         in_harnesses: Whether a release's tasks for lmms-eval and Inspect hold its items. They show
@@ -54,6 +56,7 @@ class KindColumns:
     editable: tuple[str, ...] = ("answer",)
     table_columns: ClassVar[Mapping[str, object]] = {}
     public_columns: tuple[str, ...] = ()
+    public_labels: tuple[str, ...] = ("scenario", "task", "video")
     draft_column = True
     in_harnesses = False
 
@@ -107,6 +110,10 @@ class KindColumns:
 
         A column that is neither given here nor one of the `public_columns` is emptied.
         """
+        return {}
+
+    def public_extra(self, item: Item) -> Fields:
+        """What a withheld row keeps in `extra`, as it cannot be posed without it."""
         return {}
 
     def stand_in(self, row: Fields) -> Fields:

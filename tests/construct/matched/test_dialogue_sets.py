@@ -12,7 +12,7 @@ from firsthand.audit import audit, from_workspace
 from firsthand.construct import construct, preview
 from firsthand.recipes.dialogue import Dialogue
 from firsthand.release import export
-from firsthand.release.withheld_answers import shown_by_lure
+from firsthand.release.withheld_exposure import shown_by_lure
 from firsthand.schemas import SCENARIOS, scenario_faults, sets_of
 from firsthand.schemas.scenarios import CONTRADICTORY, MULTIMODAL, ON_TOPIC, TEXT_GROUNDED
 from firsthand.sources import add, edit, withdraw

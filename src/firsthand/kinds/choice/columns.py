@@ -15,6 +15,7 @@ class ChoiceColumns(KindColumns):
     counted_as = "items"
     editable = ("answer", "lure")
     table_columns: ClassVar = {"lure": str}
+    public_labels = ()
     in_harnesses = True
 
     def read(self, fields: Fields, options: Mapping[str, Option]) -> Fields:

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import ValidationError
 
+from firsthand.kinds.episode.prompts_in_video import COLUMN, EXAMPLE, has_prompts_in_video
 from firsthand.kinds.open.columns import edited_answers
 from firsthand.schemas import Clip, EpisodeTurn, Item, Option, Verdict, Vote, explain
 from firsthand.sources import cells
@@ -33,6 +34,7 @@ class EpisodeColumns(KindColumns):
         "turns": [{**CLIP_COLUMNS, "question": str, **_ANSWERS}],
     }
     public_columns = ("goal",)
+    public_labels = ("task", "video")
     draft_column = False
 
     def read(self, fields: Fields, options: Mapping[str, Option]) -> Fields:
@@ -101,6 +103,11 @@ class EpisodeColumns(KindColumns):
 
     def withhold(self, row: Fields) -> Fields:
         return {"turns": [turn | emptied(turn, list(_ANSWERS)) for turn in row["turns"]]}
+
+    def public_extra(self, item: Item) -> Fields:
+        if not has_prompts_in_video(item):
+            return {COLUMN: False}
+        return {COLUMN: True} | {name: v for name, v in item.extra.items() if name == EXAMPLE}
 
     def stand_in(self, row: Fields) -> Fields:
         turns = [turn | {"answers": [WITHHELD], "key_points": []} for turn in row["turns"]]

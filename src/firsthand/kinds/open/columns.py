@@ -13,6 +13,7 @@ class OpenColumns(KindColumns):
     file_columns = ("alternatives",)
     editable = ("answer", "also")
     table_columns: ClassVar = {"alternatives": [str]}
+    public_labels = ()
     draft_column = False
 
     def read(self, fields: Fields, options: Mapping[str, Option]) -> Fields:

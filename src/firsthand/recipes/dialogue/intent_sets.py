@@ -7,7 +7,7 @@ from firsthand.construct.matched.matcher import OPTIONS
 from firsthand.construct.translation import reworded
 from firsthand.recipes.dialogue import scenario_items, set_steps
 from firsthand.recipes.dialogue.scenario_items import DialogueContext
-from firsthand.recipes.dialogue.utterances import confused
+from firsthand.recipes.dialogue.utterances import apart_from_each_other
 from firsthand.recipes.dialogue.variants import variant_name
 from firsthand.schemas import INTENTS, Item, digest, options_of, seeded
 from firsthand.schemas.scenarios import TEXT_GROUNDED
@@ -22,11 +22,8 @@ def set_name(question: Item) -> str:
 def intents_for(question: Item, seed: int, stocked: Collection[str]) -> list[str]:
     """Four and some spares, drawn by lot. Those of which there are imported lines come first."""
     drawn = seeded(seed, "intents", question.set).sample(list(INTENTS), len(INTENTS))
-    chosen: list[str] = []
-    for intent in sorted(drawn, key=lambda intent: intent not in stocked):
-        if not any(confused(intent, other) for other in chosen):
-            chosen.append(intent)
-    return chosen[: OPTIONS + _SPARES]
+    in_order = sorted(drawn, key=lambda intent: intent not in stocked)
+    return apart_from_each_other(in_order)[: OPTIONS + _SPARES]
 
 
 async def text_grounded(context: DialogueContext, siblings: Sequence[Item]) -> list[Item]:

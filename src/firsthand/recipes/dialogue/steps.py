@@ -29,7 +29,7 @@ from firsthand.construct.wording_checks import alike_in_form, echo
 from firsthand.recipes.dialogue import checks, meanings
 from firsthand.recipes.dialogue.multimodal_options import PATTERNS, Crossing, SecondNeed
 from firsthand.recipes.dialogue.occasions import angle_of_talk, occasion_for_claim
-from firsthand.recipes.dialogue.utterances import confused
+from firsthand.recipes.dialogue.utterances import confused, drawn_intents, draws_by_lot
 from firsthand.recipes.dialogue.variants import need_of, variant
 from firsthand.schemas import (
     INTENTS,
@@ -316,7 +316,7 @@ def history(
     """The talk that leads up to the `last` line. Off-topic and text-grounded items share it. In
     a text-grounded set, `offered` are the intents that may become its options."""
     if scenario == scenarios.TEXT_GROUNDED:
-        item = _intent_question(question, last, drafter.settings.seed, apart=drafter.judges)
+        item = _intent_question(drafter, question, last)
     else:
         item = variant(question, scenario, extra=question.extra | {"utterance_source": last.source})
 
@@ -339,12 +339,15 @@ def history(
     return replace(step, about=[question, last.source])
 
 
-def _intent_question(question: Item, last: Utterance, seed: int, *, apart: bool) -> Item:
-    """It asks for the intent of the `last` line, over the question's clip. With `apart`, no wrong
-    option is easily confused with that intent."""
-    unlike = (i for i in INTENTS if i != last.intent and not (apart and confused(i, last.intent)))
-    wrong = list(unlike)
-    options = options_of([last.intent, *seeded(seed, "intents", last.id).sample(wrong, 3)])
+def _intent_question(drafter: Drafter, question: Item, last: Utterance) -> Item:
+    """It asks for the intent of the `last` line, over the question's clip. Where a model judges
+    it, no wrong option is easily confused with that intent."""
+    apart, lot = drafter.judges, seeded(drafter.settings.seed, "intents", last.id)
+    wrong = [i for i in INTENTS if i != last.intent and not (apart and confused(i, last.intent))]
+    drawn = drawn_intents(drafter.settings.seed, question)
+    if last.intent in drawn and draws_by_lot(drafter.workspace):
+        wrong = [intent for intent in drawn if intent != last.intent]
+    options = options_of([last.intent, *lot.sample(wrong, 3)])
     return variant(
         question,
         scenarios.TEXT_GROUNDED,

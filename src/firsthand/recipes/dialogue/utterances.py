@@ -1,11 +1,14 @@
 """Utterances with a known intent, each tied to one question and grown into a history."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
 from firsthand.construct.drafter import Drafter
 from firsthand.construct.wording_checks import language_fault
 from firsthand.schemas import INTENTS, Item, Utterance, digest, seeded
 from firsthand.schemas.item_rules import names_any_option
+from firsthand.workspace import Workspace
+from firsthand.workspace.intent_lots import DRAWN, MAY_DRAW
 
 _EASILY_CONFUSED = [
     {"Complain", "Criticize", "Oppose"},
@@ -25,8 +28,29 @@ def confused(intent: str, other: str) -> bool:
     return any({intent, other} <= group for group in _EASILY_CONFUSED)
 
 
+def apart_from_each_other(intents: Iterable[str]) -> list[str]:
+    """Each of the intents that is not easily confused with one before it."""
+    chosen: list[str] = []
+    for intent in intents:
+        if not any(confused(intent, other) for other in chosen):
+            chosen.append(intent)
+    return chosen
+
+
+def draws_by_lot(workspace: Workspace) -> bool:
+    return bool(workspace.settings.release.withhold and workspace.db.noted(*MAY_DRAW))
+
+
+def drawn_intents(seed: int, question: Item) -> list[str]:
+    """The options of a question whose intent is drawn by lot. Any of them may then be the answer:
+    wrong ones that were chosen to suit the answer would tell which it is."""
+    shuffled = seeded(seed, "options", question.id).sample(list(INTENTS), len(INTENTS))
+    return apart_from_each_other(shuffled)[:4]
+
+
 class UtterancePool:
-    """Gives each question an utterance of its own, the least used intent first.
+    """Gives each question an utterance of its own: of the least used intent, or of one that is
+    drawn by lot if answers are to be withheld.
 
     No dialogue is then shared between two recordings, so none can cross a split, however the
     splits are later drawn. When the imported ones run out, only the intent is handed out.
@@ -52,10 +76,18 @@ class UtterancePool:
         """The intents of which there are imported utterances left."""
         return [intent for intent in self._order if self._free[intent]]
 
+    def _next_intent(self, question: Item) -> str:
+        intents = self.stocked or self._order
+        if not draws_by_lot(self._workspace):
+            return min(intents, key=self._used.__getitem__)
+        self._workspace.db.note(DRAWN, question.id, "yes")
+        offered = [intent for intent in drawn_intents(self._seed, question) if intent in intents]
+        return seeded(self._seed, "intent", question.id).choice(offered or intents)
+
     def take(self, question: Item, intent: str | None = None) -> Utterance | str:
         """The question's utterance, or the intent for which one must be drafted."""
         if question.id not in self._given and question.id not in self._intents:
-            intent = intent or min(self.stocked or self._order, key=self._used.__getitem__)
+            intent = intent or self._next_intent(question)
             self._used[intent] += 1
             if free := self._free[intent]:
                 apt = (
