@@ -178,6 +178,11 @@ class FootageStore:
         spelled = self._db.notes(_NARRATED)
         return {spelled.get(video, video): source for video, source in rows}
 
+    def narrated_until(self) -> dict[str, float]:
+        """When each video's last line starts, by the video's name in lower case."""
+        sql = "SELECT video, coalesce(json_extract(lines, '$[#-1][0]'), 0) FROM narration"
+        return dict(self._db.run(sql))
+
     def narration_lines(self, video: str) -> list[NarrationLine]:
         """All the lines of a video that `narrated` names, in order of time."""
         body = self._db.value("SELECT lines FROM narration WHERE video = ?", video.casefold())

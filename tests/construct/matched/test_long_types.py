@@ -106,3 +106,16 @@ def test_recordings_that_are_not_held_give_the_same_items(workspace, monkeypatch
     assert sum(result.made.values()) == result.total == len(workspace.items.ids()) > 100
     monkeypatch.undo()
     assert not construct(workspace, "questions").made
+
+
+def test_a_limit_is_spread_over_wearers_and_a_choice_is_kept(workspace, tmp_path):
+    rows = narrate(workspace, "abcde", 60)
+    write_table(tmp_path / "w.csv", [row | {"wearer": row["video"] == "e"} for row in rows])
+    add(workspace, [tmp_path / "w.csv"])
+    construct(workspace, "questions", limit=8)
+    first = workspace.items.all()
+    assert sum(item.clip.video == "e" for item in first) == 4
+    construct(workspace, "questions", videos=["b"], start=100, end=200)
+    chosen = workspace.items.all()[len(first) :]
+    assert {item.clip.video for item in chosen} == {"b"}
+    assert all(100 <= item.clip.start < item.clip.end <= 200 for item in chosen)

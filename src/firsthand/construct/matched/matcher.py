@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 from firsthand.construct.matched.moments import ACTION, NEXT_ACTION, OBJECT, Askable, Moment
+from firsthand.construct.matched.scope import Scope
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.recordings import in_turn
 from firsthand.construct.split_pools import SplitPools
@@ -110,8 +111,10 @@ class Matcher:
         stored: Iterable[Item],
         seconds: float,
         pools: SplitPools,
+        scope: Scope,
     ) -> None:
-        self.timelines, self.types, self._pools = timelines, types, pools
+        self.timelines = timelines = scope.in_order(timelines)
+        self.types, self._pools, self._scope = types, pools, scope
         self._known = set(timelines)
         self._seconds = round(4 * seconds) / 4
         own = [item for item in stored if item.answer_span]
@@ -226,9 +229,10 @@ class Matcher:
                         found += _greedy(free, row.options, taken)
                 else:
                     for free in _worth_trying(unasked, length, taken):
-                        found += _greedy(free, row.options, taken)
+                        chosen = [own for own in free if self._scope.has(own.moment)]
+                        found += _greedy(chosen, row.options, taken)
             if found or name not in LONG_TYPES:  # which most recordings are too short for
-                by_type.append(found)
+                by_type.append(self._scope.along(group[0], found))
         # Each recording starts with another type, so that a small sample has them all.
         first = len(self._fills_alone) % max(1, len(by_type))
         return in_turn(by_type[first:] + by_type[:first])
@@ -248,7 +252,7 @@ class Matcher:
         return [[line for line in lines if line.use not in self.used] for lines in questions]
 
     def _by_question(
-        self, group: Sequence[Timeline], task: str, length: float
+        self, group: tuple[Timeline, ...], task: str, length: float
     ) -> Iterator[list[Moment]]:
         """The unused moments that could be siblings, the sure ones first."""
         row, asking = self.types[task], defaultdict(list)
@@ -257,7 +261,7 @@ class Matcher:
         if row.settled:
             self._settled[group][task] = found
         for moment in found:
-            if self.used.isdisjoint(uses_of(moment)):
+            if self.used.isdisjoint(uses_of(moment)) and self._scope.has(moment):
                 asking[moment.question, moment.cues].append(moment)
         for moments in asking.values():
             if row.pooled and len(group) == 1:

@@ -204,6 +204,7 @@ class OwnType:
             own
             for own in self._candidates(timeline)
             if not (own.key in self.tried or uses_of(own.moment)[0] in used or self._answer_of(own))
+            and self._drafter.choice.has_span(own.moment.start, own.moment.end)
         ]
 
     def next_to_ask(

@@ -14,6 +14,7 @@ from firsthand.construct.matched.matcher import OPTIONS, Match, Matcher, Use, us
 from firsthand.construct.matched.moments import Moment
 from firsthand.construct.matched.own_types import Candidate, OwnType
 from firsthand.construct.matched.question_types import MULTIMODAL_TYPES, QUESTION_TYPES
+from firsthand.construct.matched.scope import Scope
 from firsthand.construct.matched.set_items import RECIPE, clip_of, items_of
 from firsthand.construct.matched.steps import (
     narration_check_step,
@@ -72,6 +73,7 @@ class SetBuilder:
         for item in edited:
             if span := workspace.items.revision(item.id, 1).answer_span:
                 self.unfit.add(use_of(video_of(item), item.task, span))
+        self._scope = Scope(drafter)
         self._matchers: list[Matcher] = []
         self.own_types = {
             name: OwnType(drafter, name, self.stored.values())
@@ -97,7 +99,7 @@ class SetBuilder:
         wanted = {name: row for name, row in self.types.items() if name in names}
         types = MULTIMODAL_TYPES if multimodal else wanted
         seconds = settings.construction.clip_seconds
-        matcher = Matcher(among, types, self.stored.values(), seconds, self.pools)
+        matcher = Matcher(among, types, self.stored.values(), seconds, self.pools, self._scope)
         matcher.used |= self.unfit
         self._matchers.append(matcher)
         return matcher
