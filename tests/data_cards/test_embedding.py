@@ -13,7 +13,7 @@ def cuts(monkeypatch):
     """Every cut gives 75 kB, which is 0.1 MB in the page. The list holds their start times."""
     starts = []
 
-    def cut(media, clip, _locate):
+    def cut(media, clip, _locate, **__):
         starts.append(clip.start)
         (media / CLIPS).mkdir(exist_ok=True)
         (media / CLIPS / shown_name(clip)).write_bytes(bytes(75_000))
@@ -88,7 +88,7 @@ def test_lost_footage_is_explained_and_a_cut_clip_outlives_it(put, written, foot
 
 
 def test_a_failed_cut_does_not_fail_the_report(put, written, monkeypatch):
-    def fail(*_):
+    def fail(*_, **__):
         raise FirsthandError("damaged")
 
     monkeypatch.setattr(embedded_clips, "shown_clip", fail)

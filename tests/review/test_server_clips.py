@@ -63,11 +63,11 @@ def test_it_says_why_there_is_no_clip(workspace, tab, footage):
 def test_cutting_ahead_delays_neither_text_nor_the_clip_in_view(workspace, tab, monkeypatch):
     begun, go_on = [], Event()
 
-    def held_up(media, clip, locate):
+    def held_up(media, clip, locate, treatment_of):
         begun.append(clip.video)
         if clip.video == "c.mp4":
             go_on.wait(30)
-        return shown_clip(media, clip, locate)
+        return shown_clip(media, clip, locate, treatment_of=treatment_of)
 
     def until_begun(count):
         deadline = time.monotonic() + 30
