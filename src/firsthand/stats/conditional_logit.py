@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.optimize import minimize
 
 from firsthand.stats.codes import Floats, Ints, Mask
-from firsthand.stats.lbfgs import minimize
 
 _SAFE_EXPONENT = 300
 
@@ -77,7 +77,8 @@ class Choices:
             gradient = np.concatenate([by_word @ errors, measures @ errors])
             return float(value), gradient + penalty * weights
 
-        found = minimize(loss, size + len(measures))
+        start, options = np.zeros(size + len(measures)), {"maxiter": 60, "ftol": 1e-6, "maxcor": 5}
+        found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
         return np.concatenate([basis @ found[:size], found[size:]])
 
 
