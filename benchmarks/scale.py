@@ -53,6 +53,9 @@ class Commands:
     def copy(self, workspace, to):
         """Later store formats only add tables, so an older firsthand can read the copy too."""
         shutil.copytree(workspace, to)
+        if self.prefix:  # a peer may not know our settings, so it runs with its own defaults
+            run(*self.prefix, FIRSTHAND, "init", to / "own", "--provider", "openai")
+            shutil.copy(to / "own" / "firsthand.toml", to)
         store_format = int(run(*self.prefix, sys.executable, "-c", STORE_FORMAT).out)
         with closing(sqlite3.connect(to / "firsthand.sqlite")) as db:
             if store_format < db.execute("PRAGMA user_version").fetchone()[0]:
