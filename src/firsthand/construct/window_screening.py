@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _TOPIC = "glimpsed-windows"
 _FEWEST_GLIMPSES, _SECONDS_A_GLIMPSE = 4, 8
 _MOST = 0.75  # of the glimpses; a turn of the head blurs one, and a cupboard darkens one
-_DARK, _BLURRED = 32, 0.25
+_DARK, _BLURRED = 32, 0.3
 _STILL, _SAME_VIEW = 0.01, 0.05  # shares of the picture that differ
 
 POOR_FOOTAGE = {

@@ -13,6 +13,7 @@ from firsthand.media.playback_clock import Player, open_player
 
 _SIDE = 320
 _THUMBNAIL = (32, 18)
+_NOISE, _FAINTEST_EDGE = 2, 8  # grey levels; a fogged picture has little but noise
 
 
 class Glimpse(NamedTuple):
@@ -51,10 +52,10 @@ def _cheap_times(player: Player, start: float, end: float, count: int) -> Iterat
 
 def _sharpness(grey: NDArray[np.float32]) -> float:
     """The strongest bends in brightness over the strongest slopes, in the better direction: a
-    turn of the head smears only one. Noise bends it by two levels."""
+    turn of the head smears only one."""
     ratios = []
     for axis in (0, 1):
         slopes, bends = (np.abs(np.diff(grey, order, axis)) for order in (1, 2))
         slope, bend = (np.percentile(own, 99) if own.size else 0.0 for own in (slopes, bends))
-        ratios.append(float(max(0.0, bend - 2) / max(slope, 1)))
+        ratios.append(float(max(0.0, bend - _NOISE) / max(slope, _FAINTEST_EDGE)))
     return round(max(ratios), 3)
