@@ -37,9 +37,9 @@ class SplitPools:
         be the same throughout a pool. Recordings that are in different splits are never mixed.
         A pool has up to `most` recordings if there is one split."""
         alike: defaultdict[object, dict[str, list[T]]] = defaultdict(dict)
-        described = [(thing, *about(thing)) for thing in things]
-        worn = Counter(map(self._wearer, {recording for _, recording, *_ in described}))
-        for thing, recording, *rest in described:
+        described = [(thing, about(thing)) for thing in things]
+        worn = Counter(map(self._wearer, {facts[0] for _, facts in described}))
+        for thing, (recording, *rest) in described:
             # A wearer's only recording ties no others, and would have no pool of its own.
             wearer = self._wearer(recording) if worn[self._wearer(recording)] > 1 else None
             alike[self._split(recording), wearer, *rest].setdefault(recording, []).append(thing)

@@ -55,7 +55,7 @@ def _stratum(item: Item) -> tuple[str, str]:
 def _by_wearer(groups: list[list[Item]], wearers: Mapping[str, str]) -> list[list[Item]]:
     """The groups, with those that have a wearer in common joined."""
     keys = ([f"group:{n}", *_worn_by(group, wearers)] for n, group in enumerate(groups))
-    joined = defaultdict(list)
+    joined: defaultdict[str, list[Item]] = defaultdict(list)
     for group, root in zip(groups, _roots(list(keys)), strict=True):
         joined[root] += group
     return list(joined.values())

@@ -138,8 +138,8 @@ def withheld_row(row: Fields, secret: str, sources: str) -> Fields:
     }
     if "options" in row:
         public["option_ids"] = [o.id for o in options_of(row["options"], repeats_apart=True)]
-    if public.get("turns"):
-        public["turns"] = [t | {"edit": _with_neutral_inset(t["edit"])} for t in public["turns"]]
+    if turns := public.get("turns"):
+        public["turns"] = [t | {"edit": _with_neutral_inset(t["edit"])} for t in turns]
     return public
 
 
