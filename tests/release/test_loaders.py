@@ -198,7 +198,7 @@ def test_the_carried_parser_reads_as_ours_without_firsthand(workspace, footage):
 def test_every_kind_opens_in_both(workspace, footage, load, withhold):
     workspace.set("release", "withhold", value=withhold)
     folder = release(stock_with(workspace, footage), "1").path
-    assert load(folder)["test"]["id"] == ["pick"]
+    assert load(folder)["test"]["kind"] == ["choice"]
     for kind in KINDS:
         written = read_rows(folder / f"{kind}_test.parquet")
         assert list(load(folder, kind)["test"]) == written
