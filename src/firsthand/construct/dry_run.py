@@ -114,6 +114,7 @@ class CountingCaller(Caller):
         tokens: int,
         worst: float | None,
         priced: Callable[[Reply], float | None],
+        request: Request | None = None,
     ) -> Reply:
         self.purchases[key] = worst
         return Reply(text=made_up(key))

@@ -55,8 +55,9 @@ class Connections(httpx2.AsyncClient):
         pool = next(self._turns)
         if request.method != "POST":  # a batch's results may be of any size
             return await pool.send(request, **options)
-        response = _bounded(await pool.send(request, **options | {"stream": True}))
-        if not options.get("stream"):
+        streamed = options.pop("stream", False)
+        response = _bounded(await pool.send(request, stream=True, **options))
+        if not streamed:
             async with aclosing(response):
                 await response.aread()
         return response
