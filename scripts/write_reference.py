@@ -42,8 +42,9 @@ TABLES = {
 }
 
 ENVIRONMENT = {
-    "`GEMINI_API_KEY`, `OPENAI_API_KEY`": "Hosted models",
-    "`GOOGLE_API_KEY`": "Generated videos, with no `decision.project`",
+    "`ANTHROPIC_API_KEY`, `GEMINI_API_KEY`, `OPENAI_API_KEY`": "Hosted models",
+    "`GOOGLE_API_KEY`": "Vertex AI and generated videos, if no project is set",
+    "`GOOGLE_CLOUD_PROJECT`, `GOOGLE_CLOUD_LOCATION`": "[Vertex AI](models.md#vertex-ai)",
     "`LABEL_STUDIO_API_KEY`": "An existing Label Studio",
     "`HF_TOKEN`, `HF_ENDPOINT`": "`upload`: a token that may write, and another Hub",
     "`PGPASSWORD`": "PostgreSQL behind `serve`",

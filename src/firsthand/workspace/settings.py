@@ -97,7 +97,7 @@ class Roles(Record):
     listener: ModelName | None = None
     """Writes sound captions. Default: the watcher."""
     judge: ModelName | None = None
-    """Scores open replies. Default: the writer."""
+    """Checks what drafts mean, and scores open replies. Default: the writer."""
 
 
 class ModelSettings(Record):
