@@ -105,9 +105,10 @@ def test_construct_sends_blurred_frames(hosted, service, footage, cli, recipe):
     assert bare(*sent(service)) == {False}
 
 
-def test_an_item_files_source_blurs_footage_that_was_never_added(hosted, service, footage):
+@pytest.mark.parametrize("source", ["homes", "homes + shops"])  # as a withheld row has them
+def test_an_item_files_source_blurs_footage_that_was_never_added(hosted, service, footage, source):
     blur(workspace := hosted(), "homes")
-    file = write_rows(footage / "own.jsonl", [row(source="homes", start=0, end=1)])
+    file = write_rows(footage / "own.jsonl", [row(source=source, start=0, end=1)])
     evaluate(workspace, read_benchmark(file), workspace.settings.models.watcher)
     assert bare(*sent(service)) == {False}
 
@@ -168,6 +169,29 @@ def test_releases_bundle_record_and_name_what_is_blurred(hosted, service, footag
         name = json.loads(line)["clip"]
         twin = second.path / name.replace(".clips", "videos")
         assert (third.path / name).read_bytes() == twin.read_bytes()
+
+
+@pytest.mark.long
+def test_adding_a_releases_table_hides_what_the_release_hid(hosted, footage):
+    workspace = stocked(hosted(), footage)
+    a, b = workspace.footage.all()
+    workspace.set("sources", "footage", value={"blur": "faces", "mask": [LOWER_HALF]})
+    table = release(workspace, "1").path / "choice_test.parquet"
+    settings = workspace.settings
+    add(workspace, [table])
+    assert workspace.settings == settings
+
+    stranger = hosted(name="stranger")
+    assert 'now sets blur = "faces", mask' in " ".join(add(stranger, [table]).warnings)
+    add(stranger, [footage / "a.mp4"])  # the footage comes later
+    assert stranger.footage.treatment(a) == Treatment(blur="faces", mask=[LOWER_HALF])
+
+    add(workspace, [footage / "b.mp4"], source="street")
+    table = release(workspace, "2").path / "choice_test.parquet"
+    other = hosted(name="other")
+    warned = " ".join(add(other, [table], videos=footage).warnings)
+    assert f'{a[:12]} (blur = "faces", mask = [[0.0, 0.5, 1.0, 1.0]])' in warned
+    assert other.footage.treatment(a) == other.footage.treatment(b) == Treatment(blur="faces")
 
 
 def test_the_strictest_source_of_a_recording_wins(workspace, footage):

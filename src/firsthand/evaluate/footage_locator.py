@@ -7,6 +7,7 @@ from firsthand.evaluate.benchmark import Benchmark
 from firsthand.evaluate.prompter import WITHDRAWN, LocatedClip, span_of
 from firsthand.schemas import Clip, FirsthandError, Item, Progress, Recording, quiet
 from firsthand.schemas.footage import Edit, Inset
+from firsthand.schemas.item import SOURCE_JOINER
 from firsthand.schemas.manifest import MANIFEST, OWN_CLIPS
 from firsthand.schemas.treatment import Treatment, hides_less, strictest
 from firsthand.sources.release_tables import read_manifest
@@ -189,8 +190,9 @@ def _treatments_by_items(
     """What the items' own sources ask for, by recording, or by name where a video is not linked."""
     by_source = workspace.settings.treatments
     found: dict[str, Treatment | None] = {}
-    for item in (item for item in items if item.source in by_source):
+    for item in items if by_source else ():
+        sources = item.source, *item.source.split(SOURCE_JOINER)  # a withheld row names several
         for shown in (span for clip in item.clips for span in spans_of(clip)):
             video = shown.recording or shown.video
-            found[video] = strictest(found.get(video), by_source[item.source])
+            found[video] = strictest(found.get(video), *map(by_source.get, sources))
     return found

@@ -14,6 +14,7 @@ from firsthand.sources.cells import BadRow
 from firsthand.sources.formats import Format
 from firsthand.sources.item_file import ItemFile, Malformed
 from firsthand.sources.kind_columns import columns_of
+from firsthand.sources.release_treatments import carry_treatments
 from firsthand.text.words import plain
 from firsthand.workspace import MalformedRow, Workspace
 
@@ -42,6 +43,7 @@ def add_items(
     for row in malformed:
         intake.refuse(path, f"{row.place}: {row.detail} ({row.code})")
 
+    carry_treatments(intake, path, (item for *_, item in ready))
     stored, linked = [], []
     doubted: defaultdict[str, list[str]] = defaultdict(list)
     with workspace.db.transaction():
