@@ -164,6 +164,10 @@ def nothing_to_build(causes: Iterable[str], wanted: str) -> FirsthandError:
 
 def _only_insets(workspace: Workspace) -> set[str]:
     """Recordings that episodes show in a corner, and that no item is about."""
-    items = workspace.items.all()
-    insets = {id_ for item in items for turn in item.turns for id_ in turn.clip.recordings[1:]}
-    return insets - {clip.recording for item in items for clip in item.clips}
+    items = workspace.items
+    turns = items.column("json_array_length(body, '$.turns')")
+    episodes = items.some(id_ for id_, count in turns if count)
+    insets = {id_ for item in episodes for turn in item.turns for id_ in turn.clip.recordings[1:]}
+    insets -= {clip.recording for item in episodes for clip in item.clips}
+    about = items.column("json_extract(body, '$.clip.recording')") if insets else ()
+    return insets.difference(recording for _, recording in about)

@@ -103,7 +103,12 @@ def judge(
     return judged if only is None else [entry for entry in judged if entry.item.id in only]
 
 
-def current_items(workspace: Workspace, judged: Sequence[Judged] | None = None) -> list[Item]:
+def current_items(
+    workspace: Workspace,
+    judged: Sequence[Judged] | None = None,
+    *,
+    only: Collection[str] | None = None,
+) -> list[Item]:
     """Every item that is not rejected or withdrawn, with its verified answer if it has one.
 
     Source questions are included. Items of a kind whose plug-in is missing are not.
@@ -111,13 +116,14 @@ def current_items(workspace: Workspace, judged: Sequence[Judged] | None = None) 
     Args:
         workspace: The workspace whose items are read.
         judged: What `judge` gave, if the caller has it already.
+        only: As for `judge`.
     """
-    judged = judge(workspace) if judged is None else judged
+    judged = judge(workspace, only=only) if judged is None else judged
     items = [settled(item, verdict) for item, _, verdict in judged if verdict.name != "rejected"]
     done = {entry.item.id for entry in judged}.union(workspace.items.withdrawn())
-    kinds, missing = workspace.items.kinds(), kinds_left_out(workspace)
-    rest = (id_ for id_, kind in kinds.items() if id_ not in done and kind not in missing)
-    return items + workspace.items.some(rest)
+    ids, missing = workspace.items.ids() if only is None else only, kinds_left_out(workspace)
+    rest = workspace.items.some(id_ for id_ in ids if id_ not in done)
+    return items + [item for item in rest if item.kind not in missing]
 
 
 def questions_to_vote_on(workspace: Workspace, asked_for: bool = False) -> list[str]:

@@ -16,11 +16,13 @@ from support.videos import frame_number, make_video
 
 from firsthand.audit import audit, from_workspace
 from firsthand.construct import construct, preview
+from firsthand.construct.matched.untouched_sets import UntouchedSets
 from firsthand.recipes.questions import Questions
 from firsthand.schemas import FirsthandError, sets_of
 from firsthand.sources import add, edit, withdraw
 from firsthand.verify import current_items, judge, status
 from firsthand.workspace import init
+from firsthand.workspace import items as item_store
 
 
 def assert_whole(items):
@@ -165,6 +167,27 @@ def test_a_set_that_lost_a_sibling_is_topped_up_and_the_rest_keep_their_votes(wo
     assert_whole([new, *others])
     assert_one_right_answer([new], lines)
     assert construct(workspace, "questions", limit=4).made == {}
+
+
+def test_a_rerun_reads_only_sets_that_were_touched_and_makes_the_same(workspace, monkeypatch):
+    narrate(workspace, "abc", count=60)
+    construct(workspace, "questions", limit=24)
+    lost = workspace.items.all()[0]
+    withdraw(workspace, [lost.id], reason="unclear")
+
+    def rerun():
+        with workspace.scratch() as copy:
+            total = construct(copy, "questions", limit=60).total
+            return total, copy.items.ids()
+
+    read, parse = [], item_store.stored_item
+    monkeypatch.setattr(item_store, "stored_item", lambda body: read.append(body) or parse(body))
+    found = rerun()
+    assert {json.loads(body)["set"] for body in read} == {lost.set}
+    assert found[0] >= 60
+    all_held = UntouchedSets(other_ids=set(workspace.items.ids()))
+    monkeypatch.setattr(UntouchedSets, "of", lambda *_: all_held)
+    assert rerun() == found
 
 
 def test_a_top_up_never_undoes_an_edit(workspace):

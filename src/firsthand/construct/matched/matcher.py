@@ -122,7 +122,7 @@ class Matcher:
         self.count_as_used(own)
         own = [item for item in own if item.task in types]
         videos = ({video_of(item).casefold() for item in own} for own in sets_of(own).values())
-        self._fills_alone = {own.pop() for own in videos if len(own) == 1}
+        self.fills_alone = {own.pop() for own in videos if len(own) == 1}
         self._queue: deque[tuple[Timeline, ...]] = deque((t,) for t in timelines if t.recording)
         self._without_footage = [(timeline,) for timeline in timelines if not timeline.recording]
         self._found: dict[tuple[Timeline, ...], deque[Match]] = {}
@@ -150,7 +150,7 @@ class Matcher:
                 taken.append(match)
                 self.used.update(uses)
                 if len(group) == 1 and all(moment.timeline in group for moment in match):
-                    self._fills_alone.add(group[0].key)
+                    self.fills_alone.add(group[0].key)
             # Once all that were found are taken, another pass may match what is left.
             self._given_in_turn += 1
             if self._holds(group) or self._given_in_turn >= self.sets_a_turn:
@@ -212,7 +212,7 @@ class Matcher:
             self._pooled = True
             short = (t for t in self.timelines if not t.windows and self._size(t) < _FEW_ACTIONS)
             for pool in self._pools.of(short, _about):
-                if len(needy := tuple(t for t in pool if t.key not in self._fills_alone)) > 1:
+                if len(needy := tuple(t for t in pool if t.key not in self.fills_alone)) > 1:
                     self._queue.append(needy)
         return bool(self._queue)
 
@@ -234,7 +234,7 @@ class Matcher:
             if found or name not in LONG_TYPES:  # which most recordings are too short for
                 by_type.append(self._scope.along(group[0], found))
         # Each recording starts with another type, so that a small sample has them all.
-        first = len(self._fills_alone) % max(1, len(by_type))
+        first = len(self.fills_alone) % max(1, len(by_type))
         return in_turn(by_type[first:] + by_type[:first])
 
     def _unasked(self, group: tuple[Timeline, ...], task: str) -> _Questions | None:

@@ -22,6 +22,7 @@ from firsthand.construct.matched.steps import (
     wording_step,
 )
 from firsthand.construct.matched.timelines import Captioned, Timeline, Timelines
+from firsthand.construct.matched.untouched_sets import UntouchedSets
 from firsthand.construct.scheduler import Phase
 from firsthand.construct.split_pools import SplitPools
 from firsthand.construct.translation import in_language
@@ -45,9 +46,10 @@ class SetBuilder:
     """Makes matchers, gets them more captions and answers, and turns their matches into items.
 
     Attributes:
-        stored: Every choice item in the workspace, by id.
+        untouched: The sets that are only counted. There are none unless `counting_untouched`.
+        stored: Every other choice item in the workspace, by id.
         live: Those in sets that are not rejected or withdrawn, with their verified answers.
-        questions: How many of those the questions recipe made, by task. That recipe adds its new
+        questions: How many of the questions recipe's items stand, by task. That recipe adds its new
             items to this count alone, as there may be a million.
         timelines: The actions of each recording.
         pools: Says which recordings may share a set.
@@ -56,13 +58,22 @@ class SetBuilder:
         types: The table of all the types of question, ours and the workspace's.
     """
 
-    def __init__(self, drafter: Drafter, skipped: Counter[str]) -> None:
+    def __init__(
+        self, drafter: Drafter, skipped: Counter[str], *, counting_untouched: bool = False
+    ) -> None:
         self.drafter, workspace = drafter, drafter.workspace
-        everything = workspace.items.all()
+        self.untouched, held = UntouchedSets(), None
+        if counting_untouched:
+            ours = set(drafter.settings.all_question_types) - drafter.settings.question_type.keys()
+            self.untouched = UntouchedSets.of(workspace, ours)
+            held = self.untouched.other_ids
+        everything = workspace.items.all() if held is None else workspace.items.some(held)
         self.stored = {item.id: item for item in everything if item.kind == "choice"}
         in_sets = any(item.set for item in self.stored.values())
-        self.live = {i.id: i for i in current_items(workspace) if i.set} if in_sets else {}
+        standing = current_items(workspace, only=held) if in_sets else []
+        self.live = {item.id: item for item in standing if item.set}
         self.questions = Counter(i.task for i in self.live.values() if i.origin.recipe == RECIPE)
+        self.questions += self.untouched.counts
         imported = (clip for item in everything if not item.origin.recipe for clip in item.clips)
         asked = {clip.recording for clip in imported if clip.recording}
         self.timelines, self.pools = Timelines(drafter, skipped, asked), SplitPools(workspace)
@@ -100,7 +111,10 @@ class SetBuilder:
         types = MULTIMODAL_TYPES if multimodal else wanted
         seconds = settings.construction.clip_seconds
         matcher = Matcher(among, types, self.stored.values(), seconds, self.pools, self._scope)
-        matcher.used |= self.unfit
+        matcher.used.update(self.unfit, self.untouched.uses)
+        matcher.fills_alone.update(
+            key for task, key in self.untouched.filled_alone if task in types
+        )
         self._matchers.append(matcher)
         return matcher
 

@@ -59,7 +59,7 @@ class TopUps:
         self._families: defaultdict[str, list[Item]] = defaultdict(list)
         for item in own:
             self._family(item).append(item)
-        self._used = {use for item in own if (use := use_by(item))}
+        self._used = builder.untouched.uses | {use for item in own if (use := use_by(item))}
         # Voters found fault with these, or the watcher did.
         fallen = (
             i for i in own if i.id not in builder.live or builder.live[i.id].answer != i.answer

@@ -36,7 +36,7 @@ class Questions(Recipe):
         if not self.matched:
             await single_questions(run)
             return
-        builder = SetBuilder(run.drafter, run.skipped)
+        builder = SetBuilder(run.drafter, run.skipped, counting_untouched=True)
         checks.require_timelines(builder, run.skipped)
         counted = types if self.types else None
         run.total = steps.count_items(builder, counted)
