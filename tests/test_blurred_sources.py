@@ -194,6 +194,17 @@ def test_adding_a_releases_table_hides_what_the_release_hid(hosted, footage):
     assert other.footage.treatment(a) == other.footage.treatment(b) == Treatment(blur="faces")
 
 
+@pytest.mark.long
+def test_a_withheld_rows_footage_is_found_without_its_name_and_blurred(hosted, service, footage):
+    blur(workspace := stocked(hosted(), footage))
+    workspace.set("release", "withhold", value=["test"])
+    public = read_benchmark(release(workspace, "1").path)
+    assert {item.clip.video for item in public.known}.isdisjoint({"a.mp4", "b.mp4"})
+    evaluate(hosted(name="stranger"), public, workspace.settings.models.watcher, videos=footage)
+    assert len(service.calls) >= 6
+    assert bare(*sent(service)) == {False}
+
+
 def test_the_strictest_source_of_a_recording_wins(workspace, footage):
     add(workspace, [footage / "a.mp4", footage / "b.mp4"])
     a, b = workspace.footage.all()

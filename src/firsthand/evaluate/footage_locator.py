@@ -1,6 +1,7 @@
 """Finds a benchmark's footage: in the release, in a folder of the user's, or in the workspace."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from firsthand.evaluate.benchmark import Benchmark
@@ -37,7 +38,8 @@ class FootageLocator:
         self._workspace, self._exam, self._progress = workspace, benchmark, progress
         if videos and not videos.is_dir():
             raise FirsthandError(f"{videos}: not a folder. --videos names a folder of footage.")
-        self._offered = NameIndex(videos_under(videos) if videos else ())
+        self._unhashed = list(videos_under(videos)) if videos else []
+        self._offered, self._hashed = NameIndex(self._unhashed), dict[str, Path]()
         self._added = workspace.footage.files()
         self._added_names = NameIndex(self._added)
         self._render, self._withdrawn = render, set(workspace.footage.withdrawn())
@@ -124,7 +126,20 @@ class FootageLocator:
                 return several if len(found) > 1 else found.popitem()[1]
             if paths:
                 reason = "footage differs from the original" if found else "footage is unreadable"
+        # A withheld row has the start of its recording's id in place of the file's name.
+        if wanted and wanted.startswith(Path(video).stem) and (copy := self._by_content(wanted)):
+            return (recording, copy) if (recording := self._read(copy)) else "footage is unreadable"
         return reason
+
+    def _by_content(self, recording_id: str) -> Path | None:
+        """Its file under --videos. Each file is hashed once, and only if the search reaches it."""
+        while self._unhashed and recording_id not in self._hashed:
+            path = self._unhashed.pop()
+            self._progress(f"Looking for a recording: {path.name}")
+            with suppress(OSError):
+                if path.is_file():
+                    self._hashed[self._workspace.footage.identify(path)] = path
+        return self._hashed.get(recording_id)
 
     def _edited(self, clip: Clip, edit: Edit, span: LocatedClip) -> LocatedClip | str:
         """The clip as it is rendered, under the strictest source of what it shows."""
