@@ -388,9 +388,17 @@ def test_epic_kitchens_has_no_second_right_answer_by_its_classes(workspace, shar
     assert_whole(items := workspace.items.all())
     for siblings in sets_of(items).values():
         true = {item.id: lines[item.clip.video][item.answer_span] for item in siblings}
+        if siblings[0].task == "last-place":  # other things are handled, but never its own again
+            for item in siblings:
+                own, since = lines[item.clip.video].items(), item.answer_span[1]
+                later = {n for (a, _), (_, n) in own if since <= a < item.clip.end}
+                assert true[item.id][1] not in later
+            continue
         assert len({noun for _, noun in true.values()}) == 4
         for item in siblings:
             first, last = item.clip.start, max(item.clip.end, item.answer_span[1])
+            if item.task == "which-first":  # the others may come, but only afterwards
+                last = item.answer_span[1]
             seen = {
                 n for (a, b), (_, n) in lines[item.clip.video].items() if a < last and b > first
             }
