@@ -15,6 +15,7 @@ from support.videos import make_video
 from firsthand.construct import construct, preview
 from firsthand.construct.matched.long_types import long_types
 from firsthand.construct.matched.question_types import QUESTION_TYPES
+from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.recipes.questions import Questions
 from firsthand.schemas import sets_of
 from firsthand.sources import add, withdraw
@@ -285,6 +286,24 @@ def test_a_lost_sibling_is_topped_up_even_after_the_prompt_has_changed(hosted):
     *same, new = workspace.items.all()
     assert (same, new.answer, new.clip != lost.clip) == ([lost, *others], lost.answer, True)
     assert_one_right_answer([new, *others], lines)
+
+
+@pytest.mark.long
+def test_no_set_is_matched_again_after_the_types_share_of_the_limit(hosted, monkeypatch):
+    workspace = hosted()
+    narrate(workspace, "a", count=120)
+    define(workspace)
+    finished, finish = [], SetBuilder.finish
+
+    async def noting(builder, matcher, match):
+        items = await finish(builder, matcher, match)
+        finished.extend((item.task, item.answer_span) for item in items)
+        return items
+
+    monkeypatch.setattr(SetBuilder, "finish", noting)
+    construct(workspace, Questions(types=["colour", "place"]), limit=24)
+    assert sum(task == "colour" for task, _ in finished) >= 12
+    assert len(set(finished)) == len(finished)
 
 
 def test_the_limit_of_one_type_does_not_count_the_others(hosted, cli):

@@ -49,8 +49,8 @@ class SetBuilder:
         untouched: The sets that are only counted. There are none unless `counting_untouched`.
         stored: Every other choice item in the workspace, by id.
         live: Those in sets that are not rejected or withdrawn, with their verified answers.
-        questions: How many of the questions recipe's items stand, by task. That recipe adds its new
-            items to this count alone, as there may be a million.
+        questions: How many of the questions recipe's items stand, by task. That recipe adds new
+            items of our types to this count alone, as there may be a million.
         timelines: The actions of each recording.
         pools: Says which recordings may share a set.
         unfit: The lines that a check or an edit has found unfit to ask about.

@@ -38,7 +38,10 @@ async def draft_sets(
         return math.ceil(min(run.wave, max(0, room) / OPTIONS))
 
     def keep(_: Sequence[Match], finished: list[list[Item]]) -> None:
-        builder.questions.update(item.task for item in run.keep(items_in(finished)))
+        kept = run.keep(items_in(finished))
+        builder.questions.update(item.task for item in kept)
+        # Own types are matched twice, and the second matcher must know what the first has used.
+        builder.add([item for item in kept if item.task in builder.own_types])
         run.let_go_of_made()
 
     matching = Phase(
