@@ -165,6 +165,7 @@ def test_withheld_answers_give_predictions_for_the_private_twin(workspace, foota
         rows_of(folder)
     )
     assert "withheld" in cli("evaluate", folder, "--predictions", replies).err
+    assert "private twin" in cli("evaluate", folder, "--model", MODEL, "--without-distractor").err
     private = workspace.releases / "private" / "1.0"
     scored = cli("evaluate", private, "--predictions", replies, "--json").json
     assert (scored["items"], scored["missing"], scored["scored"]) == (2, 0, True)

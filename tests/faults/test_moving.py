@@ -114,7 +114,8 @@ def test_a_backup_holds_what_cannot_be_made_again_and_names_the_rest(workspace, 
         f"{name}/a/b"
         for name in (RUNS, PLANS, PLOTS, video_producer.GENERATED, video_producer._SCRIPTS)
     ]
-    kept += ["prompts/p.jinja", "diagnoses/d.json", "label-studio/credentials.json"]
+    kept += ["prompts/p.jinja", "forms/de.toml", "diagnoses/d.json"]
+    kept += ["label-studio/credentials.json"]
     kept += ["label-studio/.env", "releases/1/.gitattributes", "releases/private/1/answers"]
     write(workspace.root, *kept, "media/clips/c.mp4", "label-studio/server.log", "notes.txt")
     write(workspace.root, "releases/1/.clips/c.mp4", "runs/.7-7.partial")

@@ -58,6 +58,11 @@ class Evaluator:
             raise FirsthandError("--teacher-forced needs the answers, and these are withheld.")
         self._views = {c: {item.id: view_for(item, c) for item in items} for c in conditions}
         if set(self._views.get(WITHOUT_DISTRACTOR, {}).values()) == {"full"}:
+            if benchmark.withheld:
+                raise FirsthandError(
+                    "--without-distractor needs the scenarios, which are withheld with the "
+                    "answers. The maintainers can run it on the release's private twin."
+                )
             raise FirsthandError(
                 f"{benchmark.path}: no item is contradictory, on-topic, off-topic or "
                 "text-grounded, so there is no distractor to remove. Try --text-only or "

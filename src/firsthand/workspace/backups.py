@@ -16,7 +16,10 @@ from firsthand.schemas import FirsthandError, Progress, quiet
 from firsthand.workspace.folder import SETTINGS_FILE, STORE_FILE, Workspace
 
 BACKUPS = "backups"
-FOLDERS = ("prompts", "runs", "plans", "plots", "scripts", "generated", "diagnoses", "adapters")
+FOLDERS = (
+    *("prompts", "forms", "plans", "plots", "scripts"),
+    *("generated", "runs", "diagnoses", "adapters"),
+)
 STUDIO, STUDIO_DATABASE = "label-studio", "label_studio.sqlite3"
 _STUDIO_SCRATCH = (f"{STUDIO_DATABASE}*", "export", "server.log", "ready", "new")
 _SCRATCH = ("*.partial", ".encoding-*", ".clips")
