@@ -364,6 +364,7 @@ def test_a_reviewed_push_sends_kept_items_and_whole_sets(workspace, footage, mon
         workspace.items.put(made.model_copy(update={"clip": clip}))
     assert cli(workspace, "status", "--json").json["next"].endswith(" review")
     campaign.stock(0)
+    assert cli(workspace, "annotate", "push", "--reviewed").out.endswith(" review\n")
     review.keep(workspace, ["i0", *SET[:3]])
     assert cli(workspace, "status", "--json").json["next"].endswith("push --reviewed")
     assert {task.item for task in campaign.push(reviewed=True)} == {"i0"}

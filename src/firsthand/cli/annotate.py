@@ -159,6 +159,11 @@ def push(
         )
     some([*result.notes, *(f"Held back {id_}: {cause}" for id_, cause in result.held_back.items())])
     then = _after_sending(result.queues, own_server)
+    if not any(queue.tasks for queue in result.queues):
+        if result.unreviewed:
+            then = command("review")
+        elif result.held_back:
+            then = command("status")
     if result.for_crowd:
         then = (
             f"keep {command('annotate serve')} running; {command('annotate crowd')} shows the work"

@@ -235,18 +235,33 @@ def _run_recipe(
             _finish_trial(workspace, trial, result, none_pending(batch_dir))
             return
         summary = recipe.summary(workspace, result)
+        footage_warning = None if summary else _footage_warning(workspace)
     then = re.sub(r"`([^`]+)`", lambda words: command(words[1]), recipe.next_step)
     more = none_pending(batch_dir)
     if summary:
         _finish_summary(summary, result, then, more)
     else:
-        _finish_items(result, limit, then, more)
+        _finish_items(result, limit, then, more, footage_warning)
+
+
+def _footage_warning(workspace: "Workspace") -> str | None:
+    """Narration without footage is drafted from too, which may use up a limit."""
+    from firsthand.workspace.counts import unsent_questions
+
+    unsent = unsent_questions(workspace.db, workspace.items.withdrawn())
+    if not (lacking := sum(not has_footage for has_footage in unsent.values())):
+        return None
+    warning = f"No footage for {plural(lacking, 'item')}, which annotators cannot be sent yet."
+    if not workspace.footage.all():
+        return warning
+    return f"{warning} For the videos that you added, use --video GLOB and a larger --limit."
 
 
 def _finish_items(
-    result: "Constructed", limit: int | None, then: str, more: Mapping[str, int]
+    result: "Constructed", limit: int | None, then: str, more: Mapping[str, int], note: str | None
 ) -> None:
     show_constructed(result)
+    some([note] if note else [])
     short = limit is not None and result.total < limit
     if short and not (result.stopped or result.failed or result.notes or result.waiting):
         warn(f"There is too little footage for {limit} items. Add more with `firsthand add`.")
@@ -254,7 +269,7 @@ def _finish_items(
         then = "the same command again goes on from here"
     elif result.waiting and not result.stopped:
         then = result.waiting
-    elif result.stopped or ((result.dropped or result.declined) and not result.total):
+    elif result.stopped or ((result.dropped or result.declined) and not any(result.made.values())):
         then = command("show --dropped")
     elif not result.total:
         then = command("status")

@@ -54,6 +54,8 @@ def status(json: Json = False) -> None:
         show_verdicts(now.scenarios)
     if now.review["kept"] or (now.items and not now.rounds):
         say(f"Your review: {counted(now.review)}")
+    if unsent := counted(now.unsent_questions):
+        say(f"Drafted questions that annotators have not been sent: {unsent}")
     if now.withdrawn:
         say(f"Withdrawn: {plural(now.withdrawn, 'item')}")
     show_out_of_date(now.out_of_date)
@@ -83,7 +85,7 @@ def status(json: Json = False) -> None:
     if now.releases:
         say(f"Releases: {', '.join(now.releases)}")
     if now.videos and not now.items:
-        say("Other recipes than dialogue: questions, sound, decision and assist")
+        say("The recipes of `construct`: questions, dialogue, sound, decision and assist")
     for warning in exposed:
         warn(warning)
     finish(now, command(next_command(now, has_crowd)))

@@ -121,6 +121,7 @@ def add(
             answer_file=answer_file,
             wearer=wearer,
         )
+        narrated = bool(workspace.footage.narrated())
     for path, name in result.formats.items():
         if name != "general":  # its reading says more
             say(f"Read {path} as {name}.")
@@ -135,6 +136,8 @@ def add(
     then: str | None = command("construct dialogue --limit 20")
     if "narrated_videos" in result.kinds:
         then = command("construct questions")
+    elif narrated and result.kinds.keys() == {"videos"}:  # its items may be drafted already
+        then = command("status")
     if "questions" in result.kinds:
         then = f"{then}, or to check the questions as they are, {command('annotate serve')}"
     finished = result.kinds.keys() - {"videos", "narrated_videos", "questions", "utterances"}

@@ -34,6 +34,7 @@ def add(
 ) -> Added:
     """Add video files, folders of them, and files of items, utterances, narration or wearers.
 
+    A folder gives its videos, or if it has none, the tables that are directly in it.
     A file or row that cannot be used is refused, and the rest go in. The result lists both.
 
     Args:
@@ -62,12 +63,13 @@ def add(
         files = []
         for path in map(Path, paths):
             if path.is_dir():
-                if not (found := list(footage.under(path))):
-                    intake.refuse(
-                        path, "no video files in this folder. Name other files, as in DIR/*.csv."
-                    )
+                found = list(footage.under(path))
                 for video in found:
                     footage.add(video)
+                tables = [] if found else _tables_in(path)
+                files += tables
+                if not (found or tables):
+                    intake.refuse(path, "no video files or tables in this folder. Check the path.")
             elif not path.is_file():
                 intake.refuse(path, "no such file or folder. Check the path.")
             elif _is_footage(path, named):
@@ -78,7 +80,15 @@ def add(
             with intake.refusing(path):
                 _add_file(intake, footage, path, named.name if named else None, choices)
         footage.link_waiting_items()
+        if intake.result.kinds.keys() & {"videos", "narrated_videos"}:
+            footage.warn_of_narration_without_footage()
     return intake.result
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    """Those directly in it. A name that starts with `.` or `~` is a hidden or a lock file."""
+    named = (path for path in folder.glob("[!.~]*") if path.suffix.lower() in TABLE_SUFFIXES)
+    return sorted(path for path in named if path.is_file())
 
 
 def _is_footage(path: Path, named: Format | None) -> bool:

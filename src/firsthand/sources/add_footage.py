@@ -79,6 +79,25 @@ class FootageAdder:
                 "audited, but not annotated until it is added, or found with --videos DIR."
             )
 
+    def warn_of_narration_without_footage(self) -> None:
+        """Narration may come before its footage. Beside other footage, the names may be wrong."""
+        narrated = self._workspace.footage.narrated()
+        found = {video: self._known.find(video) for video in narrated}
+        missing = [video for video in narrated if not found[video]]
+        if not (missing and self._files):
+            return
+        warning = (
+            f"No footage for {len(missing):,} of {len(narrated):,} narrated videos: "
+            f"{some(missing)}. Their items can be audited, but not annotated until it is added."
+        )
+        matched = {self._files[path] for paths in found.values() for path in paths}
+        if others := [path.name for path, id_ in self._files.items() if id_ not in matched]:
+            warning += (
+                f" No narration for {some(sorted(others))}. Narration names a video by its "
+                "file's name, with or without the suffix."
+            )
+        self._intake.result.warnings.append(warning)
+
     def _find(self, clip: Clip | Inset, folder: Path | None) -> Recording | None:
         footage, video = self._workspace.footage, clip.video
         if clip.recording and (recording := footage.get(clip.recording)):

@@ -16,6 +16,8 @@ from firsthand.workspace import Settings, Spending, Workspace, counts
 from firsthand.workspace.edits import DROPPED, KEPT, UNREVIEWED
 from firsthand.workspace.items import NOT_HERE
 
+NO_FOOTAGE = "without footage"
+
 Asked = Mapping[tuple[str, str], int]
 """The number of open tasks, by item and purpose."""
 
@@ -41,7 +43,9 @@ class Status:
     None until there is a verified item to take them on. `narrated` counts the videos that
     have narration, with or without footage. `declined` counts the steps that a model answered
     with "not here", which are not in `dropped`. `review` counts the `items` that are unreviewed
-    and kept, and the withdrawn ones as dropped."""
+    and kept, and the withdrawn ones as dropped. `unsent_questions` counts the items of
+    `construct questions` that no push has sent, and so are not in `items`: those that are
+    unreviewed, kept, and without footage."""
 
     name: str
     models: dict[str, str]
@@ -69,6 +73,7 @@ class Status:
     declined: int = 0
     out_of_date: list[OutOfDate] = field(default_factory=list)
     review: dict[str, int] = field(default_factory=dict)
+    unsent_questions: dict[str, int] = field(default_factory=dict)
 
 
 def status(workspace: Workspace) -> Status:
@@ -139,7 +144,15 @@ def status(workspace: Workspace) -> Status:
         narrated=len(workspace.footage.narrated()),
         out_of_date=out_of_date(workspace),
         review={UNREVIEWED: kinds.total() - kept, KEPT: kept, DROPPED: len(withdrawn)},
+        unsent_questions=_unsent_questions(workspace),
     )
+
+
+def _unsent_questions(workspace: Workspace) -> dict[str, int]:
+    unsent = counts.unsent_questions(workspace.db, workspace.items.withdrawn())
+    filmed = {item for item, has_footage in unsent.items() if has_footage}
+    kept = len(filmed & workspace.edits.reviewed()) if filmed else 0
+    return {UNREVIEWED: len(filmed) - kept, KEPT: kept, NO_FOOTAGE: len(unsent) - len(filmed)}
 
 
 def _judged_by_example(

@@ -89,6 +89,23 @@ def begun(db: Database) -> set[str]:
     return {item for (item,) in db.run(sql)}
 
 
+def unsent_questions(db: Database, withdrawn: Iterable[str]) -> dict[str, bool]:
+    """Whether each item of `construct questions` that is not yet `begun` has its footage.
+
+    There are none beside other items, as a push then sends source questions only if it is asked to.
+    """
+    if db.value("SELECT 1 FROM items WHERE NOT is_source_question LIMIT 1"):
+        return {}
+    sql = """
+        SELECT id, json_extract(body, '$.origin.recipe'), json_extract(body, '$.clip.recording')
+        FROM items WHERE id NOT IN (SELECT item FROM assignments)"""
+    rows = db.run(sql).fetchall()
+    if any(recipe not in (None, "questions") for _, recipe, _ in rows):
+        return {}
+    left_out = begun(db).union(withdrawn)
+    return {id_: bool(footage) for id_, recipe, footage in rows if recipe and id_ not in left_out}
+
+
 def open_tasks(db: Database, withdrawn: Iterable[str]) -> list[tuple[str, str, str]]:
     """The item, annotator and purpose of each open assignment on a present revision."""
     # One pass along both tables finds the few that are open, sooner than a look-up for each task.

@@ -29,7 +29,7 @@ class Questions(Recipe):
     types: Sequence[str] = ()
     name: ClassVar[str] = RECIPE
     trial_inputs = TrialInputs(drafted_questions=False)  # it drafts its own
-    next_step: ClassVar[str] = "`audit`, then `annotate serve`, or `construct dialogue --dry-run`"
+    next_step: ClassVar[str] = "`audit`, then `review`, or `construct dialogue --dry-run`"
 
     async def method(self, run: RecipeRun) -> None:
         types = checks.wanted_types(run.workspace.settings, self.types, self.matched)
