@@ -18,7 +18,6 @@ from firsthand.workspace.database import Database
 from firsthand.workspace.edits import EditStore
 from firsthand.workspace.file_limits import toml_text
 from firsthand.workspace.footage import FootageStore
-from firsthand.workspace.intent_lots import MAY_DRAW
 from firsthand.workspace.items import ItemStore
 from firsthand.workspace.model_names import load_provider
 from firsthand.workspace.replies import ReplyStore
@@ -245,9 +244,5 @@ def init(
 
     for folder in ("media", "prompts", "releases"):
         (root / folder).mkdir(parents=True, exist_ok=True)
-    is_new = not (root / STORE_FILE).exists()
     write_whole(root / SETTINGS_FILE, text)
-    workspace = Workspace(root)
-    if is_new:
-        workspace.db.note(*MAY_DRAW, "yes")
-    return workspace
+    return Workspace(root)

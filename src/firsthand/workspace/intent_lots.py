@@ -1,8 +1,8 @@
 """Whether the intents of unmatched text-grounded items are drawn by lot, or dealt in turn.
 
 Dealing uses each intent equally often, but one item's answer then tells the next one's. So they
-are drawn if answers are to be withheld, except in a workspace that an earlier firsthand made: its
-paid replies are for the dealt ones.
+are drawn if answers are to be withheld, except in a workspace that holds replies from an earlier
+firsthand, as those are for the dealt ones.
 """
 
 from collections.abc import Iterable

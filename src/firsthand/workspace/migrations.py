@@ -85,5 +85,8 @@ MIGRATIONS: list[list[str]] = [
         "CREATE INDEX made_by_call ON made_by (call)",
         "CREATE TABLE drop_runs (drop_id TEXT PRIMARY KEY, run INTEGER NOT NULL) WITHOUT ROWID",
         "CREATE INDEX drops_by_reason ON drops (reason)",
+        # See intent_lots.py. A store that holds no reply has none to lose.
+        """INSERT OR IGNORE INTO notes SELECT 'workspace', 'may-draw-intents', 'yes'
+            WHERE NOT EXISTS (SELECT 1 FROM replies)""",
     ],
 ]

@@ -195,7 +195,7 @@ def test_a_rerun_measures_nothing_and_pays_for_nothing_twice(bench, service, mon
     assert (estimate.items, service.calls, list(workspace.media.iterdir())) == (9, [], [])
     first = construct(workspace, "sound", limit=9)
     assert (first.total, max(first.made.values()), len(service.calls)) == (9, 2, estimate.calls)
-    monkeypatch.delattr(audio_analysis, "screen")
+    monkeypatch.delattr(audio_analysis, "measure")
     monkeypatch.delattr(audio_analysis, "transcribe")
     assert construct(workspace, "sound").total == 14
     assert Counter(item.task for item in workspace.items.all()) == dict.fromkeys(SOUND_TASKS, 2)
