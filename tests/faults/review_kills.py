@@ -108,6 +108,7 @@ class ReviewKills:
         """Four items, a set with votes, and a draft that the judge dropped."""
         with hosted_workspace(self._blank, self._service) as workspace:
             workspace.set("construct", "tries", value=1)
+            workspace.set("calls", "concurrency", value=1)  # so a kill can cut off only one call
             video = make_video(folder / "footage" / "a.mp4")
             add(workspace, [write_rows(video.with_name("q.jsonl"), [row("q0")])])
             self._service.default = _objecting
