@@ -130,6 +130,7 @@ def test_an_open_item_is_corrected_adjudicated_and_then_answered_blind(campaign,
         assert part in story
 
 
+@pytest.mark.long
 def test_a_mark_at_two_seconds_comes_back_at_any_frame_rate(campaign, footage, cli, tmp_path):
     rates = 25, 30, 60
     oracle = Oracle(need="safety", time=3.217, issue=f"Issue {ODD}", steps=(f"Step {ODD}",))

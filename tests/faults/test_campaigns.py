@@ -24,6 +24,7 @@ def test_every_command_is_killed_once_and_the_release_is_the_same(kills):
     assert killed == kills.calm().keys()
 
 
+@pytest.mark.long
 def test_a_restore_pulls_the_unpulled_votes_and_outlives_its_server(kills, tmp_path, monkeypatch):
     """One test, as each start of Label Studio takes ten seconds."""
     kills.calm()
