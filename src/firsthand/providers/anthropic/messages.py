@@ -134,7 +134,7 @@ def read_usage(usage: dict[str, Any]) -> Reply:
     written = token_count(usage, "cache_creation_input_tokens")
     return Reply(
         text="",
-        input_tokens=(token_count(usage, "input_tokens")) + read + written,
+        input_tokens=token_count(usage, "input_tokens") + read + written,
         output_tokens=token_count(usage, "output_tokens"),
         cached_tokens=read,
         cache_write_tokens=written,
