@@ -245,7 +245,7 @@ def _run_recipe(
 
 
 def _footage_warning(workspace: "Workspace") -> str | None:
-    """Narration without footage is drafted from too, which may use up a limit."""
+    """Narration without footage is drafted from too, once the footage is used up."""
     from firsthand.workspace.counts import unsent_questions
 
     unsent = unsent_questions(workspace.db, workspace.items.withdrawn())
@@ -254,7 +254,7 @@ def _footage_warning(workspace: "Workspace") -> str | None:
     warning = f"No footage for {plural(lacking, 'item')}, which annotators cannot be sent yet."
     if not workspace.footage.all():
         return warning
-    return f"{warning} For the videos that you added, use --video GLOB and a larger --limit."
+    return f"{warning} To draft only from the videos that you added, name them with --video GLOB."
 
 
 def _finish_items(

@@ -3,16 +3,19 @@
 import json
 import re
 from base64 import b64decode
+from collections import Counter
 
 import pytest
-from support.service import Outcome
+from support.narration import narrate
+from support.service import Outcome, refused_with
 from support.videos import frame_number, make_video
 
-from firsthand.construct import construct
+from firsthand.construct import construct, preview
 from firsthand.construct.captions import scenes_in
 from firsthand.construct.clip_checks import seen_in
+from firsthand.recipes.dialogue import Dialogue
 from firsthand.recipes.questions import Questions
-from firsthand.schemas import Caption
+from firsthand.schemas import Caption, FirsthandError
 from firsthand.sources import add
 
 EVERY = 5
@@ -84,6 +87,36 @@ def test_clips_may_share_a_thing_and_what_is_sure_is_asked_first(shed, service):
         assert item.clip.start <= start - 0.5 and end + 0.5 <= item.clip.end == item.clip.start + 4
         assert seen_in(shed, item.clip) == f"I saw them {item.text_of(item.answer).lower()}."
         assert scenes_in(shed, item.clip.recording, item.clip.start, item.clip.end) == [SCENE]
+
+
+def videos(workspace):
+    return Counter(item.clip.video for item in workspace.items.all())
+
+
+def test_a_limit_goes_to_footage_before_narration_that_has_none(shed, service):
+    service.default = model()
+    narrate(shed, videos=["attic"])
+    construct(shed, ACTIONS, limit=4)
+    assert videos(shed) == {"shed.mp4": 4}
+    construct(shed, Questions(), limit=40)
+    assert videos(shed)["attic"] == 40 - videos(shed)["shed.mp4"] > 0
+
+
+def test_room_is_kept_for_footage_whose_calls_failed(shed, service):
+    service.default = lambda _: refused_with(400, "Not today")
+    narrate(shed, videos=["attic"])
+    with pytest.raises(FirsthandError, match="Every model call failed"):
+        construct(shed, ACTIONS, limit=4)
+    service.default = model()
+    construct(shed, ACTIONS, limit=4)
+    assert videos(shed) == {"shed.mp4": 4}
+
+
+@pytest.mark.parametrize(("chosen", "left_out"), [([], 1), (["attic"], 0)])
+def test_no_dialogue_is_bought_for_narration_while_there_is_footage(shed, chosen, left_out):
+    narrate(shed, videos=["attic"])
+    estimate = preview(shed, Dialogue(), limit=4, videos=chosen)
+    assert estimate.skipped.get("narration-without-footage", 0) == left_out
 
 
 def test_without_the_check_neither_is_risked(shed, service):

@@ -185,6 +185,20 @@ class Timelines:
     def pending(self) -> bool:
         return bool(self._uncaptioned)
 
+    def is_watchable(self, timeline: Timeline) -> bool:
+        """Whether it comes before narration that has no footage, whose items no one can annotate.
+        Raw footage does not if the watcher is small, as its captions make poor sets."""
+        if not timeline.recording:
+            return False
+        chosen = self._drafter.choice.has_video(timeline.name, timeline.recording)
+        return chosen and (not timeline.raw or self._drafter.watcher.can.time_events)
+
+    def watchable_first(self) -> list[list[Timeline]]:
+        """All of them, in groups. Each is to be used up before the next is begun."""
+        first = [timeline for timeline in self.all if self.is_watchable(timeline)]
+        rest = [timeline for timeline in self.all if not self.is_watchable(timeline)]
+        return [first, rest] if first and not all(t.recording for t in rest) else [self.all]
+
     def nearest(self, home: Timeline) -> list[Timeline]:
         """All of them, the nearest by name first, as those are likeliest to show one room."""
         place = self.all.index(home)

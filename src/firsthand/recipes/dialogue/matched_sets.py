@@ -99,16 +99,16 @@ class MatchedSets:
     def _usable_timelines(self, has_questions: bool) -> list[Timeline]:
         """The recordings to draw on.
 
-        Calls cost money, and an item without footage cannot be annotated. So if any narration has
-        footage, the narration that has none waits. Narration that came with imported questions is
-        not drawn on until the user asks.
+        Calls cost money, and an item without footage cannot be annotated. So if there is footage
+        to draw on, the narration that has none waits. Narration that came with imported questions
+        is not drawn on until the user asks.
         """
         builder, barred = self._builder, self._run.drafter.barred
         timelines = [t for t in builder.timelines.all if barred.isdisjoint(t.sources)]
         if has_questions and not builder.live and not all(t.raw for t in timelines):
             self._run.advise(_NARRATION_UNUSED)
             return [t for t in timelines if t.raw]
-        self._footage_only = any(t.recording and not t.raw for t in timelines)
+        self._footage_only = any(map(builder.timelines.is_watchable, timelines))
         usable = [t for t in timelines if t.recording or not self._footage_only]
         self._run.skipped["narration-without-footage"] += len(timelines) - len(usable)
         return usable

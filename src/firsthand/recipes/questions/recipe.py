@@ -47,11 +47,16 @@ class Questions(Recipe):
         run.keep(new_siblings := await top_ups.checked())
         run.notes += top_up_notes(len(new_siblings), top_ups.short)
 
-        # A workspace's own types get their shares of a limit next, or ours would fill it.
-        draft_sets = partial(steps.draft_sets, run, builder, new_siblings)
-        for own in builder.own_types:
-            if run.limit and own in types:
-                await draft_sets([own], most=math.ceil(run.limit / len(types)))
+        for timelines in builder.timelines.watchable_first():
+            # A workspace's own types get their shares of a limit first, or ours would fill it.
+            draft_sets = partial(steps.draft_sets, run, builder, timelines, new_siblings)
+            for own in builder.own_types:
+                if run.limit and own in types:
+                    await draft_sets([own], most=math.ceil(run.limit / len(types)))
 
-        ran_out = await draft_sets(types)
+            ran_out = await draft_sets(types)
+            if run.limit and run.drafter.caller.failures:
+                ran_out = False  # the next run makes those calls again, and needs room for them
+            if not ran_out:
+                break
         checks.explain(run, builder, types, ran_out)

@@ -6,6 +6,7 @@ from functools import partial
 
 from firsthand.construct.matched.matcher import OPTIONS, Match
 from firsthand.construct.matched.set_builder import SetBuilder
+from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in
 from firsthand.schemas import Item
 
@@ -18,6 +19,7 @@ def count_items(builder: SetBuilder, types: Collection[str] | None) -> int:
 async def draft_sets(
     run: RecipeRun,
     builder: SetBuilder,
+    timelines: Sequence[Timeline],
     new_siblings: Sequence[Item],
     types: Sequence[str],
     most: int | None = None,
@@ -29,7 +31,7 @@ async def draft_sets(
     the run's limit or a stop that ended it.
     """
     run.workspace.db.expect_many_items()
-    matcher = builder.matcher(builder.timelines.all, types)
+    matcher = builder.matcher(timelines, types)
     matcher.count_as_used(new_siblings)
     matcher.sets_a_turn = run.room / OPTIONS / max(1, len(matcher.timelines))
 
@@ -50,4 +52,5 @@ async def draft_sets(
         then=keep,
         items_each=OPTIONS,
     )
-    return await run.in_waves(matching, builder.answering(matcher, sets), builder.captioning(sets))
+    captioning = [builder.captioning(sets)] if any(timeline.raw for timeline in timelines) else []
+    return await run.in_waves(matching, builder.answering(matcher, sets), *captioning)
