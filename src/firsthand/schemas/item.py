@@ -4,6 +4,7 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, StringConstraints, ValidationInfo, field_validator
@@ -248,6 +249,9 @@ def seconds_shown(item: Item) -> float:
     return sum((clip.end or 0) - clip.start for clip in item.clips) - cut
 
 
+_option_of = lru_cache(maxsize=2**14)(Option.of)  # narration says the same again and again
+
+
 def options_of(texts: Iterable[str], *, repeats_apart: bool = False) -> tuple[Option, ...]:
     """Options with these texts, each with the id that its text gives.
 
@@ -258,7 +262,7 @@ def options_of(texts: Iterable[str], *, repeats_apart: bool = False) -> tuple[Op
         texts: The texts, in the order in which they are shown.
         repeats_apart: Give each copy of a repeated option its own id, so that a key can name one.
     """
-    options = [Option.of(text) for text in texts]
+    options = list(map(_option_of, texts))
     repeats = [] if repeats_apart else repeated_options([option.text for option in options])
     first_copy = {place: same[0] for same in repeats for place in same}
     different = (o for place, o in enumerate(options) if first_copy.get(place, place) == place)

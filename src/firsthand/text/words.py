@@ -76,7 +76,7 @@ def plain(text: str) -> str:
     return folded.rstrip(".,;:!?\"' ").lstrip("\"' ") or folded
 
 
-@lru_cache(maxsize=4096)  # the siblings of a set have the same options
+@lru_cache(maxsize=2**16)  # the siblings of a set have the same options
 def unpunctuated(text: str) -> str:
     """`plain` without the punctuation inside either. That of a number, as in 1.5 or -1, stays."""
     return " ".join(_MARK.sub(" ", _QUOTE.sub("", plain(text))).split()) or plain(text)

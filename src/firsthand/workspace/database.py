@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -92,6 +92,11 @@ class Database:
                 if error.sqlite_errorcode not in _BUSY or (waited := waited + 1) > 2 * _PATIENCE:
                     raise
                 time.sleep(0.01)
+
+    def run_each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """One statement for many rows of values, all or none."""
+        with self.transaction():
+            self._connection.executemany(sql, rows)
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None."""

@@ -18,6 +18,7 @@ NOT_HERE = "not-here"
 """The reason of a drop that records a declined step."""
 WITHDRAWN_ITEMS = "withdrawn"
 _PACKAGES = "kind-packages"
+_INSERT = "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
 _RECORDING = re.compile(r'"recording":"([^"]*)"')
 
 
@@ -56,6 +57,11 @@ class MalformedRow(NamedTuple):
 def _refuse_malformed(item: Item) -> None:
     if fault := next(form_faults(item), None):
         raise FirsthandError(f"{item.id}: {fault}")
+
+
+def _row(item: Item, body: str) -> tuple[object, ...]:
+    start = item.id, item.revision, item.scenario, item.source, item.is_source_question
+    return *start, body, item.kind, item.group, item.answer
 
 
 class ItemStore:
@@ -197,7 +203,7 @@ class ItemStore:
 
         It is `put` for many items, and faster. It replaces nothing, so a machine may use it.
         """
-        stored = []
+        stored, rows = [], []
         with self._db.transaction():
             taken = {id_ for id_, _ in self.column("revision", (item.id for item in items))}
             for item in items:
@@ -205,11 +211,14 @@ class ItemStore:
                     continue
                 _refuse_malformed(item)
                 first = item if item.revision == 1 else item.model_copy(update={"revision": 1})
-                body = first.model_dump_json()
-                self._db.run("INSERT INTO revisions VALUES (?, 1, ?)", item.id, body)
-                self._make_present(first, body)
+                rows.append(_row(first, first.model_dump_json()))
                 taken.add(item.id)
                 stored.append(item)
+            last = self._db.value("SELECT coalesce(max(rowid), 0) FROM items")
+            self._db.run_each(_INSERT, rows)
+            self._db.run(
+                "INSERT INTO revisions SELECT id, 1, body FROM items WHERE rowid > ?", last
+            )
             self._note_packages({item.kind for item in stored})
         return stored
 
@@ -231,11 +240,9 @@ class ItemStore:
 
     def _make_present(self, item: Item, body: str) -> None:
         self._db.run(
-            "INSERT INTO items VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) "
-            "ON CONFLICT DO UPDATE SET revision = ?2, scenario = ?3, source = ?4, "
+            f"{_INSERT} ON CONFLICT DO UPDATE SET revision = ?2, scenario = ?3, source = ?4, "
             "is_source_question = ?5, body = ?6, kind = ?7, counted_as = ?8, answer = ?9",
-            *(item.id, item.revision, item.scenario, item.source, item.is_source_question),
-            *(body, item.kind, item.group, item.answer),
+            *_row(item, body),
         )
 
     def withdrawn(

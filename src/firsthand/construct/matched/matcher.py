@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from firsthand.construct.matched.moments import ACTION, NEXT_ACTION, OBJECT, Askable, Moment
 from firsthand.construct.matched.scope import Scope
+from firsthand.construct.matched.siblings import LOOK_AHEAD, FreeMoment, Match, Use, greedy_matches
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.recordings import in_turn
 from firsthand.construct.split_pools import SplitPools
@@ -16,15 +17,10 @@ from firsthand.schemas import Item, sets_of, video_of
 from firsthand.workspace.question_type_settings import LONG_TYPES
 
 OPTIONS = 4
-_LOOK_AHEAD = 200  # moments; it keeps the time linear, and siblings near each other
 _SHORTEST_CLIP = 1.0
 _FEW_ACTIONS = 16
 _LARGE_POOL = 64  # recordings, for a type whose moments are rare
 _MOST_HELD = 20_000  # actions, at some kilobytes each with their moments
-
-Use = tuple[str, str, Span]
-"""A recording, a type of question, and the line that answers it. None is asked twice."""
-Match = tuple[Moment, ...]
 
 
 class QuestionType(NamedTuple):
@@ -69,30 +65,8 @@ def uses_of(moment: Moment) -> list[Use]:
     ]
 
 
-class _Unasked(NamedTuple):
-    """A line's question, with its moments so far, by their lengths."""
-
-    number: int
-    use: Use
-    askable: Askable
-    moments: dict[float, Moment | None]
-
-    def moment(self, length: float) -> Moment | None:
-        if length not in self.moments:
-            self.moments[length] = self.askable.moment(length)
-        return self.moments[length]
-
-
-class _Free(NamedTuple):
-    """A moment that is in no set yet, and its place among all those of its question."""
-
-    place: int
-    moment: Moment
-    uses: list[Use]
-
-
-_Questions = list[list[_Unasked]]
-"""The lines that share each question."""
+_Questions = list[list[tuple[int, Use, Askable]]]
+"""The lines that share each question, each with its number among all those of its type."""
 
 
 class Matcher:
@@ -225,12 +199,11 @@ class Matcher:
             for length in [row.seconds] if row.seconds else self._lengths(group, name):
                 if unasked is None:
                     for moments in self._by_question(group, name, length):
-                        free = [_Free(n, own, uses_of(own)) for n, own in enumerate(moments)]
-                        found += _greedy(free, row.options, taken)
+                        free = [(n, own, uses_of(own)) for n, own in enumerate(moments)]
+                        found += greedy_matches(free, row.options, taken)
                 else:
-                    for free in _worth_trying(unasked, length, taken):
-                        chosen = [own for own in free if self._scope.has(own.moment)]
-                        found += _greedy(chosen, row.options, taken)
+                    for tried in _worth_trying(unasked, length, taken):
+                        found += greedy_matches(self._scope.within(tried), row.options, taken)
             if found or name not in LONG_TYPES:  # which most recordings are too short for
                 by_type.append(self._scope.along(group[0], found))
         # Each recording starts with another type, so that a small sample has them all.
@@ -245,11 +218,14 @@ class Matcher:
         if task not in self._askable[group]:
             asking = defaultdict(list)
             for number, own in enumerate(own for timeline in group for own in askable(timeline)):
-                use = use_of(own.timeline.key, task, own.action.line.span)
-                asking[own.question].append(_Unasked(number, use, own, {}))
-            self._askable[group][task] = [own for own in asking.values() if len(own) >= OPTIONS]
+                asking[own.question].append((number, own))
+            self._askable[group][task] = [
+                [(n, use_of(own.timeline.key, task, own.action.line.span), own) for n, own in lines]
+                for lines in asking.values()
+                if len(lines) >= OPTIONS
+            ]
         questions = self._askable[group][task]
-        return [[line for line in lines if line.use not in self.used] for lines in questions]
+        return [[line for line in lines if line[1] not in self.used] for lines in questions]
 
     def _by_question(
         self, group: tuple[Timeline, ...], task: str, length: float
@@ -303,57 +279,25 @@ def _about(timeline: Timeline) -> tuple[str, ...]:
     return timeline.key, str(bool(timeline.recording)), *sorted(timeline.sources)
 
 
-def _worth_trying(questions: _Questions, length: float, taken: set[Use]) -> list[list[_Free]]:
+def _worth_trying(questions: _Questions, length: float, taken: set[Use]) -> list[list[FreeMoment]]:
     """The free moments of each question that has enough for a set. Each comes with its place among
     all the question's moments, and the questions come in the order of their first."""
     tries = []
     for lines in questions:
-        if len([line for line in lines if line.use not in taken]) < OPTIONS:
+        if len([use for _, use, _ in lines if use not in taken]) < OPTIONS:
             continue
-        free, place, first = [], 0, None
-        places_matter = len(lines) > _LOOK_AHEAD
-        for line in lines:
-            if line.use not in taken:
-                if not (moment := line.moment(length)):
+        free: list[FreeMoment] = []
+        place, first = 0, None
+        places_matter = len(lines) > LOOK_AHEAD
+        for number, use, askable in lines:
+            if use not in taken:
+                if not (moment := askable.moment(length)):
                     continue
-                free.append(_Free(place, moment, [line.use]))
-            elif (first is None or places_matter) and not line.askable.fitting(length):
+                free.append((place, moment, (use,)))
+            elif (first is None or places_matter) and not askable.fitting(length):
                 continue
             place += 1
-            first = line.number if first is None else first
+            first = number if first is None else first
         if len(free) >= OPTIONS:
             tries.append((first, free))
     return [free for _, free in sorted(tries)]
-
-
-def _greedy(free: Sequence[_Free], options: int, taken: set[Use]) -> Iterator[Match]:
-    """Each free moment, with the nearest ones after it that suit it and each other."""
-    if not free:
-        return
-    size, rest = options // len(free[0].moment.answers), deque(free)
-    # Most moments that do not suit each other fail on their names, which is quick to tell.
-    by_names = not any(own.moment.timeline.checked for own in free)
-    while len(rest) >= size:
-        start, first, uses = rest.popleft()
-        if not taken.isdisjoint(uses):
-            continue
-        chosen, named, names = [first], first.named, first.answers[0].names
-        for place, moment, own_uses in rest:
-            if len(chosen) == size or place >= start + _LOOK_AHEAD:
-                break
-            own_names = moment.answers[0].names
-            if by_names and not (named.isdisjoint(own_names) and moment.named.isdisjoint(names)):
-                continue
-            if taken.isdisjoint(own_uses) and _joins(moment, chosen):
-                chosen.append(moment)
-                uses, named, names = uses + own_uses, named | moment.named, names | own_names
-        if len(chosen) == size:
-            taken.update(uses)
-            yield tuple(chosen)
-
-
-def _joins(moment: Moment, chosen: Sequence[Moment]) -> bool:
-    if moment.later is None:
-        return all(map(moment.suits, chosen))
-    in_order = moment.goes_on_to(chosen) and chosen[0].goes_on_to([*chosen[1:], moment])
-    return in_order and all(map(moment.suits, chosen))

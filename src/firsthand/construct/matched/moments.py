@@ -6,6 +6,7 @@ is false there.
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -90,9 +91,10 @@ class Moment(NamedTuple):
         return self.later is None or any(own.answers[0].gist in self.later for own in others)
 
 
-class Askable(NamedTuple):
+@dataclass(slots=True)
+class Askable:
     """A question about an action, before the length of its clip is chosen. Most never become
-    moments, so `clip` and `answer` are worked out only when they are needed."""
+    moments, so `clip` and `answer` are worked out only when they are needed, and only once."""
 
     task: str
     question: str
@@ -100,6 +102,8 @@ class Askable(NamedTuple):
     action: Action
     clip: Callable[[Timeline, float, Action], Span | None]
     answer: Callable[[Action], RightAnswer]
+    _answers: tuple[RightAnswer, ...] = ()
+    _moments: dict[float, Moment | None] = field(default_factory=dict)
 
     def fitting(self, length: float) -> Span | None:
         """Its clip of this length, if the recording has one."""
@@ -107,10 +111,15 @@ class Askable(NamedTuple):
         return clip if clip and clip[0] >= 0 and clip[1] <= self.timeline.end else None
 
     def moment(self, length: float) -> Moment | None:
-        if not (clip := self.fitting(length)):
-            return None
-        answers, ahead = [self.answer(self.action)], self.task == NEXT_ACTION
-        return moment_at(self.task, self.question, self.timeline, clip, answers, ahead=ahead)
+        if length in self._moments:
+            return self._moments[length]
+        found = None
+        if clip := self.clip(self.timeline, length, self.action):
+            answers = self._answers = self._answers or (self.answer(self.action),)
+            ahead = self.task == NEXT_ACTION
+            found = moment_at(self.task, self.question, self.timeline, clip, answers, ahead=ahead)
+        self._moments[length] = found
+        return found
 
 
 def _is_part_of_any_use(action: Action) -> bool:
@@ -132,14 +141,14 @@ def on_step(seconds: float) -> float:
 def clip_holding(timeline: Timeline, length: float, *shown: Action) -> Span | None:
     """A clip that holds these actions whole. Where in it they fall is drawn by lot, or the middle
     frame would always show the answer."""
-    first, last = shown[0].start, shown[0].end
+    first, last, end = shown[0].start, shown[0].end, timeline.end
     for action in shown[1:]:
         first, last = min(first, action.start), max(last, action.end)
-    last = min(last, timeline.end)
+    last = min(last, end)
     if timeline.checked and len(shown) == 1:
         first, last = _with_room(first, last, length)
-    earliest = max(0.0, -on_step(length - min(last, timeline.end)))
-    latest = on_step(min(max(0.0, first), timeline.end - length))
+    earliest = max(0.0, -on_step(length - min(last, end)))
+    latest = on_step(min(max(0.0, first), end - length))
     if earliest > latest or first >= last:
         return None
     start = start_by_lot(earliest, latest, first, last)

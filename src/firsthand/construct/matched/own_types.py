@@ -14,7 +14,7 @@ from firsthand.construct.drafter import Drafter, together
 from firsthand.construct.matched import verbs
 from firsthand.construct.matched.action_wording import Wording
 from firsthand.construct.matched.actions import Action
-from firsthand.construct.matched.matcher import QuestionType, Use, use_by, uses_of
+from firsthand.construct.matched.matcher import QuestionType, use_by, uses_of
 from firsthand.construct.matched.moments import (
     Moment,
     RightAnswer,
@@ -26,6 +26,7 @@ from firsthand.construct.matched.moments import (
     plain_actions,
 )
 from firsthand.construct.matched.nouns import names_in
+from firsthand.construct.matched.siblings import Use
 from firsthand.construct.matched.steps import (
     CONTEXT_SECONDS,
     MomentAnswer,

@@ -136,23 +136,22 @@ def _may_be_done(what: Action, to: Action, seen: Sequence[Action]) -> bool:
 def _in_a_row(timeline: Timeline) -> Iterator[tuple[Action, Action]]:
     """Plain actions of which the second clearly follows the first, with nothing in between."""
     for first, second in pairwise(timeline.actions):
-        follows = max(first.start + TOGETHER, first.span[1] - LEAD) <= second.span[0]
-        if (
-            first.wording
-            and second.wording
-            and follows
-            and second.start - first.end <= _LONGEST_GAP
-        ):
+        if not (first.wording and second.wording and second.start - first.end <= _LONGEST_GAP):
+            continue
+        if max(first.start + TOGETHER, first.line.span[1] - LEAD) <= second.line.start:
             span = first.start - TOGETHER, second.start + TOGETHER
             if sum(action.start > span[0] for action in timeline.during(*span)) == 2:
                 yield first, second
 
 
 def _beside(task: str, timeline: Timeline, action: Action, anchor: Action) -> Askable:
-    said = _wording(anchor)
-    doing = f"{verbs.gerund(said.usual or said.verb)} {said.thing if said.usual else said.rest}"
-    question = f"What did I do just {task} {doing}?"
+    question = f"What did I do just {task} {_doing(_wording(anchor))}?"
     return Askable(task, question, timeline, action, partial(_clip_with, anchor), deed)
+
+
+@lru_cache(maxsize=2**15)
+def _doing(said: Wording) -> str:
+    return f"{verbs.gerund(said.usual or said.verb)} {said.thing if said.usual else said.rest}"
 
 
 def _clip_with(anchor: Action, timeline: Timeline, length: float, action: Action) -> Span | None:

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from firsthand.construct.drafter import Drafter
 from firsthand.construct.matched.moments import Moment
+from firsthand.construct.matched.siblings import FreeMoment
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.spreading import Spread, SpreadVideo
 
@@ -31,6 +32,9 @@ class Scope:
 
     def has(self, moment: Moment) -> bool:
         return self._every_span or self._choice.has_span(moment.start, moment.end)
+
+    def within(self, free: list[FreeMoment]) -> list[FreeMoment]:
+        return free if self._every_span else [own for own in free if self.has(own[1])]
 
     def _video(self, timeline: Timeline) -> SpreadVideo:
         if timeline.recording:

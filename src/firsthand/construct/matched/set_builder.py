@@ -3,19 +3,20 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from firsthand.construct.captions import caption
 from firsthand.construct.clip_checks import check_fault, check_step, note_seen
 from firsthand.construct.drafter import Drafter, Step, together
 from firsthand.construct.matched.long_types import long_types
-from firsthand.construct.matched.matcher import OPTIONS, Match, Matcher, Use, use_of, uses_of
+from firsthand.construct.matched.matcher import OPTIONS, Matcher, use_of, uses_of
 from firsthand.construct.matched.moments import Moment
 from firsthand.construct.matched.own_types import Candidate, OwnType
 from firsthand.construct.matched.question_types import MULTIMODAL_TYPES, QUESTION_TYPES
 from firsthand.construct.matched.scope import Scope
 from firsthand.construct.matched.set_items import RECIPE, clip_of, items_of
+from firsthand.construct.matched.siblings import Match, Use
 from firsthand.construct.matched.steps import (
     narration_check_step,
     recheck_step,
@@ -172,6 +173,16 @@ class SetBuilder:
     def _look_again(self, timelines: Sequence[Timeline]) -> None:
         for matcher in self._matchers:
             matcher.look_again(timelines)
+
+    def needs_no_model(self, timelines: Iterable[Timeline], names: Collection[str]) -> bool:
+        """Whether sets of these types have nothing to caption, answer, check or translate."""
+        has_footage = any(timeline.recording for timeline in timelines)
+        has_own_types = not self.own_types.keys().isdisjoint(names)
+        return self.drafter.language.is_english and not (has_footage or has_own_types)
+
+    def as_narrated(self, match: Match) -> list[Item]:
+        """What `finish` gives for a set that `needs_no_model`."""
+        return sorted(items_of(match, self.drafter.settings.seed), key=lambda item: item.id)
 
     async def finish(self, matcher: Matcher, match: Match) -> list[Item]:
         """A match's items, worded and checked. If one fails there are none, and the other moments

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from firsthand.construct.dialogue_lines import SPEAKERS
-from firsthand.construct.matched.matcher import Match
 from firsthand.construct.matched.moments import Moment
+from firsthand.construct.matched.siblings import Match
 from firsthand.construct.wording_checks import alike_in_form
 from firsthand.schemas import Clip, Item, Origin, Turn, digest, options_of, question_id, scenarios
 

@@ -7,10 +7,10 @@ from pydantic import BaseModel, Field
 
 from firsthand.construct.clip_checks import NotesCheck, notes_check_step, seen_in
 from firsthand.construct.drafter import Drafter, Step
-from firsthand.construct.matched.matcher import Match
 from firsthand.construct.matched.moments import Moment
 from firsthand.construct.matched.nouns import names_in
 from firsthand.construct.matched.set_items import items_of, option_texts
+from firsthand.construct.matched.siblings import Match
 from firsthand.construct.wording_checks import alike_in_form
 from firsthand.models import Footage
 from firsthand.schemas import Fault, Item, form_faults

@@ -9,10 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from firsthand.construct.drafter import together
-from firsthand.construct.matched.matcher import Use, use_by, use_of, uses_of
+from firsthand.construct.matched.matcher import use_by, use_of, uses_of
 from firsthand.construct.matched.moments import Moment
 from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.set_items import clip_of, sibling_id
+from firsthand.construct.matched.siblings import Use
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.schemas import Item, question_id, sets_of, video_of
 

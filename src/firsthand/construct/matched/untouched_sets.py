@@ -9,8 +9,9 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple, Self
 
-from firsthand.construct.matched.matcher import Use, use_of
+from firsthand.construct.matched.matcher import use_of
 from firsthand.construct.matched.set_items import RECIPE
+from firsthand.construct.matched.siblings import Use
 from firsthand.workspace import Workspace, counts
 
 _FACTS = """

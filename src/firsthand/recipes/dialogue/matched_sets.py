@@ -5,8 +5,9 @@ from collections import Counter, deque
 from collections.abc import Sequence
 
 from firsthand.construct.drafter import together
-from firsthand.construct.matched.matcher import OPTIONS, Match
+from firsthand.construct.matched.matcher import OPTIONS
 from firsthand.construct.matched.set_builder import SetBuilder
+from firsthand.construct.matched.siblings import Match
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.matched.top_up import TopUps
 from firsthand.construct.recordings import in_turn
