@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from traceback import walk_tb
 from types import ModuleType
 from typing import Any, Literal, TypeVar, get_args
 
@@ -53,6 +54,10 @@ class Plugin:
 
     def __str__(self) -> str:
         return f"the {self.group.removesuffix('s')} {self.name!r} of the package {self.package}"
+
+    @property
+    def module(self) -> str:
+        return self.target.partition(":")[0].strip()
 
     def broken(self, cause: object) -> PluginError:
         """The error to raise or show when this plug-in fails for `cause`."""
@@ -214,6 +219,20 @@ def problems() -> dict[Plugin, str]:
         except PluginError as error:
             found[plugin] = str(error)
     return found
+
+
+def failure_in(error: BaseException) -> str | None:
+    """Which plug-in of another package was running when `error` was raised, if any, and where."""
+    outside = [plugin for plugin in _declared() if plugin.package != OWN_PACKAGE]
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        module = str(frame.f_globals.get("__name__"))
+        of_package = [own for own in outside if own.module.split(".")[0] == module.split(".")[0]]
+        if of_package:
+            holding = [own for own in of_package if f"{module}.".startswith(f"{own.module}.")]
+            who = holding[0] if len(holding) == 1 else f"the package {of_package[0].package}"
+            place = f"{frame.f_code.co_filename}, line {line}"
+            return f"{who} failed in {place}: {type(error).__name__}: {str(error).rstrip('.')}."
+    return None
 
 
 @cache

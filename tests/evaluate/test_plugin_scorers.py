@@ -109,6 +109,17 @@ def test_a_plug_in_can_have_its_replies_judged(named, hosted, service, graded):
     ]
 
 
+def test_a_scorer_that_raises_is_named(named, graded, monkeypatch):
+    items = named("def read(self, item, reply): return json.loads(reply)")
+    failed = graded(items, {"n0": "Ann"})
+    said = " ".join(failed.err.split())
+    assert failed.code == 2 and "the kind 'name' of the package lab-tools failed in" in said
+    assert "scorer.py, line 14: NameError: name 'json' is not defined." in said
+    monkeypatch.setenv("FIRSTHAND_TRACEBACK", "1")
+    with pytest.raises(NameError):
+        graded(items, {"n0": "Ann"})
+
+
 def test_a_run_outlives_its_plug_in(named, on_path, graded, cli, workspace):
     items = named("metrics_type = Lengths", METRICS)
     write_rows(Path("said.jsonl"), [{"id": "n0", "reply": "Ann"}])

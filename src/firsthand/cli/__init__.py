@@ -148,6 +148,7 @@ def run(arguments: list[str]) -> int:
 
 def _explained(error: Exception) -> str | None:
     """The message for an error that the user can mend. None for a bug, which keeps its trace."""
+    from firsthand.plugins import failure_in
     from firsthand.schemas import FirsthandError
 
     if isinstance(error, FirsthandError):
@@ -159,6 +160,8 @@ def _explained(error: Exception) -> str | None:
         return f"the store in {options.folder}: {error}. Check its permissions and the free space."
     if isinstance(error, UnicodeEncodeError) and error.object in options.arguments:
         return f"{error.object!a} is not valid text. Set your terminal to UTF-8."
+    if not os.environ.get("FIRSTHAND_TRACEBACK") and (failure := failure_in(error)):
+        return f"{failure} For the whole trace, run it again with FIRSTHAND_TRACEBACK=1."
     return None
 
 
