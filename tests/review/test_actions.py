@@ -413,6 +413,22 @@ def test_a_redraft_of_a_selection_says_how_many_calls_it_takes(drafts):
     assert "3 redrafts: 3 to 9 calls" in told.warnings[-1]
 
 
+def test_restoring_says_if_it_leaves_a_set_broken(drafts, cli):
+    def warnings_on_restoring(*ids):
+        return cli(drafts, "withdraw", *ids, "--undo", "--json").json["warnings"]
+
+    review.drop(drafts, SET)
+    with pytest.raises(NeedsConfirmation, match="leaves 1 of its 4 items"):
+        review.keep(drafts, SET[:1], confirmed=False)
+    assert "s0 is broken: that leaves 1 of its 4 items" in warnings_on_restoring(SET[0])[0]
+    assert "leaves 2 of its 4" in warnings_on_restoring(SET[1])[0]
+    assert not warnings_on_restoring(*SET)
+
+    review.drop(drafts, ["m2x"])
+    drafts.items.put(drafts.items.find("m2x").model_copy(update={"id": "top-up"}))
+    assert "two of its items have the same answer" in warnings_on_restoring("m2x")[0]
+
+
 def test_bringing_back_a_sibling_beside_its_top_up_breaks_the_set(drafts):
     review.drop(drafts, ["m2x"])
     assert not review.undo(drafts, dry_run=True).warnings

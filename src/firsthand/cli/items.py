@@ -258,6 +258,7 @@ def withdraw(
 ) -> None:
     """Take items, or a whole recording, out of the benchmark."""
     from firsthand.review import drop
+    from firsthand.review.outcomes import broken_set_warnings
     from firsthand.schemas import FirsthandError
     from firsthand.sources import withdraw
 
@@ -273,7 +274,8 @@ def withdraw(
         if undo:
             withdraw(workspace, ids, reason=reason, undo=True)
             say(f"Restored {plural(len(ids), 'item')}.")
-            finish({"items": ids}, command("annotate push"))
+            some(warnings := broken_set_warnings(workspace, ids))
+            finish({"items": ids, "warnings": warnings}, command("annotate push"))
             return
         outcome = drop(workspace, ids, reason=reason, dry_run=dry_run)
     if dry_run:
@@ -286,9 +288,11 @@ def withdraw(
 
 def _withdraw_recording(given: str, reason: str, undo: bool) -> None:
     from firsthand.release import withdraw_recording
+    from firsthand.review.outcomes import broken_set_warnings
 
     with open_workspace() as workspace:
         done = withdraw_recording(workspace, given, reason=reason, undo=undo)
+        done.warnings.extend(broken_set_warnings(workspace, done.items))
     about = f"{done.name} ({done.recording[:12]}), with {plural(len(done.items), 'item')}"
     if undo:
         say(f"Restored {about}.")

@@ -1,14 +1,16 @@
 """What an action does besides what was asked: votes voided, siblings changed and sets broken."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from firsthand.schemas import FirsthandError, Item, sets_of
 from firsthand.schemas.blind_ceiling import blind_readers, ceiling
+from firsthand.verify import current_items
 from firsthand.workspace import BuilderAction, Workspace, counts
 from firsthand.workspace.edits import DROPPED
 
 _NAMED = 5
+_NO_PROOF = "The set no longer proves that a blind reader is at chance."
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class Aftermath:
         for members in sets_of(self._before.values()).values():
             before = [item for item in members if item.id in self._in_use]
             after = [now[item.id] for item in members if item.id in now]
+            before = before or _one_for_each_answer(members)  # a dropped set must come back whole
             was_whole = {item.answer for item in before} == {item.answer for item in members}
             if was_whole and after and (harm := _harm(before, after)):
                 broken[str(members[0].set)] = harm
@@ -102,10 +105,7 @@ class Aftermath:
             where = voted[0] if len(voted) == 1 else f"{len(voted):,} items"
             warnings.append(f"It voids {voided:,} vote{'' if voided == 1 else 's'} on {where}.")
         for name in list(broken)[:_NAMED]:
-            warnings.append(
-                f"It breaks the matched set {name}: {broken[name]}. "
-                "The set no longer proves that a blind reader is at chance."
-            )
+            warnings.append(f"It breaks the matched set {name}: {broken[name]}. {_NO_PROOF}")
         if len(broken) > _NAMED:
             warnings.append(f"It breaks {len(broken) - _NAMED:,} more.")
         asked, shown = set(named), {*named, *changed}
@@ -119,6 +119,23 @@ class Aftermath:
             seen=self._workspace.actions.stamps(shown),
             states=self._workspace.edits.review_states(shown),
         )
+
+
+def broken_set_warnings(workspace: Workspace, item_ids: Iterable[str]) -> list[str]:
+    """Which matched sets of these items are broken as they now stand, and how."""
+    warnings = []
+    for own, *_ in sets_of(workspace.items.some(item_ids)).values():
+        members = [own, *workspace.items.siblings(own)]
+        standing = current_items(workspace, only=[item.id for item in members])
+        if standing and (harm := _harm(_one_for_each_answer([*members, *standing]), standing)):
+            warnings.append(f"The matched set {own.set} is broken: {harm}. {_NO_PROOF}")
+    if len(warnings) > _NAMED:
+        return [*warnings[:_NAMED], f"So are {len(warnings) - _NAMED:,} more."]
+    return warnings
+
+
+def _one_for_each_answer(items: Sequence[Item]) -> list[Item]:
+    return list({item.answer: item for item in items}.values())
 
 
 def _harm(before: Sequence[Item], after: Sequence[Item]) -> str | None:
