@@ -104,6 +104,15 @@ def test_captions_say_which_items_are_counted(workspace, put, paper):
     result, files = paper()
     assert (result.items, result.counted) == (1, "the items of release 1.0")
     assert any("but 2 are verified now" in warning for warning in result.warnings)
+    assert "Counted over the items of release 1.0." in files["table-audit"]
+    assert rows(files["table-audit"])[-1].split()[1] == "1"
+    for name in ("table-agreement", "table-funnel"):
+        assert "not only release 1.0" in files[name]
+    (folder / "audit.json").write_text("damaged")
+    result, files = paper()
+    assert rows(files["table-audit"])[-1].split()[1] == "3"
+    assert "not rejected or withdrawn" in files["table-audit"]
+    assert any("audit of 1.0 cannot be read" in warning for warning in result.warnings)
     next(folder.rglob("*.parquet")).write_text("damaged")
     result, _ = paper()
     assert result.items == 2

@@ -20,7 +20,8 @@ _SUSPECTS = 20
 class ReportFigures:
     """`judged` are the items that can be voted on, and `kinds` counts them with the `withdrawn`.
     `stages` are the funnel, `drops` the reasons for dropping drafts, and `outcomes` the verdicts
-    of each scenario or task. `casters` says who or what cast the "votes" and the "rulings"."""
+    of each scenario or task. `casters` says who or what cast the "votes" and the "rulings".
+    The `audit` is the workspace's, unless it is that of the release `audited_version`."""
 
     name: str
     judged: list[Judged]
@@ -38,6 +39,7 @@ class ReportFigures:
     casters: dict[str, set[str]]
     audit_input: AuditInput
     warnings: list[str]
+    audited_version: str | None = None
 
 
 def gather_figures(workspace: Workspace, progress: Progress = quiet) -> ReportFigures:

@@ -15,7 +15,7 @@ from firsthand.data_cards.bar_charts import Bar
 from firsthand.data_cards.item_statistics import Distribution
 from firsthand.data_cards.paper.latex import file_stem
 from firsthand.data_cards.paper.names import PrintedNames
-from firsthand.data_cards.paper.tables import items_note, sentences, votes_note
+from firsthand.data_cards.paper.tables import funnel_caption, items_note, sentences
 from firsthand.data_cards.report_figures import ReportFigures
 
 _WIDTH, _HEIGHT = 3.2, 1.8  # inches
@@ -57,7 +57,7 @@ def charts(figures: ReportFigures, names: PrintedNames) -> list[PaperChart]:
 
 def _drawn(figures: ReportFigures, names: PrintedNames) -> Iterator[tuple[str, str, Figure]]:
     if figures.stages[0].total:
-        caption = sentences("Items left at each stage of construction.", votes_note(figures))
+        caption = funnel_caption(figures)
         yield "funnel", caption, _funnel([stage for stage in figures.stages if stage.parts])
     if figures.drops:
         drops = {bar.label: bar.total for bar in figures.drops}

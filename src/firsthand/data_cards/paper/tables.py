@@ -57,6 +57,12 @@ def items_note(figures: ReportFigures) -> str:
     return sentences(*said, votes_note(figures))
 
 
+def workspace_note(figures: ReportFigures) -> str:
+    """For each caption that counts more than a release holds. It is empty if there is none."""
+    version = figures.statistics.counted.version
+    return f"Counted over all work to date, not only release {version}." if version else ""
+
+
 def sentences(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
@@ -115,12 +121,17 @@ def _composition(
     return PaperTable(name, caption, header, "l" + "r" * (len(header) - 1), sections, wide=True)
 
 
+def funnel_caption(figures: ReportFigures) -> str:
+    about = "Items left at each stage of construction."
+    return sentences(about, workspace_note(figures), votes_note(figures))
+
+
 def _funnel(figures: ReportFigures) -> PaperTable:
     rows = [
         [stage.label, f"{stage.total:,}" if stage.parts else NOT_KNOWN, stage.note]
         for stage in figures.stages
     ]
-    caption = sentences("Items left at each stage of construction.", votes_note(figures))
+    caption = funnel_caption(figures)
     return PaperTable("funnel", caption, ["Stage", "Items", ""], "lrp", [TableSection(rows)])
 
 
@@ -143,6 +154,7 @@ def _agreement(figures: ReportFigures, names: PrintedNames) -> PaperTable:
     shown = (e for rows in groups.values() for row in rows for e in row.estimates)
     caption = sentences(
         "Agreement between votes, with 95% intervals from resampling items.",
+        workspace_note(figures),
         votes_note(figures),
         "The first round includes items that were later rewritten, edited, rejected or withdrawn.",
         "Each item's first two votes are used." if figures.verified.first_two else "",
@@ -188,7 +200,9 @@ def _audit(figures: ReportFigures, names: PrintedNames) -> PaperTable:
     probes = sorted({probe for group in groups.values() for probe in group.probes})
     caption = sentences(
         "What can be answered without watching, in percent, with 95% intervals.",
-        "Counted over the items and source questions that are not rejected or withdrawn.",
+        f"Counted over the items of release {figures.audited_version}."
+        if figures.audited_version
+        else "Counted over the items and source questions that are not rejected or withdrawn.",
         "A fair guess is the most that sound items should allow.",
         "The ceiling is the most that any reader can expect without the video."
         if "Ceiling" in header
@@ -196,7 +210,9 @@ def _audit(figures: ReportFigures, names: PrintedNames) -> PaperTable:
         "The next column is the most without the dialogue."
         if "Without\ndialogue" in header
         else "",
-        f"Probes: {', '.join(map(names, probes))}." if "Strongest\nprobe" in header else "",
+        f"Probes: {', '.join(map(names, probes))}."
+        if probes and "Strongest\nprobe" in header
+        else "",
         f"Blind models: {', '.join(map(names, sorted(models)))}." if models else "",
         "Only a proven group rules out guessing: on the others, a language model may do better.",
         votes_note(figures),

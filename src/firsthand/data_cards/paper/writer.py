@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from firsthand.audit import Audit
 from firsthand.data_cards.paper import latex
 from firsthand.data_cards.paper.folder import check_folder, update_folder
 from firsthand.data_cards.paper.names import NAMES_FILE, PrintedNames
@@ -44,7 +45,7 @@ def write_paper(
         path = Path(folder).resolve()
         check_folder(path, workspace.releases)
         names = PrintedNames.read(path)
-    figures = gather_figures(workspace, progress)
+    figures = _with_released_audit(workspace, gather_figures(workspace, progress))
     progress("Drawing the charts")
     files = _files(figures, names)
     with _errors_of(folder):
@@ -59,6 +60,20 @@ def write_paper(
         stand_ins=names.stand_ins,
         warnings=list(_warnings(figures, names, update.kept)),
     )
+
+
+def _with_released_audit(workspace: Workspace, figures: ReportFigures) -> ReportFigures:
+    """A paper's proof must be about the items that its statistics count."""
+    if not (version := figures.statistics.counted.version):
+        return figures
+    try:
+        audit = Audit.model_validate_json(
+            (workspace.releases / version / "audit.json").read_bytes()
+        )
+    except (OSError, ValueError):
+        warning = f"The audit of {version} cannot be read, so the workspace's is shown."
+        return replace(figures, warnings=[*figures.warnings, warning])
+    return replace(figures, audit=audit, audited_version=version)
 
 
 @contextmanager
@@ -99,8 +114,8 @@ def _warnings(figures: ReportFigures, names: PrintedNames, kept: list[str]) -> I
     if statistics.counted.version and verified != statistics.overall.items:
         yield (
             f"The statistics count the {statistics.overall.items:,} items of release "
-            f"{statistics.counted.version}, but {verified:,} are verified now. The other tables "
-            "describe the workspace as it is now."
+            f"{statistics.counted.version}, but {verified:,} are verified now. The funnel and the "
+            "agreement describe the workspace as it is now."
         )
     if names.stand_ins:
         yield (
