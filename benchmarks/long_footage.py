@@ -1,15 +1,18 @@
 """The same number of items from one hour of 1080p and from ten: time and peak memory of each step.
 
-Run `python benchmarks/long_footage.py [--files 10] [--minutes 60] [--items 200]`. It encodes two
-minutes of sliding squares in pieces of one keyframe each, and copies pieces at random into files of
-an hour. So the files differ, no window repeats another, and every tenth minute is dark. The picture
-has far fewer bits than a camera's, so hashing and decoding cost less than they would. The model is
-the tests' scripted one, on loopback. `sha256sum` is the floor for `add`, which must hash each file.
+Run `python benchmarks/long_footage.py [--files 10] [--minutes 60] [--items 200] [--keep DIR]`. It
+encodes two minutes of sliding squares in pieces of one keyframe each, and copies pieces at random
+into files of an hour. So the files differ, no window repeats another, and every tenth minute is
+dark. The picture has far fewer bits than a camera's, so hashing and decoding cost less than they
+would. The sound is clean enough for one hour to give all the items. The model is the tests'
+scripted one, on loopback. `sha256sum` is the floor for `add`, which must hash each file.
 """
 
 import argparse
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,7 +28,14 @@ SQUARES = (
     "color=gray:s=48x28:r=1/2,noise=c0s=100:c0f=t+u,scale=1920:1080:flags=neighbor,"
     "fps=30,scroll=h=0.00105"
 )
-KNOCKS = "0.3*sin(3770*t)*exp(-35*mod(t,1.3))*lt(mod(t*t,7),5)+0.001*random(0)"
+# Every 20 s, two to five knocks and then a tone. The two channels are loud by turns.
+KNOCKS = "0.3*sin(3770*t)*exp(-35*mod(mod(t,20),0.3))*between(mod(t,20),3,3.59+0.3*mod(n,4))"
+TONE = "0.1*sin(15080*t)*between(mod(t,20),7,8+0.5*mod(n,3))"
+CHANNELS = [
+    f"({KNOCKS}+{TONE})*if(eq(mod(floor(n/3),2),{side}),1,0.3)+0.01*(random(0)-0.5)"
+    for side in (0, 1)
+]
+SOUND = re.sub(r"\bn\b", "floor(t/20)", "|".join(CHANNELS))
 SERVER = """
 import collections, sys
 sys.path.insert(0, sys.argv[1])
@@ -51,18 +61,28 @@ def pieces(folder, name, picture, count):
     return sorted(folder.glob(f"{name}*.mp4"))
 
 
+def footage(folder, files, minutes):
+    """The files that an earlier run left in `folder`, or else new ones."""
+    folder = folder.absolute() / f"{files}x{minutes}"
+    if not (folder / "done").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        make_footage(folder, files, minutes)
+        (folder / "done").touch()
+    return [folder / f"day{number}.mp4" for number in range(files)]
+
+
 def make_footage(folder, files, minutes):
     lit = pieces(folder, "lit", SQUARES, min(60, 10 + minutes))
     dark = pieces(folder, "dark", f"{SQUARES},lutyuv=y=16+val/12", 1)
-    ffmpeg("-f", "lavfi", "-i", f"aevalsrc='{KNOCKS}':s=16000:d=60", folder / "sound.m4a")
+    ffmpeg("-f", "lavfi", "-i", f"aevalsrc='{SOUND}':s=16000:d=240", folder / "sound.m4a")
     for number in range(files):
         rng, listed = Random(number), folder / "pieces.txt"
         seconds = range(0, 60 * minutes, PIECE_SECONDS)
         chosen = (rng.choice(dark if at // 60 % 10 == 9 else lit) for at in seconds)
         listed.write_text("".join(f"file {piece.name}\n" for piece in chosen))
         inputs = ["-f", "concat", "-i", listed, "-stream_loop", -1, "-i", folder / "sound.m4a"]
-        ffmpeg(*inputs, "-t", 60 * minutes, "-c", "copy", path := folder / f"day{number}.mp4")
-        yield path
+        ffmpeg(*inputs, "-t", 60 * minutes, "-c", "copy", folder / f"day{number}.mp4")
 
 
 @contextmanager
@@ -92,10 +112,10 @@ def steps(root, videos, url, items):
     yield construct("questions", items, "--unmatched")
 
 
-def main(files, minutes, items):
+def main(files, minutes, items, keep):
     os.environ["OPENAI_API_KEY"] = "for-the-scripted-model"
     with tempfile.TemporaryDirectory() as name, scripted_model() as url:
-        videos = list(make_footage(Path(name), files, minutes))
+        videos = footage(keep or Path(name), files, minutes)
         for used in (videos[:1], videos):
             gigabytes = sum(path.stat().st_size for path in used) / 1e9
             print(f"\n{len(used)} x {minutes} minutes, {gigabytes:.2f} GB")
@@ -109,4 +129,5 @@ if __name__ == "__main__":
     parser.add_argument("--files", type=int, default=10)
     parser.add_argument("--minutes", type=int, default=60)
     parser.add_argument("--items", type=int, default=200)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep and reuse the footage")
     main(**vars(parser.parse_args()))

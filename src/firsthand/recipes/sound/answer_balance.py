@@ -1,6 +1,5 @@
 """Chooses which questions to ask next, so that no task and no answer outweighs the others."""
 
-import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -53,6 +52,9 @@ class AnswerBalance:
     def total(self) -> int:
         return self._tasks.total()
 
+    def asked(self, task: str) -> int:
+        return self._tasks[task]
+
     @property
     def blocked(self) -> int:
         """The clips whose counts are all too common to ask."""
@@ -67,7 +69,7 @@ class AnswerBalance:
         return max(0, self._allowed(clip) - asked)
 
     def _allowed(self, clip: SoundClip) -> int:
-        return self._settings.per_task * math.ceil(clip.footage.seconds / 60)
+        return self._settings.per_task * clip.minutes
 
     def offer(self, captioned: CaptionedClip) -> list[str]:
         """Queue a clip's templates. Returns the reason for each task that has none."""

@@ -26,6 +26,7 @@ from firsthand.schemas import Caption, FirsthandError, Origin, Recording, digest
 from firsthand.workspace import Drop
 
 _REMEDIES = REMEDIES | {"no-sound": "the footage has no audio track; add videos with sound"}
+_ITEMS_A_LONG_CLIP, _FEWEST_LONG_CLIPS = 16, 4
 
 
 class SoundClip(NamedTuple):
@@ -37,6 +38,23 @@ class SoundClip(NamedTuple):
     @property
     def name(self) -> str:
         return subject(self.footage)
+
+    @property
+    def minutes(self) -> int:
+        """Those that are started. Each allows `sound.per_task` questions of a task."""
+        return math.ceil(self.footage.seconds / 60)
+
+    @property
+    def of_long_recording(self) -> bool:
+        return self.footage.recording.info.duration > self.facts.settings.max_seconds
+
+
+def long_clips_to_search(run: RecipeRun) -> float:
+    """How many clips of long recordings a run tries for one sort of question before it turns to
+    another. Mono footage has no sides, for one, and hours of it must not be read to learn that."""
+    if run.limit and run.workspace.settings.construction.spread:
+        return max(_FEWEST_LONG_CLIPS, run.limit / _ITEMS_A_LONG_CLIP)
+    return math.inf
 
 
 class SoundCaption(BaseModel):
@@ -110,13 +128,21 @@ class ClipSource:
 
     def clips(self) -> Generator[SoundClip, None, None]:
         """A clip from each stretch in turn, so that a pilot is varied. Close it to end the
-        workers, which keep a few stretches ahead."""
+        workers, which keep a few stretches ahead.
+
+        A stretch of a long recording is dear to analyse and may hold many clips, so those that
+        have been analysed each give one more before the next is.
+        """
         queue: deque[Iterator[SoundClip]] = deque()
+        of_long_recordings: list[Iterator[SoundClip]] = []
         with suppress(Interrupted), closing(self._by_stretch()) as by_stretch:
-            for clips in by_stretch:
+            for job, clips in by_stretch:
                 if clip := next(clips, None):
                     queue.append(clips)
                     yield clip
+                    yield from filter(None, (next(own, None) for own in of_long_recordings))
+                    if math.isfinite(job.end):
+                        of_long_recordings.append(clips)
         while queue and not self._drafter.caller.stopped:
             if clip := next(queue[0], None):
                 queue.rotate(-1)
@@ -139,7 +165,7 @@ class ClipSource:
             if shared((start, end), drafter.choice.part_of(0, seconds))
         ]
 
-    def _by_stretch(self) -> Generator[Iterator[SoundClip], None, None]:
+    def _by_stretch(self) -> Generator[tuple[AnalysisJob, Iterator[SoundClip]], None, None]:
         """Each stretch's clips. The workers get only those that no earlier run has kept."""
         settings, media, caller = self._settings, self._workspace.media, self._drafter.caller
         stretches = Spread(self._workspace).over(
@@ -161,7 +187,7 @@ class ClipSource:
                 is_due = (job.recording, job.start) in due
                 analysis = next(fresh) if is_due else analyse(job, self._progress)
                 clips = self._clips_of(recording, job, analysis)
-                yield filter(self._can_be_seen, clips)
+                yield job, filter(self._can_be_seen, clips)
 
     def _can_be_seen(self, clip: SoundClip) -> bool:
         """A blurred or repeated picture may have new sounds, and `screen` has judged its motion."""

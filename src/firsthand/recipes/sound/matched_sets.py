@@ -8,13 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from firsthand.construct.scheduler import RecipeRun, top_up_notes
 from firsthand.construct.split_pools import SplitPools
 from firsthand.construct.translation import as_worded_in_english
-from firsthand.recipes.sound.clips import SoundClip
+from firsthand.recipes.sound.clips import SoundClip, long_clips_to_search
 from firsthand.recipes.sound.question_templates import COUNTING, RECIPE, SPATIAL, untimed_templates
 from firsthand.schemas import Clip, Item, Origin, digest, question_id, sets_of
 from firsthand.schemas.footage import overlap
@@ -24,9 +24,7 @@ from firsthand.verify import current_items
 FULL_SET = {COUNTING: 4, SPATIAL: 2}
 """The tasks that are matched. Smaller sets are only made once all the footage has been read."""
 _STEP, _EDGE = 0.25, 0.1
-_CLIPS_AT_ONCE = 32
-# Mono footage has no sides, so a search for sets must end before hours of it have been read.
-_ITEMS_A_LONG_CLIP, _FEWEST_LONG_CLIPS = 16, 4
+_CLIPS_AT_ONCE, _LONG_MINUTES_AT_ONCE = 32, 5
 
 
 class _Candidate(NamedTuple):
@@ -48,10 +46,8 @@ class SoundSets:
         self._run, self._workspace, self._settings = run, run.workspace, run.workspace.settings
         self.tasks, self._clips = [task for task in tasks if task in FULL_SET], clips
         self._pools, self._all_read = SplitPools(self._workspace), False
-        spread = self._settings.construction.spread
-        self._long_clips_left = math.inf
-        if run.limit and spread:
-            self._long_clips_left = max(_FEWEST_LONG_CLIPS, run.limit / _ITEMS_A_LONG_CLIP)
+        self._long_clips_left = long_clips_to_search(run)
+        self._sparing = math.isfinite(self._long_clips_left)
         self._in_english = partial(as_worded_in_english, run.drafter)
         stored = (self._in_english(item) for item in self._workspace.items.all("open") if item.set)
         self._stored = [i for i in stored if i.origin.recipe == RECIPE and i.task in self.tasks]
@@ -71,7 +67,7 @@ class SoundSets:
         for note in top_up_notes(len(made), short):
             self._run.advise(note)
         for task in self.tasks:
-            made += self._new_sets(task, min(share - self.have[task], self._run.room - len(made)))
+            made += self._new_sets([task], min(share - self.have[task], self._run.room - len(made)))
         return made
 
     def more_sets(self) -> list[Item]:
@@ -80,24 +76,21 @@ class SoundSets:
         if self._long_clips_left <= 0:
             self._all_read = False
         self._long_clips_left = math.inf
-        made: list[Item] = []
-        for task in self.tasks:
-            if self.have[task]:
-                made += self._new_sets(task, self._run.room - len(made))
-        return made
+        begun = [task for task in self.tasks if self.have[task]]
+        return self._new_sets(begun, self._run.room) if begun else []
 
-    def _new_sets(self, task: str, items: float) -> list[Item]:
-        """New sets of this task, with at least so many items if the footage has them."""
+    def _new_sets(self, tasks: Sequence[str], items: float) -> list[Item]:
+        """New sets of these tasks, with at least so many items if the footage has them."""
         made: list[Item] = []
         while len(made) < items:
-            for candidates in self._matches(task):
+            for candidates in chain.from_iterable(map(self._matches, tasks)):
                 made += self._as_set(candidates)
                 if len(made) >= items:
                     break
             else:
                 if not self._read_more_clips():
                     break
-        self.have[task] += len(made)
+        self.have.update(item.task for item in made)
         return made
 
     def _top_up(self) -> tuple[list[Item], int]:
@@ -138,17 +131,19 @@ class SoundSets:
         """Find the candidates in some more clips. False if all had been read before."""
         if self._all_read:
             return False
-        read = 0
-        for clip in islice(self._clips, _CLIPS_AT_ONCE):
+        long_minutes = 0
+        for read, clip in enumerate(self._clips, 1):
             self._candidates.setdefault(clip.footage.recording.id, []).extend(
                 self._candidates_in(clip)
             )
-            is_long = clip.footage.recording.info.duration > self._settings.sound.max_seconds
-            self._long_clips_left -= is_long
+            if self._sparing and clip.of_long_recording:
+                self._long_clips_left -= 1
+                long_minutes += clip.minutes
             if self._long_clips_left <= 0:
                 break
-            read += 1
-        self._all_read = read < _CLIPS_AT_ONCE
+            if read == _CLIPS_AT_ONCE or long_minutes >= _LONG_MINUTES_AT_ONCE:
+                return True
+        self._all_read = True
         return True
 
     def _candidates_in(self, clip: SoundClip) -> Iterator[_Candidate]:
@@ -223,7 +218,7 @@ class SoundSets:
         asked = [*self._asked[whole.recording.id, candidate.item.task]]
         asked += [own.item.clip for own in beside if own.item.clip.recording == whole.recording.id]
         uses = sum(overlap(clip, whole.clip) for clip in asked)
-        allowed = self._settings.sound.per_task * math.ceil(whole.seconds / 60)
+        allowed = self._settings.sound.per_task * candidate.clip.minutes
         return uses < allowed and not any(overlap(clip, candidate.item.clip) for clip in asked)
 
     def _overlaps(self, candidate: _Candidate) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby, islice, tee
+from itertools import groupby, tee
 from typing import ClassVar
 
 from firsthand.construct.drafter import Drafter, together
@@ -16,7 +16,7 @@ from firsthand.construct.translation import in_language
 from firsthand.models import Model
 from firsthand.recipes.sound import checks
 from firsthand.recipes.sound.answer_balance import AnswerBalance
-from firsthand.recipes.sound.clips import CaptionedClip, ClipSource, SoundClip
+from firsthand.recipes.sound.clips import CaptionedClip, ClipSource, SoundClip, long_clips_to_search
 from firsthand.recipes.sound.matched_sets import SoundSets
 from firsthand.recipes.sound.question_templates import CAUSE, RECIPE, SOURCE, PlannedQuestion
 from firsthand.recipes.sound.steps import caption_clip, listens, question_writer, write_question
@@ -27,6 +27,7 @@ from firsthand.workspace import Role
 _NOT_TRANSCRIBED = (
     "Footage was screened for this estimate, but not transcribed. Not every clip fits every task."
 )
+_MOST_MINUTES_A_QUESTION = 5
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,13 @@ class Sound(Recipe):
             #    word the questions that keep the answers balanced, and check each on the frames.
             single = [task for task in tasks if not sets.have[task]]
             balance = AnswerBalance(run.workspace, [task for task in wanted if not sets.have[task]])
+            captioner = _Captioner(run, balance, single, for_singles)
             ran_out = await run.in_waves(
                 _ask(run, balance),
-                _caption(run, balance, single, for_singles),
+                captioner.phase(only_while_it_pays=True),
                 # 4. Fill what room is left with more sets.
                 Phase(lambda _: sets.more_sets(), then=lambda items, _: _keep_sets(run, items)),
+                captioner.phase(only_while_it_pays=False),
             )
 
         if ran_out:
@@ -95,20 +98,44 @@ async def _keep_sets(run: RecipeRun, items: Sequence[Item]) -> None:
     run.keep(items_in(await together(in_language(run.drafter, siblings) for siblings in sets)))
 
 
-def _caption(
-    run: RecipeRun, balance: AnswerBalance, tasks: Sequence[str], clips: Iterator[SoundClip]
-) -> Phase[SoundClip, CaptionedClip | None]:
+class _Captioner:
     """Captions enough clips for a wave of questions, and offers their questions to `balance`."""
-    with_room = (clip for clip in clips if any(balance.room(clip, task) for task in tasks))
 
-    def take(questions: int) -> list[SoundClip]:
-        return list(islice(with_room, math.ceil(questions / len(tasks)))) if tasks else []
+    def __init__(
+        self,
+        run: RecipeRun,
+        balance: AnswerBalance,
+        tasks: Sequence[str],
+        clips: Iterator[SoundClip],
+    ) -> None:
+        self._run, self._balance, self._tasks = run, balance, tasks
+        self._clips = (clip for clip in clips if any(balance.room(clip, task) for task in tasks))
+        self._long_minutes = 0
 
-    def offer(_: object, results: list[CaptionedClip | None]) -> None:
+    def phase(self, *, only_while_it_pays: bool) -> Phase[SoundClip, CaptionedClip | None]:
+        def take(questions: int) -> list[SoundClip]:
+            if not self._tasks or (only_while_it_pays and not self._pays()):
+                return []
+            return self._take(minutes=questions / len(self._tasks))
+
+        return Phase(take, partial(caption_clip, self._run.drafter), self._offer)
+
+    def _pays(self) -> bool:
+        """False once long recordings have given hardly a question for the minutes captioned."""
+        allowed = sum(map(self._balance.asked, self._tasks)) + long_clips_to_search(self._run)
+        return self._long_minutes < allowed * _MOST_MINUTES_A_QUESTION
+
+    def _take(self, minutes: float) -> list[SoundClip]:
+        taken = []
+        while minutes > 0 and (clip := next(self._clips, None)):
+            taken.append(clip)
+            minutes -= clip.minutes
+        self._long_minutes += sum(clip.minutes for clip in taken if clip.of_long_recording)
+        return taken
+
+    def _offer(self, _: object, results: list[CaptionedClip | None]) -> None:
         for captioned in filter(None, results):
-            run.skipped.update(balance.offer(captioned))
-
-    return Phase(take, partial(caption_clip, run.drafter), offer)
+            self._run.skipped.update(self._balance.offer(captioned))
 
 
 def _ask(run: RecipeRun, balance: AnswerBalance) -> Phase[PlannedQuestion, Item | None]:
