@@ -118,6 +118,12 @@ def test_own_footage_is_paired_within_its_recording(bench, footage):
     sets = sets_of(assert_paired(bench)).values()
     assert [len({item.clip.recording for item in own}) for own in sets] == [1] * 4
 
+    lost = next(i for i in bench.items.all() if (i.clip.video, i.answer) == ("a.mp4", "quiet"))
+    cast(bench, lost, fits=False)
+    elsewhere = construct(bench, "decision", limit=1, videos="b")
+    assert (elsewhere.made, "sibling" in " ".join(elsewhere.notes)) == ({}, False)
+    assert "sibling" in " ".join(construct(bench, "decision", limit=1, videos="a").notes)
+
 
 def test_one_video_gives_unmatched_items_and_says_so(bench, service, footage):
     add(bench, [footage / "a.mp4"])

@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from firsthand.schemas import Clip, FirsthandError, Record, Recording
+from firsthand.schemas import Clip, FirsthandError, Item, Record, Recording
 from firsthand.sources.add_result import some
 from firsthand.workspace import Workspace
 from firsthand.workspace.footage import narrated_as
@@ -39,6 +39,13 @@ class FootageChoice(Record):
     def has_clip(self, clip: Clip, recording: Recording | None = None) -> bool:
         end = recording.info.duration if recording and clip.end is None else clip.end
         return self.has_video(clip.video, recording) and self.has_span(clip.start, end)
+
+    def has_any(self, items: Iterable[Item], workspace: Workspace) -> bool:
+        """Whether one of their clips is chosen, as it must be for a run to top up their set."""
+        return self.is_everything or any(
+            self.has_clip(item.clip, workspace.footage.get(item.clip.recording or ""))
+            for item in items
+        )
 
     def part_of(self, start: float, end: float) -> tuple[float, float]:
         """What is chosen of a span. If nothing is, it does not end after it starts."""

@@ -150,6 +150,7 @@ def test_a_rejected_sibling_is_made_good(hosted, scenario):
     before = built(workspace, scenario)
     cast(workspace, before[0], fits=False)
     assert ceilings(workspace)[scenario][0] == "probed"
+    assert construct(workspace, scenarios=[scenario], limit=1, end=0.5).made == {}
     construct(workspace, scenarios=[scenario], limit=1)
     after = built(workspace, scenario)
     assert all(item in after for item in before[1:])

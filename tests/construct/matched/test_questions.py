@@ -169,6 +169,20 @@ def test_a_set_that_lost_a_sibling_is_topped_up_and_the_rest_keep_their_votes(wo
     assert construct(workspace, "questions", limit=4).made == {}
 
 
+def test_a_top_up_keeps_to_the_chosen_video_and_span(workspace):
+    narrate(workspace, "ab", count=200)
+    workspace.set("construct", "question_types", value=["object"])
+    construct(workspace, "questions", limit=4, videos="a")
+    lost, kept, *_ = workspace.items.all()
+    withdraw(workspace, [lost.id])
+    assert preview(workspace, "questions", limit=3).items == 1
+    assert construct(workspace, "questions", limit=3, videos="b").made == {}
+    narrow = {"start": kept.clip.start, "end": kept.clip.end}
+    result = construct(workspace, "questions", limit=3, videos="a", **narrow)
+    assert (result.made, "no other clip: 1" in result.notes[0]) == ({}, True)
+    assert construct(workspace, "questions", limit=3, videos="a").made == {"object": 1}
+
+
 def test_a_rerun_reads_only_sets_that_were_touched_and_makes_the_same(workspace, monkeypatch):
     narrate(workspace, "abc", count=60)
     construct(workspace, "questions", limit=24)

@@ -13,7 +13,7 @@ STRETCH = 120
 
 
 def bouts(every):
-    """Two to five knocks and a tone, at each side in turn. A long pause between bouts ends a clip."""
+    """Two to five knocks and a tone, at each side in turn. A long pause ends a clip."""
     track = Track(4 * every, hiss=-50)
     for n, side in enumerate([LEFT, RIGHT] * 2):
         track.knocks([n * every + 2 + 0.3 * k for k in range(2 + n)], side)

@@ -73,6 +73,8 @@ def test_a_rejected_count_is_asked_of_another_clip(bench):
     construct(bench, Sound(["counting"]), limit=1)
     lost, *rest = bench.items.all()
     cast(bench, lost, ["right"] * 3, fits=False)
+    elsewhere = construct(bench, Sound(["counting"]), limit=1, end=1)
+    assert (elsewhere.made, "sibling" in " ".join(elsewhere.notes)) == ({}, False)
     construct(bench, Sound(["counting"]), limit=1)
     (siblings,) = sets_of(current_items(bench)).values()
     assert (siblings[:3], heard(siblings[3])) == (rest, lost.answer)

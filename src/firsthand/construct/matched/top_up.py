@@ -49,6 +49,7 @@ class TopUps:
 
     def __init__(self, builder: SetBuilder, wanted: Callable[[Item], bool]) -> None:
         self._builder, self._wanted = builder, wanted
+        self._choice = builder.drafter.choice
         self._timelines = {timeline.key: timeline for timeline in builder.timelines.all}
         self._search()
 
@@ -69,6 +70,7 @@ class TopUps:
         self._found = [
             top_up
             for members in main_sets(item for item in own if self._wanted(item))
+            if self._choice.has_any(members, builder.drafter.workspace)
             for top_up in self._for(members)
         ]
 
@@ -79,12 +81,16 @@ class TopUps:
         asked = await together(
             self._builder.answer_throughout(task, self._timelines[video], used)
             for task, video in sorted(self._searched_in_vain)
+            if self._is_chosen(self._timelines[video])
         )
         if any(asked):
             self._search()
         items = await together(self._builder.checked(*top_up) for top_up in self._found)
         self.short += items.count(None)
         return [item for item in items if item]
+
+    def _is_chosen(self, timeline: Timeline) -> bool:
+        return self._choice.has_video(timeline.name, timeline.recording)
 
     def _family(self, item: Item) -> list[Item]:
         """Its source set, with the sets that were built from that."""
@@ -146,13 +152,14 @@ class TopUps:
             timeline
             for timeline in builder.timelines.nearest(home)
             if timeline.key not in own
+            and self._is_chosen(timeline)
             and (timeline.sources, bool(timeline.recording)) == (home.sources, bool(home.recording))
             and builder.pools.costs_nothing(home.key, timeline.key)
         )
         shown = {use_by(item) for item in self._family(members[0]) if item.set == members[0].set}
         again = not builder.drafter.settings.release.withhold
         for timelines in (
-            filter(None, map(self._timelines.get, own)),
+            filter(self._is_chosen, filter(None, map(self._timelines.get, own))),
             islice(near, _OTHER_RECORDINGS),
         ):
             fitting = [
@@ -163,7 +170,8 @@ class TopUps:
                 ).items()
                 if use not in self._unfit and use not in shown and (again or use not in self._used)
                 for moment in moments
-                if (moment.question, moment.answers[0].gist)
+                if self._choice.has_span(moment.start, moment.end)
+                and (moment.question, moment.answers[0].gist)
                 == (lost.question, lost.answers[0].gist)
                 and all(other and moment.rules_out(other.answers[0]) for other in others)
                 and moment.goes_on_to(filter(None, others))

@@ -206,8 +206,9 @@ class PairFinder:
         return self._uses[_key(other)], _things(video).isdisjoint(stems(" ".join(other.in_view)))
 
     def broken(self) -> list[list[Item]]:
-        """The sets in which only one of the two answers is left."""
-        sets = sets_of(self._stored).values()
+        """The chosen footage's sets in which only one of the two answers is left."""
+        choice, workspace = self._drafter.choice, self._drafter.workspace
+        sets = (own for own in sets_of(self._stored).values() if choice.has_any(own, workspace))
         return [own for own in sets if len({i.answer for i in own if i.id in self._live}) == 1]
 
     def top_up(self, members: Sequence[Item]) -> Item | None:

@@ -150,6 +150,8 @@ def rewrites(builder: SetBuilder, units: Sequence[Unit]) -> Iterator[Write]:
         drafts = Counter(item.answer for item in members)
         if any(builder.drafter.barred & {item.source} for item in members):
             continue
+        if not builder.drafter.choice.has_any(members, builder.drafter.workspace):
+            continue
         if members[0].scenario == TEXT_GROUNDED:
             for option in (option for option in missing if drafts[option] <= _MOST_TOP_UPS):
                 yield partial(
@@ -167,7 +169,8 @@ def _said_anew(builder: SetBuilder, members: Sequence[Item]) -> Iterator[Write]:
         return
     for row, other in (rows, rows[::-1]):
         standing = {builder.live[i.id].answer for i in row if i.id in builder.live}
-        if len(row) == 2 and standing != {item.answer for item in row}:
+        chosen = builder.drafter.choice.has_any(row, builder.drafter.workspace)
+        if chosen and len(row) == 2 and standing != {item.answer for item in row}:
             yield partial(_say_again, row, need_of(other[0]))
 
 

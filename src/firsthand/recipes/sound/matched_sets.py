@@ -97,6 +97,8 @@ class SoundSets:
         """New siblings for the answers that sets have lost, and how many have no clip."""
         made, short = list[Item](), 0
         for members in sets_of(self._stored).values():
+            if not self._run.drafter.choice.has_any(members, self._workspace):
+                continue
             live = [self._live[item.id] for item in members if item.id in self._live]
             first = (
                 i if i.revision == 1 else self._workspace.items.revision(i.id, 1) for i in members
