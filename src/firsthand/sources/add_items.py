@@ -14,7 +14,7 @@ from firsthand.sources.cells import BadRow
 from firsthand.sources.formats import Format
 from firsthand.sources.item_file import ItemFile, Malformed
 from firsthand.sources.kind_columns import columns_of
-from firsthand.sources.release_treatments import carry_treatments
+from firsthand.sources.release_treatments import carry_treatments, manifest_of
 from firsthand.text.words import plain
 from firsthand.workspace import MalformedRow, Workspace
 
@@ -23,6 +23,7 @@ def add_items(
     intake: Intake, footage: FootageAdder, path: Path, format: Format, file: ItemFile
 ) -> None:
     workspace, warnings = intake.workspace, intake.result.warnings
+    manifest = manifest_of(path)
     intake.result.reading += [file.reading] if file.reading else []
     malformed = list(file.malformed)
     ready = []
@@ -43,7 +44,8 @@ def add_items(
     for row in malformed:
         intake.refuse(path, f"{row.place}: {row.detail} ({row.code})")
 
-    carry_treatments(intake, path, (item for *_, item in ready))
+    if manifest:
+        carry_treatments(intake, path, manifest, (item for *_, item in ready))
     stored, linked = [], []
     doubted: defaultdict[str, list[str]] = defaultdict(list)
     with workspace.db.transaction():

@@ -6,25 +6,36 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from firsthand.schemas import FirsthandError, Item
-from firsthand.schemas.manifest import MANIFEST
+from firsthand.schemas.manifest import MANIFEST, Manifest, seal_holds
 from firsthand.schemas.treatment import Treatment, hides_less, strictest
 from firsthand.sources.add_result import Intake, some
 
+_RELEASE_COLUMNS = {"kind", "verdict", "decided_by", "revision", "question_id", "origin"}
 
-def carry_treatments(intake: Intake, path: Path, items: Iterable[Item]) -> None:
+
+def manifest_of(table: Path) -> Manifest | None:
+    """That of the release which this file is a table of, if any. A damaged one is an error, as
+    only it says what the release hides."""
+    path = table.parent / MANIFEST
+    if table.suffix != ".parquet" or not path.is_file():
+        return None
+    import pyarrow.parquet as pq  # slow to import
+
+    from firsthand.sources.release_tables import read_manifest
+
+    if not _RELEASE_COLUMNS.issubset(pq.read_schema(table).names):
+        return None  # other data sets have files of that name too
+    manifest = read_manifest(table.parent)
+    if manifest.seal and not seal_holds(path.read_bytes()):
+        raise FirsthandError(f"{path}: damaged: it has changed. Fetch the release again.")
+    return manifest if table.name in manifest.files else None
+
+
+def carry_treatments(intake: Intake, path: Path, manifest: Manifest, items: Iterable[Item]) -> None:
     """Set each source of a release's table to hide what the release hid. Call it before the items
-    are stored, so that no crash leaves them untreated. Any other file is left alone."""
-    if path.suffix != ".parquet" or not (path.parent / MANIFEST).is_file():
-        return
-    # pyarrow is slow to import
-    from firsthand.sources.release_tables import clips_of, read_manifest, read_rows
+    are stored, so that no crash leaves them untreated."""
+    from firsthand.sources.release_tables import clips_of, read_rows
 
-    try:
-        manifest = read_manifest(path.parent)
-    except FirsthandError:  # other data sets have files of that name too
-        return
-    if path.name not in manifest.files:
-        return
     # A bundled clip has had its treatment already.
     sources = {item.source for item in items if item.clip.video not in manifest.files}
     hidden: defaultdict[str, dict[str, Treatment]] = defaultdict(dict)
