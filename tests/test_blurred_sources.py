@@ -5,6 +5,8 @@ import json
 import re
 from dataclasses import replace
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from support.batches import BatchService
 from support.campaign_in_memory import Campaign
@@ -18,12 +20,13 @@ from support.videos import ffmpeg
 from firsthand.annotate import push
 from firsthand.data_cards import report
 from firsthand.evaluate import evaluate, read_benchmark
-from firsthand.media import face_detector, shown_name
+from firsthand.media import cached_clip, face_detector, shown_name
 from firsthand.models.batch.pending_jobs import WaitingForResults
 from firsthand.release import cut_clips, release
 from firsthand.schemas import Clip, FirsthandError
 from firsthand.schemas.treatment import Treatment
 from firsthand.sources import add
+from firsthand.workspace.backups import backup
 from firsthand.workspace.worker_settings import WorkerSettings
 
 pytestmark = pytest.mark.usefixtures("detector")
@@ -118,7 +121,11 @@ def test_open_tasks_get_blurred_clips_and_votes_are_kept(workspace, footage, mon
     campaign.stock(2)
     first, *others = campaign.push()
     campaign.answer([first])
+    recording = workspace.items.all()[0].clip.recording
+    for muted in (False, True):  # as models are shown them
+        cached_clip(workspace.media, recording, footage / "a.mp4", 2, 2.2, muted=muted)
     blur(workspace)
+    assert not list(backup(workspace).path.rglob("*.mp4"))
     assert "Annotators still get clips" in cli("-C", workspace.root, "status").err
     assert "cut before blur" in " ".join(push(workspace).notes)
     (clip,) = (workspace.media / "clips").glob("*.mp4")
@@ -192,6 +199,32 @@ def test_adding_a_releases_table_hides_what_the_release_hid(hosted, footage):
     warned = " ".join(add(other, [table], videos=footage).warnings)
     assert f'{a[:12]} (blur = "faces", mask = [[0.0, 0.5, 1.0, 1.0]])' in warned
     assert other.footage.treatment(a) == other.footage.treatment(b) == Treatment(blur="faces")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[:100],
+        lambda text: "{}",
+        lambda text: text.replace('"blur": "faces"', '"tone_map": true'),
+    ],
+)
+def test_a_releases_table_is_refused_if_its_manifest_is_damaged(hosted, footage, damage):
+    blur(workspace := stocked(hosted(), footage, "a"))
+    manifest = release(workspace, "1").path / "manifest.json"
+    manifest.chmod(0o600)
+    manifest.write_text(damage(manifest.read_text()))
+    stranger = hosted(name="stranger")
+    (refused,) = add(stranger, [manifest.with_name("choice_test.parquet")], videos=footage).refused
+    assert "manifest.json: damaged" in refused.reason
+    assert not (stranger.items.ids() or stranger.footage.all())
+
+
+def test_another_data_sets_manifest_is_not_read(workspace, tmp_path):
+    pq.write_table(pa.Table.from_pylist([row()]), table := tmp_path / "test.parquet")
+    (tmp_path / "manifest.json").write_text("[]")
+    assert add(workspace, [table]).added == 1
 
 
 @pytest.mark.long

@@ -1,5 +1,6 @@
 """The clips that annotators watch."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,9 +8,12 @@ from pathlib import Path
 from firsthand.media import CLIPS, shown_name
 from firsthand.media.clip_cache import SPAN_DIGITS
 from firsthand.media.clip_jobs import shown_clips
-from firsthand.schemas import Clip, FirsthandError, Item, Progress
+from firsthand.schemas import Clip, FirsthandError, Item, Progress, digest
 from firsthand.sources.video_lookup import unlinked
 from firsthand.workspace import Workspace
+
+_CUT = re.compile(r"(?:muted-)?([0-9a-f]+\.mp4)")
+_CLEARED = "clips-cleared"
 
 
 def clips_of(workspace: Workspace, item: Item) -> list[Path]:
@@ -28,11 +32,31 @@ def outdated_clips(workspace: Workspace) -> list[Path]:
     if not workspace.settings.treatments:
         return []
     treated = {id_: r.treatment for id_, r in workspace.footage.all().items() if r.treatment}
-    revisions = (item for id_ in workspace.items.ids() for item in workspace.items.revisions(id_))
-    clips = {c for item in revisions for c in item.clips if treated.keys() & set(c.recordings)}
+    clips = (clip for clip in _items_clips(workspace) if treated.keys() & set(clip.recordings))
     folder = workspace.media / CLIPS
     due = (folder / shown_name(clip, treated.get) for clip in clips)
     return [folder / n for n in treated_otherwise((p.name for p in folder.glob("*.mp4")), due)]
+
+
+def _items_clips(workspace: Workspace) -> set[Clip]:
+    revisions = (item for id_ in workspace.items.ids() for item in workspace.items.revisions(id_))
+    return {clip for item in revisions for clip in item.clips}
+
+
+def _delete_other_clips(workspace: Workspace) -> None:
+    """Models were shown spans that no item has, and a clip's name does not tell its recording.
+    So when a treatment has changed, only the items' present clips stay."""
+    if not workspace.settings.treatments:
+        return
+    treated = {id_: r.treatment for id_, r in workspace.footage.all().items() if r.treatment}
+    state = digest({id_: own.model_dump() for id_, own in treated.items()})
+    if workspace.db.noted(_CLEARED, "treatments") == state:
+        return
+    kept = {shown_name(clip, treated.get) for clip in _items_clips(workspace)}
+    for path in (workspace.media / CLIPS).glob("*.mp4"):
+        if (cut := _CUT.fullmatch(path.name)) and cut[1] not in kept:
+            path.unlink(missing_ok=True)
+    workspace.db.note(_CLEARED, "treatments", state)
 
 
 def delete_outdated_clips(workspace: Workspace) -> list[str]:
@@ -41,6 +65,7 @@ def delete_outdated_clips(workspace: Workspace) -> list[str]:
     outdated = outdated_clips(workspace)
     for path in outdated:
         path.unlink(missing_ok=True)
+    _delete_other_clips(workspace)
     if not outdated:
         return []
     notes = [
