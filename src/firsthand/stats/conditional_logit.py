@@ -69,17 +69,38 @@ class Choices:
         basis = _basis(words)
         words = words @ basis
         by_word, size = words.T, words.shape[1]
+        word_steps, measure_steps = _steps(words, measures, part.widths.mean(), penalty)
 
-        def loss(weights: Floats) -> tuple[float, Floats]:
+        def weights_at(point: Floats) -> Floats:
+            return np.concatenate([word_steps * point[:size], point[size:] @ measure_steps])
+
+        def loss(point: Floats) -> tuple[float, Floats]:
+            weights = weights_at(point)
             errors = part.probabilities(words @ weights[:size] + weights[size:] @ measures)
             value = -np.log(errors[part.right] + 1e-300).sum() + penalty / 2 * weights @ weights
             errors[part.right] -= 1
-            gradient = np.concatenate([by_word @ errors, measures @ errors])
-            return float(value), gradient + penalty * weights
+            of_words = word_steps * (by_word @ errors + penalty * weights[:size])
+            of_measures = measure_steps @ (measures @ errors + penalty * weights[size:])
+            return float(value), np.concatenate([of_words, of_measures])
 
-        start, options = np.zeros(size + len(measures)), {"maxiter": 60, "ftol": 1e-6, "maxcor": 5}
-        found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x
+        start, options = np.zeros(size + len(measures)), {"maxiter": 60, "ftol": 1e-6, "maxcor": 3}
+        found = weights_at(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)
         return np.concatenate([basis @ found[:size], found[size:]])
+
+
+def _steps(words: Any, measures: Floats, width: float, penalty: float) -> tuple[Floats, Floats]:
+    """A preconditioner: units in which the loss curves about equally in every direction.
+
+    A measure is in every row and a rare word in one, so the loss is thousands of times steeper in
+    the first. Without this, a large group needs hundreds of steps. The optimum is the same.
+
+    Returns:
+        A length for each word, and a matrix whose rows are directions among the measures.
+    """
+    variance = (1 - 1 / width) / width
+    of_words = variance * np.bincount(words.indices, words.data**2, words.shape[1]) + penalty
+    of_measures = variance * (measures @ measures.T) + penalty * np.eye(len(measures))
+    return 1 / np.sqrt(of_words), np.linalg.inv(np.linalg.cholesky(of_measures))
 
 
 def _basis(rows: Any) -> Any:
