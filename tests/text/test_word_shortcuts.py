@@ -1,8 +1,10 @@
 """The quick ways of reading words must give what the slow ways give."""
 
+from random import Random
 from string import ascii_lowercase
 
 from firsthand.text.english_stemmer import EnglishStemmer
+from firsthand.text.option_text import option_key
 from firsthand.text.words import english_stem, words
 
 
@@ -22,3 +24,12 @@ def test_ascii_text_has_the_words_that_any_other_has():
             f"Ann's{character}s 'n' can't{character}",
         ):
             assert [*words(text), "café"] == words(f"{text} café")
+
+
+def test_an_option_of_plain_words_has_the_key_that_it_has_with_more_space():
+    random = Random(0)
+    parts = ["Open", "the", "I", "a", "A", "in", "mW", "Co", "jar", "Jar", "x", "us", "It", "2"]
+    for _ in range(3000):
+        text = " ".join(random.choices(parts, k=random.randint(1, 4)))
+        text += random.choice(["", ".", "..", "!"])
+        assert option_key(text) == option_key(f" {text}"), text

@@ -29,12 +29,14 @@ _OVERHANG = 1.0  # benchmarks round their times
 
 def faults(benchmark: AuditInput) -> list[Finding]:
     audits = {kind: audit_of(kind) for kind in {item.kind for item in benchmark.items}}
-    found = []
-    for item in benchmark.items:
+    items, placed = benchmark.items, []
+    # Items with one question mostly share their options too, whose words are then read only once.
+    for place, item in sorted(enumerate(items), key=lambda pair: pair[1].question):
         own = list(form_faults(item))
         with skipped_if_broken("kinds", item.kind):
             own += audits[item.kind].faults(item)
-        found += [(item, fault) for fault in (*own, *_common_faults(item, benchmark.durations))]
+        placed += [(place, fault) for fault in (*own, *_common_faults(item, benchmark.durations))]
+    found = [(items[place], fault) for place, fault in sorted(placed, key=lambda pair: pair[0])]
     found += [*conflicts(benchmark, audits), *near_duplicates(benchmark, audits)]
     found += _split_leaks(benchmark)
     return benchmark.refused + [

@@ -6,17 +6,18 @@ answer. So the ceiling follows from the items' text, and from no column that cou
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from operator import attrgetter
 
 from firsthand.schemas.item import Item, video_of
 from firsthand.schemas.kind_rules import Evidence, rules_of
 
 Shown = Callable[[Item], Hashable]
 """Gives all that one kind of reader is shown of an item."""
+_LINE, _TEXT = attrgetter("speaker", "text", "time"), attrgetter("text")
 
 
 def without_video(item: Item) -> Hashable:
-    lines = tuple((turn.speaker, turn.text, turn.time) for turn in item.dialogue)
-    return lines, item.question, tuple(option.text for option in item.options)
+    return tuple(map(_LINE, item.dialogue)), item.question, tuple(map(_TEXT, item.options))
 
 
 def footage_key(item: Item) -> Hashable:
@@ -25,7 +26,7 @@ def footage_key(item: Item) -> Hashable:
 
 
 def without_dialogue(item: Item) -> Hashable:
-    return footage_key(item), item.question, tuple(option.text for option in item.options)
+    return footage_key(item), item.question, tuple(map(_TEXT, item.options))
 
 
 _READER_WITHOUT: dict[Evidence, Shown] = {"video": without_video, "dialogue": without_dialogue}

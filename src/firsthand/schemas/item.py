@@ -171,7 +171,7 @@ class Item(Record):
     @property
     def clips(self) -> tuple[Clip, ...]:
         """All that the item shows: its clip, or that of each turn."""
-        return tuple(turn.clip for turn in self.turns) or (self.clip,)
+        return tuple(turn.clip for turn in self.turns) if self.turns else (self.clip,)
 
     @property
     def group(self) -> str:
@@ -245,8 +245,12 @@ def video_of(item: Item) -> str:
 
 def seconds_shown(item: Item) -> float:
     """How much footage it takes to watch an item."""
-    cut = sum(end - start for clip in item.clips if clip.edit for start, end in clip.edit.cuts)
-    return sum((clip.end or 0) - clip.start for clip in item.clips) - cut
+    spanned = cut = 0.0
+    for clip in item.clips:
+        spanned += (clip.end or 0) - clip.start
+        for start, end in clip.edit.cuts if clip.edit else ():
+            cut += end - start
+    return spanned - cut
 
 
 _option_of = lru_cache(maxsize=2**14)(Option.of)  # narration says the same again and again

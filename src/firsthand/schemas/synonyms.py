@@ -134,6 +134,7 @@ def meaning_key(text: str) -> str:
     return in_usual_words(unpunctuated(text))
 
 
+@lru_cache(maxsize=4096)  # the siblings of a set have the same options
 def in_usual_words(text: str) -> str:
     """A text in lower case without its articles, and with one name for each thing."""
     bare = _ARTICLE.sub("", text)

@@ -7,6 +7,9 @@ from contextvars import ContextVar
 from difflib import get_close_matches
 from typing import NamedTuple
 
+UNSPACED = r"[\u3040-\u30ff\u3400-\u9fff]"
+"""A Chinese or Japanese character. These scripts put no space between words."""
+
 
 class Language(NamedTuple):
     """`name` is in English, as prompts give it. `own_name` is what its speakers call it."""
@@ -73,8 +76,9 @@ _FOREIGN_WORD = re.compile(
     re.IGNORECASE,
 )
 # The first that fits a text counts, so Japanese comes before Chinese, which it borrows from.
+# They are slow to compile, and most workspaces need none.
 _SIGNS = [
-    (language_named(code) if code else UNKNOWN, re.compile(sign, re.IGNORECASE))
+    (language_named(code) if code else UNKNOWN, f"(?i){sign}")
     for code, sign in [
         ("ja", r"[\u3040-\u30ff]"),
         ("zh", r"[\u3400-\u9fff]"),
@@ -90,11 +94,11 @@ _PLAINLY_ENGLISH = re.compile(r"\b(?:the|what|which|where|how|does|did)\b", re.I
 
 def language_told_by(text: str) -> Language:
     """English, unless the text is plainly not. Only a few languages are told apart."""
-    if _PLAINLY_ENGLISH.search(text):
+    if " the " in text or _PLAINLY_ENGLISH.search(text):
         return ENGLISH
     if text.isascii():  # which no other sign fits
         return UNKNOWN if _FOREIGN_WORD.search(text) else ENGLISH
-    return next((language for language, sign in _SIGNS if sign.search(text)), ENGLISH)
+    return next((language for language, sign in _SIGNS if re.search(sign, text)), ENGLISH)
 
 
 _reading: ContextVar[tuple[Language, set[str]] | None] = ContextVar("reading", default=None)

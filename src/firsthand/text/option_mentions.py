@@ -7,7 +7,7 @@ from functools import lru_cache
 from string import ascii_uppercase as LETTERS
 from typing import NamedTuple
 
-from .other_languages import UNSPACED
+from .languages import UNSPACED
 from .reply_markup import readable
 from .words import STOP_WORDS, stems
 

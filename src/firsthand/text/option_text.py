@@ -31,6 +31,7 @@ _SENTENCE_MARK = re.compile(
 _QUOTED = re.compile(
     r"""["'\u2018\u201c](?<!\S.)([^"\u201c\u201d]{1,200}?)["'\u201d](?![^\s.,;:!?])"""
 )
+_PLAIN_WORDS = re.compile(r"[A-Za-z][a-z]{2,}(?: (?:[a-z]+|I))*\.?")
 _OTHER_SYMBOLS = ("<super>", "<sub>", "<fraction>", "<font>", "<circle>")
 
 
@@ -77,6 +78,8 @@ def option_key(text: str) -> str:
     >>> option_key("5 mW") == option_key("5 MW")
     False
     """
+    if _PLAIN_WORDS.fullmatch(text):  # as most options are. The same key, sooner
+        return text.lower().removesuffix(".")
     spaced = " ".join(_usual_characters(text).split())
     bare = _SENTENCE_MARK.sub(" ", _QUOTED.sub(r"\1", spaced))
     return _lower_case_words(" ".join(bare.split()) or spaced)

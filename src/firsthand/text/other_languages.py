@@ -6,8 +6,7 @@ translated. Options go through the same rewrites, so that their text is still fo
 
 import re
 
-UNSPACED = r"[\u3040-\u30ff\u3400-\u9fff]"
-"""A Chinese or Japanese character. These scripts put no space between words."""
+from .languages import UNSPACED
 
 _LABEL = r"\(?[A-Z]\)?(?![A-Za-z])"
 _AFTER_LABEL = r"(?:(?<=[A-Z])(?<![A-Za-z][A-Z])|(?<=[A-Z]\)))"

@@ -11,8 +11,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import dropwhile, filterfalse
 
-from .languages import Language, checked_language
-from .other_languages import UNSPACED
+from .languages import UNSPACED, Language, checked_language
 from .other_words import denies_in, stem_in, stems_in, words_in
 
 _WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
@@ -88,7 +87,7 @@ def word_count(text: str) -> int:
     >>> word_count("Where is the knife?"), word_count("我把菜刀放在哪里了")
     (4, 6)
     """
-    rest, characters = _UNSPACED.subn(" ", text)
+    rest, characters = (text, 0) if text.isascii() else _UNSPACED.subn(" ", text)
     if not characters:
         return len(text.split())
     return round(characters / _CHARACTERS_IN_A_WORD) + len(_WORD.findall(rest))
@@ -136,8 +135,12 @@ def english_stem(word: str) -> str:
     if word in _DIGITS or not word.isalpha():
         return _DIGITS.get(word, word)
     word = _SINGULARS.get(word, word)
-    if not word.endswith(_STEMMED_ENDINGS):
-        return word
+    return _snowball_stem(word) if word.endswith(_STEMMED_ENDINGS) else word
+
+
+@lru_cache(maxsize=2**16)
+def _snowball_stem(word: str) -> str:
+    """It is slow, so its results are kept where names and other rare words do not push them out."""
     from .english_stemmer import EnglishStemmer  # it loads 30 languages, and `status` needs none
 
     # A stemmer holds the word that it is working on, so threads cannot share one.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -80,8 +81,10 @@ class OptionFeatures:
         if not checked_language().is_english:  # a stem may then span two words
             return self._measured(self._read(stems).table())
         terms = self._words.terms
-        stem_of = NumberedTexts.of([] if w in STOP_WORDS else [english_stem(w)] for w in terms)
-        return self._measured((self._words.table() @ stem_of.table()).sorted_indices())
+        has_stem = [word not in STOP_WORDS for word in terms]
+        codes = NumberedTexts.of([map(english_stem, compress(terms, has_stem))]).codes
+        stem_of = presence(np.flatnonzero(has_stem), codes, len(terms))
+        return self._measured((self._words.table() @ stem_of).sorted_indices())
 
     @cached_property
     def length(self) -> Floats:

@@ -16,7 +16,7 @@ class ChoiceVerdict(VerdictRules):
     def labels(self, item: Item, vote: Vote) -> dict[str, int]:
         """An option's label is its rank among the item's ids, which are hashes. So it is the same
         for every annotator, and no one can favour it by position or by knowing the draft."""
-        ids = sorted(option.id for option in item.options)
+        ids = sorted([option.id for option in item.options])
         return {item.id: -1 if vote.answer == NONE_OF_THESE else ids.index(vote.answer)}
 
     def answer_in_words(self, item: Item, answer: str) -> str:
