@@ -1,6 +1,5 @@
 """From the votes on one revision of an item to its verdict, by the rules of the item's kind."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
@@ -186,8 +185,8 @@ def decide(
     """
     if len(votes) < votes_needed(item, votes, early=early):
         return Verdict(name="pending")
-    ((leader, count),) = Counter(map(stance, votes)).most_common(1)
-    winner = leader if 2 * count > len(votes) else None
+    stances = list(map(stance, votes))
+    winner = next((said for said in stances if 2 * stances.count(said) > len(stances)), None)
     if winner == UNFIT:
         return Verdict(name="rejected")
     return verdict_rules(item.kind).decide(item, votes, winner, tolerance)

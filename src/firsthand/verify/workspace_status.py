@@ -86,15 +86,18 @@ def status(workspace: Workspace) -> Status:
     states: dict[str, str] = {n: p.state for n, p in workspace.ballots.annotators().items()}
     if counts.was_assigned(db, BUILDER):
         states[BUILDER] = "active"
+    excluded = [name for name, state in states.items() if state == "excluded"]
+    usable = workspace.items.count_kinds().keys() - set(kinds_left_out(workspace))
+    reviewed = [kind for kind in usable if not verdict_rules(kind).blind]
+    tallying = db.meanwhile(lambda other: counts.tallies(other, withdrawn, excluded, reviewed))
+
     working = {name for name, state in states.items() if state in WORKING_STATES}
     waiting = [task for task in counts.open_tasks(db, withdrawn) if task[1] in working]
     asked = Counter((item, purpose) for item, _, purpose in waiting)
     loads, usual = _workloads(workspace, states, Counter(name for _, name, _ in waiting))
+    spent, (videos, seconds) = workspace.replies.spending(), counts.footage(db)
 
-    excluded = (name for name, state in states.items() if state == "excluded")
-    usable = workspace.items.count_kinds().keys() - set(kinds_left_out(workspace))
-    reviewed = (kind for kind in usable if not verdict_rules(kind).blind)
-    tallies = counts.tallies(db, withdrawn, excluded, reviewed)
+    tallies = tallying.result()
     judged = _judged_by_example(workspace, [t for t in tallies if t.kind in usable], asked)
     verdicts, kinds = Counter[tuple[str, str]](), Counter[str]()
     for tally in tallies:
@@ -105,7 +108,6 @@ def status(workspace: Workspace) -> Status:
         unassigned += alike * _unassigned(entry, workspace.settings, asked)
         if entry.verdict.name != "pending":
             saved += alike * max(0, VOTES_PER_ITEM - len(entry.votes))
-    recordings = workspace.footage.all().values()
     assigned_hours = sum(load.hours_left or 0 for load in loads.values())
     accepted = {entry.item.kind for entry, _ in judged if entry.verdict.name == "accepted"}
     answerable = any(verdict_rules(kind).has_baseline for kind in accepted)
@@ -117,8 +119,8 @@ def status(workspace: Workspace) -> Status:
     return Status(
         name=workspace.settings.name,
         models=workspace.settings.models.model_dump(exclude_none=True),
-        videos=len(recordings),
-        seconds=sum(recording.info.duration for recording in recordings),
+        videos=videos,
+        seconds=seconds,
         utterances=workspace.items.count_utterances(),
         questions=workspace.items.count_source_questions(),
         items=kinds.total(),
@@ -139,7 +141,7 @@ def status(workspace: Workspace) -> Status:
         annotators=loads,
         dropped=dropped,
         declined=declined,
-        spent=workspace.replies.spending(),
+        spent=spent,
         releases=sorted(p.parent.name for p in workspace.releases.glob("[!.]*/manifest.json")),
         narrated=len(workspace.footage.narrated()),
         out_of_date=out_of_date(workspace),
@@ -219,13 +221,13 @@ def _sort(tally: counts.Tally) -> object:
     Where only the answers count, their counts settle it. But if another answer than the draft's
     has a majority, the item's own words say whether it may be corrected.
     """
-    votes, said = len(tally.stances), Counter(tally.stances)
-    backing, unfit = said.pop(True, 0), said.pop(None, 0) + said.pop(UNFIT, 0)
-    if votes > VOTES_PER_ITEM or any(count > 1 for count in said.values()):
+    votes, backing = len(tally.stances), tally.stances.count(True)
+    others = [said for said in tally.stances if said not in (True, None, UNFIT)]
+    if votes > VOTES_PER_ITEM or len(set(others)) < len(others):
         return None
     if votes and not verdict_rules(tally.kind).answer_only:
         return None
-    return tally.kind, tally.group, votes, backing, unfit
+    return tally.kind, tally.group, votes, backing, len(others)
 
 
 def _ruling_sort(ruling: Ruling, kind: str, answer: str) -> object:

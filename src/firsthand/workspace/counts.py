@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from statistics import median
 from typing import NamedTuple
 
@@ -52,20 +52,28 @@ def tallies(
     With `among`, only the items that have these ids are counted.
     """
     chosen = [] if among is None else [json.dumps(list(among))]
+    kinds, people = list(reviewed), list(excluded)
+    # The limit keeps SQLite from merging the two queries, and so from reading each vote twice.
     sql = f"""
         SELECT kind, counted_as, '[' || coalesce(stances, '') || ']', json_group_array(id) FROM (
             SELECT i.id, i.kind, i.counted_as, (
                 SELECT group_concat(CASE f.stance
-                    WHEN CASE WHEN i.kind IN {_LISTED} THEN ? ELSE i.answer END THEN 'true'
+                    WHEN CASE WHEN i.kind IN {_places(kinds)} THEN ? ELSE i.answer END THEN 'true'
                     ELSE json_quote(f.stance) END)
                 FROM fulfilled AS f WHERE f.item = i.id AND f.revision = i.revision
-                    AND +f.purpose = 'vote' AND f.annotator NOT IN {_LISTED}) AS stances
+                    AND +f.purpose = 'vote' AND f.annotator NOT IN {_places(people)}) AS stances
             FROM items AS i INDEXED BY items_in_brief
-            WHERE {_IN_PLAY} {f"AND i.id IN {_LISTED}" if chosen else ""})
+            WHERE {_IN_PLAY} {f"AND i.id IN {_LISTED}" if chosen else ""} LIMIT -1)
         GROUP BY kind, counted_as, stances"""
-    kinds, people, items = (json.dumps(list(names)) for names in (reviewed, excluded, withdrawn))
-    rows = db.run(sql, kinds, RIGHT, people, items, *chosen)
-    return [Tally(kind, group, *map(json.loads, lists)) for kind, group, *lists in rows]
+    rows = db.run(sql, *kinds, RIGHT, *people, json.dumps(list(withdrawn)), *chosen).fetchall()
+    # One document for each column, as thousands of small ones are slow to parse.
+    stances, items = (json.loads(f"[{','.join(row[n] for row in rows)}]") for n in (2, 3))
+    return [Tally(*row[:2], *lists) for row, *lists in zip(rows, stances, items, strict=True)]
+
+
+def _places(values: Sized) -> str:
+    """For a list that is short, and often empty. SQLite then leaves the test out."""
+    return f"({', '.join('?' * len(values))})"
 
 
 def counted_votes(found: Iterable[Tally]) -> int:
@@ -129,6 +137,13 @@ def pace(db: Database, annotator: str | None = None) -> Pace:
     middle = db.run(f"{sql} LIMIT ? OFFSET ?", *named, 2 - timed % 2, (timed - 1) // 2)
     times = [seconds for (seconds,) in middle]
     return Pace(done, median(times) if times else None)
+
+
+def footage(db: Database) -> tuple[int, float]:
+    """The number of recordings, and their seconds in all."""
+    sql = "SELECT json_extract(body, '$.info.duration') FROM recordings ORDER BY rowid"
+    seconds = [duration for (duration,) in db.run(sql)]
+    return len(seconds), sum(seconds)
 
 
 def skips(db: Database) -> Counter[str]:

@@ -4,14 +4,16 @@ import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from firsthand.schemas import FirsthandError
 from firsthand.workspace.migrations import MIGRATIONS
 
+T = TypeVar("T")
 _PATIENCE = 3600
 _BUSY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_BUSY_RECOVERY)
 _PARENT = "json_extract(body, '$.origin.parent')"
@@ -38,6 +40,7 @@ class Event(NamedTuple):
 
 class Database:
     def __init__(self, path: Path) -> None:
+        self._path = path
         # Model calls run on a thread of their own while the opening thread waits for them.
         self._connection = sqlite3.connect(
             path, timeout=0.5, isolation_level=None, check_same_thread=False
@@ -70,6 +73,19 @@ class Database:
     def expect_many_items(self) -> None:
         """Ids are hashes, so each new item lands anywhere in the indexes. Keep those in memory."""
         self.run("PRAGMA cache_size = -250000")  # kilobytes, taken only as they are needed
+
+    def meanwhile(self, read: Callable[["Database"], T]) -> Future[T]:
+        """Start a long query on another connection, and so on another core. It sees only what has
+        been committed."""
+
+        def run() -> T:
+            with closing(Database(self._path)) as other:
+                return read(other)
+
+        pool = ThreadPoolExecutor(1)
+        started = pool.submit(run)
+        pool.shutdown(wait=False)
+        return started
 
     def close(self) -> None:
         self._connection.close()
