@@ -55,6 +55,18 @@ def test_a_secret_that_cannot_be_dropped_stops_the_release(workspace, footage, m
     assert list(workspace.releases.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [{"dialogue": f"Ann: Hello\nBo: It is {KEY}"}, {"options": ["Yes", "No", f"Ask {KEY}"]}],
+)
+def test_a_secret_inside_a_list_stops_the_release(workspace, footage, monkeypatch, cell):
+    monkeypatch.setenv("GEMINI_API_KEY", KEY)
+    verified(workspace, footage, ["a1"])
+    verified(workspace, footage, ["a2"], **cell)
+    with pytest.raises(FirsthandError, match=f"item a2: its {next(iter(cell))} holds a key"):
+        release(workspace, "1")
+
+
 def test_the_card_gives_the_maintainers_words_and_invents_none(workspace, footage):
     bare = (release(verified(workspace, footage, ["a1"]), "1").path / "README.md").read_text()
     for topic in ("Creators:", "Contact:", "use:**", "recorded:**", "content:**", "were paid:"):

@@ -9,10 +9,10 @@ from support.published import all_text
 from support.records import TEAM, cast, item, row, write_rows
 
 from firsthand.media import probe
-from firsthand.release import check, release, writer
+from firsthand.release import check, folder_writer, release
 from firsthand.release.splits import assign_splits, ties
 from firsthand.schemas import Clip, FirsthandError
-from firsthand.sources import add
+from firsthand.sources import add, release_tables
 from firsthand.sources.release_tables import read_rows
 from firsthand.sources.release_tables import write_rows as write_table
 
@@ -111,7 +111,7 @@ def test_a_malformed_item_is_refused(workspace, footage):
 def test_a_failure_midway_leaves_no_release(workspace, footage, monkeypatch):
     voted(workspace, footage, "a")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(writer, "render_card", lambda *_: 1 / 0)
+        patch.setattr(folder_writer, "render_card", lambda *_: 1 / 0)
         release(workspace, "1")
     assert list(workspace.releases.iterdir()) == []
     assert release(workspace, "1").items == 4
@@ -225,3 +225,10 @@ def test_footage_that_a_local_only_item_shows_is_not_bundled(workspace, footage,
     assert source != "footage"
     workspace.set("sources", source, "local_only", value=local_only)
     assert release(workspace, "1").clips == (not local_only)
+
+
+def test_a_table_of_several_row_groups_reads_back_whole(workspace, footage, monkeypatch):
+    monkeypatch.setattr(release_tables, "_ROW_GROUP", 3)
+    table = release(voted(workspace, footage, "a"), "1").path / "choice_test.parquet"
+    assert pq.read_metadata(table).num_row_groups == 2
+    assert len({own["id"] for own in read_rows(table)}) == 4

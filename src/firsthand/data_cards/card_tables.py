@@ -53,7 +53,8 @@ def sections(
         own_first = [entry for entry in first if entry.item.kind == kind]
         if not released and not any(entry.votes for entry in own_first):
             continue
-        card, verified = card_of(kind), summarise(own, settings, first=own_first, released=placed)
+        card = card_of(kind)
+        verified = summarise(own, settings, first=own_first, released=placed, pairs=False)
         items = [without_answer(i) if placed[i.id] in hidden else i for i, _, _ in released]
         splits, tables = [placed[item.id] for item in items], {}
         if items:

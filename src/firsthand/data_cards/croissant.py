@@ -12,7 +12,7 @@ from firsthand.audit.claims import claim
 from firsthand.data_cards.kind_card import card_of, noun_of
 from firsthand.data_cards.release_summary import Contents, by_caster
 from firsthand.schemas.manifest import Split
-from firsthand.sources.release_tables import clip_pattern, clips_of, kind_of, schema_of
+from firsthand.sources.release_tables import clip_pattern, files_of, kind_of, schema_of
 from firsthand.workspace import Workspace
 
 CROISSANT = "croissant.json"
@@ -137,7 +137,7 @@ def _limits(stated: str | None, contents: Described) -> Iterator[str]:
     yield from contents.held.limits()
     if withheld := [name for name, split in contents.splits.items() if split.withheld]:
         yield f"Splits whose answers are withheld: {', '.join(withheld)}."
-    if uncut := sum(not all(name for _, name in clips_of(row)) for row in contents.rows):
+    if uncut := sum(not all(files_of(row)) for row in contents.rows):
         yield f"Items whose footage is not included: {uncut}."
     yield "The audit says nothing of shortcuts through one frame, or through the video alone."
 

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, Self
@@ -107,16 +108,8 @@ class Prompts:
         """Fill in a prompt. Only its `{% call user() %}` blocks and the like make messages,
         so no value can start a turn of its own. A file with none is one user message."""
         messages: list[Message] = []
-
-        def block(role: Speaker) -> Callable[..., str]:
-            def collect(caller: Callable[[], str]) -> str:
-                messages.append(Message(role, caller().strip()))
-                return ""
-
-            return collect
-
         file = f"{name}.jinja"
-        blocks = {str(role): block(role) for role in _SPEAKERS}
+        blocks = {str(role): partial(_collect, messages, role) for role in _SPEAKERS}
         try:
             rest = self._jinja.get_template(file).render(**blocks, **values).strip()
         except _MISTAKES as error:
@@ -213,6 +206,11 @@ class Prompts:
             close = get_close_matches(file, known - present, n=1, cutoff=0.85)
             remedy = f"If it is meant as {close[0]}, rename it" if close else _REMEDIES
             raise FirsthandError(f"{self._overrides / file}: overrides nothing. {remedy}.")
+
+
+def _collect(messages: list[Message], role: Speaker, caller: Callable[[], str]) -> str:
+    messages.append(Message(role, caller().strip()))
+    return ""
 
 
 _REMEDIES = (

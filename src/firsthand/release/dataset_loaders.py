@@ -19,14 +19,7 @@ from firsthand.schemas import Item, digest, file_digest
 from firsthand.schemas.kind_rules import outside_packages, rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.sources.cells import Fields
-from firsthand.sources.release_tables import (
-    clip_pattern,
-    clips_of,
-    read_table,
-    rows_of,
-    schema_of,
-    table_name,
-)
+from firsthand.sources.release_tables import clip_pattern, files_of, schema_of, table_name
 from firsthand.verify import Judged
 from firsthand.workspace import Workspace
 
@@ -46,7 +39,7 @@ def write_loaders(
     written from, and `members` their items, of which the withheld ones are only counted."""
 
     def written(name: str) -> Iterator[Fields]:
-        return (row for file in splits[name].files for row in rows_of(read_table(folder / file)))
+        return (row for kind in splits[name].kinds for row in rows[name] if row["kind"] == kind)
 
     every = [row for split in rows.values() for row in split]
     hashes = {file: file_digest(folder / file) for split in splits.values() for file in split.files}
@@ -78,7 +71,7 @@ def _as_counted(item: Item) -> Item:
 
 def _card(card: str, contents: Described) -> str:
     """The card, with the splits in its front matter and a last section on loading."""
-    clips = {name for row in contents.rows for _, name in clips_of(row)}
+    clips = {name for row in contents.rows for name in files_of(row)}
     kinds = {kind: holding(contents.splits, kind) for kind in contents.held.kinds}
     # `datasets` chooses one reader for all configs, by the commonest suffix. Its video reader
     # needs every clip, and one to a row.

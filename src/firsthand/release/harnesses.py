@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import distribution
 from importlib.resources import files
 from pathlib import Path
@@ -13,7 +13,6 @@ from firsthand.release.clips import clip_path
 from firsthand.schemas import LETTERS
 from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.manifest import Split
-from firsthand.schemas.treatment import TreatmentOf
 from firsthand.sources.cells import Fields
 from firsthand.sources.kind_columns import columns_of
 from firsthand.sources.release_tables import clips_of, table_name
@@ -80,7 +79,7 @@ def harness_files(
     if not (splits := holding(splits, *kinds)):
         return
     settings, prompts = workspace.settings, Prompts.of(workspace)
-    treatment_of = cache(workspace.footage.treatment)
+    path_of = cache(partial(clip_path, treatment_of=cache(workspace.footage.treatment)))
     for path in sorted(_CARRIED.rglob("*.py")):
         yield path.relative_to(_CARRIED).as_posix(), path.read_text("utf-8")
     for name, source in _parser_files().items():
@@ -98,7 +97,7 @@ def harness_files(
     yield "harness/settings.json", json.dumps(shared, indent=2) + "\n"
     for name, split in splits.items():
         lines = (
-            json.dumps(_posed(row, prompts, treatment_of)) + "\n"
+            json.dumps(_posed(row, prompts, path_of(*clips_of(row)[0]))) + "\n"
             for row in rows_in(name)
             if row["kind"] in kinds
         )
@@ -122,13 +121,13 @@ def _parser_files() -> dict[str, str]:
     return dict(sorted(texts.items())) | {"SNOWBALL_LICENSE": licence}
 
 
-def _posed(row: Fields, prompts: Prompts, treatment_of: TreatmentOf) -> dict[str, object]:
+def _posed(row: Fields, prompts: Prompts, clip: str) -> dict[str, object]:
     """`messages` and `clip` are all that a model is shown."""
     prompt = prompts.render(
         "choice",
         small=False,
         shown="clip",
-        dialogue=[{key: _line(text) for key, text in turn.items()} for turn in row["dialogue"]],
+        dialogue=[{key: _line(t[key]) for key in ("speaker", "text")} for t in row["dialogue"]],
         question=_line(row["question"]),
         options=list(zip(LETTERS, map(_line, row["options"]), strict=False)),
     )
@@ -137,7 +136,7 @@ def _posed(row: Fields, prompts: Prompts, treatment_of: TreatmentOf) -> dict[str
         **({"canary": canary} if canary else {}),
         **{key: row[key] for key in ("id", "task", "source", "recording", "options", "answer")},
         "scenario": row["scenario"] or "none",
-        "clip": clip_path(*clips_of(row)[0], treatment_of),
+        "clip": clip,
         "messages": [message._asdict() for message in prompt.messages],
     }
 

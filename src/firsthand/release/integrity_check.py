@@ -27,7 +27,7 @@ from firsthand.schemas.manifest import (
 )
 from firsthand.schemas.vote import Caster
 from firsthand.sources.release_tables import (
-    clips_of,
+    files_of,
     from_row,
     missing_kinds,
     read_manifest,
@@ -183,7 +183,7 @@ def _content_faults(
                 if homes.setdefault(key, split) != split:
                     shared = key.partition(":")[0]
                     yield ReleaseFault(place, "split-leak", f"its {shared} is also in {homes[key]}")
-            for _, file in clips_of(row):
+            for file in files_of(row):
                 if file and file not in manifest.files:
                     yield ReleaseFault(place, "missing-file", f"its clip {file} is not listed")
             if votes is not None and rulings is not None:

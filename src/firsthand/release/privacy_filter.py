@@ -6,8 +6,10 @@ import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
 
+import pyarrow as pa
+
 from firsthand.schemas import FirsthandError, Item
-from firsthand.sources.release_tables import release_rows
+from firsthand.sources.release_tables import release_tables
 from firsthand.workspace import Workspace
 from firsthand.workspace.wearers import WEARER
 
@@ -111,7 +113,9 @@ class Scrubber:
         """Search every file of a written release for keys, local paths and annotators' addresses,
         and raise an error that names the first.
         """
-        for _, _, row in release_rows(folder):
+        batches = (batch for _, _, table in release_tables(folder) for batch in table.to_batches())
+        suspect = (b for b in batches if self._secret_in("\n".join(_texts_in(b.columns))))
+        for row in (row for batch in suspect for row in batch.to_pylist()):
             if found := self._secret_in("\n".join(_texts(row))):
                 column = next(k for k, v in row.items() if self._secret_in("\n".join(_texts(v))))
                 raise FirsthandError(
@@ -151,6 +155,19 @@ def _outermost(folders: Iterable[PurePath]) -> set[PurePath]:
     """
     telling = {folder for folder in folders if len(folder.parts) > 2}
     return {folder for folder in telling if telling.isdisjoint(folder.parents)}
+
+
+def _texts_in(columns: Iterable[pa.Array]) -> list[str]:
+    """The texts of many rows at once, which is several times quicker than row by row."""
+    texts = []
+    for column in columns:
+        if pa.types.is_struct(column.type):
+            texts += _texts_in(column.flatten())
+        elif pa.types.is_list(column.type):
+            texts += _texts_in([column.flatten()])
+        elif pa.types.is_string(column.type):
+            texts += column.drop_null().to_pylist()
+    return texts
 
 
 def _texts(value: object) -> list[str]:

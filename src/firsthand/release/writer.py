@@ -1,29 +1,23 @@
 """`release`: write one version, whole or not at all."""
 
-import shutil
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
-from firsthand.audit import Audit, remnants
+from firsthand.audit import remnants
 from firsthand.audit.claims import headline
-from firsthand.data_cards import Edition, render_card
+from firsthand.data_cards import Edition
 from firsthand.release import withheld_answers
-from firsthand.release.audit_files import audit_release, write_audit
+from firsthand.release.audit_files import audit_release
 from firsthand.release.clips import bundled_clips, bundled_names, untreated_release_warnings
-from firsthand.release.dataset_loaders import write_loaders
 from firsthand.release.earlier_versions import EarlierVersions
+from firsthand.release.folder_writer import VersionContents, write_folder
 from firsthand.release.integrity_check import check
-from firsthand.release.manifest_writer import write_manifest
 from firsthand.release.privacy_filter import Scrubber
 from firsthand.release.released_votes import (
-    JsonLine,
     human_answers,
-    write_agreement,
-    write_first_round,
-    write_human_answers,
-    write_votes,
 )
 from firsthand.release.released_wearers import (
     divided_wearers,
@@ -32,7 +26,7 @@ from firsthand.release.released_wearers import (
     with_pseudonyms,
 )
 from firsthand.release.splits import assign_splits, ties
-from firsthand.release.versions import PRIVATE, staging
+from firsthand.release.versions import PRIVATE, Stage, staging
 from firsthand.release.withheld_exposure import exposure_of, exposure_warnings
 from firsthand.release.withheld_history import WithheldHistory
 from firsthand.schemas import (
@@ -48,7 +42,7 @@ from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
 from firsthand.sources.cells import Fields
-from firsthand.sources.release_tables import table_name, to_row, write_rows
+from firsthand.sources.release_tables import table_name, to_row
 from firsthand.sources.video_lookup import unlinked
 from firsthand.verify import Judged, judge, settled
 from firsthand.verify.item_verdicts import questions_to_vote_on
@@ -85,23 +79,19 @@ class Released:
     claims: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Version:
-    """All that a version's public folder and its private twin are written from.
+class _Asked(NamedTuple):
+    allow_failed_audit: bool
+    note: str
+    reveal_withheld: bool
 
-    `placed` gives each item's split, and `aliases` the ids that some are released under.
-    """
 
-    name: str
-    judged: Sequence[Judged]
-    rows: Mapping[str, list[Fields]]
-    tables: Mapping[str, Split]
-    clips: Mapping[Clip, Path]
-    audit: Audit
-    placed: Mapping[str, str]
-    aliases: Mapping[str, str]
-    human: Sequence[JsonLine]
-    members: Mapping[str, Sequence[Item]]
+class _Written(NamedTuple):
+    """A version that is staged, with what the store must learn of it when it is published."""
+
+    result: Released
+    items: list[Item]
+    splits: dict[str, str]
+    history: WithheldHistory
 
 
 def release(
@@ -130,76 +120,96 @@ def release(
     """
     workspace.items.require_kinds("Not released", "columns", "card")
     with staging(workspace, version) as stage:
-        settings, scrubber = workspace.settings, Scrubber(workspace)
-        unasked = questions_to_vote_on(workspace) if "none" in settings.release.unverified else ()
-        judged = judge(workspace, questions=unasked)
-        chosen = _chosen(workspace, judged)
-        items = [settled(entry.item, entry.verdict) for entry in chosen]
-        wearers = wearers_of(workspace, items)
-        items = with_pseudonyms(workspace, items, wearers)
-        items, warnings = scrubber.cleaned(items, wearers.values())
-        warnings += release_warnings(workspace, (item.id for item in items))
-        stored = workspace.db.notes("splits")
-        earlier = EarlierVersions(workspace, version)
-        history = WithheldHistory(workspace, earlier.bearing_on_answers, items)
-        splits = assign_splits(
-            items, settings.release.splits, stored, settings.seed, wearers, history.former_split
+        scrubber, asked = Scrubber(workspace), _Asked(allow_failed_audit, note, reveal_withheld)
+        # Its votes and rows leave memory when it returns, before `check` reads them from the files.
+        result, items, splits, history = _stage(
+            workspace, version, stage, asked, scrubber, progress
         )
-        withheld = withheld_answers.splits_to_withhold(workspace, set(splits.values()))
-        hidden = [item for item in items if splits[item.id] in withheld]
-        aliases = withheld_answers.aliases(workspace, hidden, earlier.bearing_on_answers)
-        members = _by_split(items, splits, settings.seed, withheld, aliases)
-        cut = _remnants(members, settings.seed)
-        items = [item for item in items if item.id not in cut]
-        splits = {item.id: splits[item.id] for item in items}
-        if cut:
-            withheld = [name for name in withheld if name in splits.values()]
-            members = _by_split(items, splits, settings.seed, withheld, aliases)
-        shown = [item for item in items if splits[item.id] not in withheld]
-        warnings += history.revealed(shown, allowed=reveal_withheld)
-        divided = divided_wearers(items, splits, wearers)
-        warnings += wearer_warnings(items, wearers, divided)
-        audited = audit_release(workspace, members, progress, allow_failure=allow_failed_audit)
-        clips = bundled_clips(workspace, items, progress)
-        warnings += untreated_release_warnings(workspace)
-
-        progress("Writing the splits and the card")
-        canary = withheld_answers.canary_of(workspace) if withheld else None
-        rows = _rows(members, chosen, clips, canary, aliases)
-        tables = {n: _split(workspace, n, held, n in withheld) for n, held in members.items()}
-        human = human_answers(workspace, items, scrubber.redacted)
-        made = _Version(
-            version, judged, rows, tables, clips, audited, splits, aliases, human, members
-        )
-        edition = Edition(note=note.strip(), withheld=withheld, canary=canary, remnants=len(cut))
-        edition = edition._replace(wearers=bool(wearers), divided_wearers=len(divided))
-        edition = edition._replace(changes=earlier.changes(rows, tables))
-        warnings += earlier.warnings
-        if withheld:
-            hidden = [item for name in withheld for item in members[name]]
-            exposure = exposure_of(workspace, hidden, earlier.bearing_on_answers, aliases)
-            warnings += exposure_warnings(exposure)
-            edition = edition.with_exposure(exposure)
-            _write(workspace, stage.private, made, edition._replace(private=True), scrubber)
-        _write(workspace, stage.public, made, edition, scrubber)
+        for folder in [stage.private, stage.public] if result.withheld else [stage.public]:
+            if fault := next(iter(check(folder).faults), None):
+                raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")
+            scrubber.sweep(folder)
         # Before the rename: a stored split with no release is harmless, the reverse is not.
         with workspace.db.transaction():
             refuse_if_changed(workspace, items)
-            for item in items:
-                for key in ties(item):
-                    workspace.db.note("splits", key, splits[item.id])
-            history.note(version, items, splits, withheld)
+            for key, split in {key: splits[i.id] for i in items for key in ties(i)}.items():
+                workspace.db.note("splits", key, split)
+            history.note(version, items, splits, result.withheld)
             workspace.db.log("released", version=version, items=len(items))
-            for id_ in sorted(cut):
+            for id_ in result.remnants:
                 workspace.db.log("left out", id_, detail=f"of {version}: its set had lost siblings")
         stage.publish()
+    return result
+
+
+def _stage(
+    workspace: Workspace,
+    version: str,
+    stage: Stage,
+    asked: _Asked,
+    scrubber: Scrubber,
+    progress: Progress,
+) -> _Written:
+    """Choose the items, split and audit them, and write the folders that are not yet published."""
+    settings = workspace.settings
+    unasked = questions_to_vote_on(workspace) if "none" in settings.release.unverified else ()
+    judged = judge(workspace, questions=unasked)
+    chosen = _chosen(workspace, judged)
+    items = [settled(entry.item, entry.verdict) for entry in chosen]
+    wearers = wearers_of(workspace, items)
+    items = with_pseudonyms(workspace, items, wearers)
+    items, warnings = scrubber.cleaned(items, wearers.values())
+    warnings += release_warnings(workspace, (item.id for item in items))
+    stored = workspace.db.notes("splits")
+    earlier = EarlierVersions(workspace, version)
+    history = WithheldHistory(workspace, earlier.bearing_on_answers, items)
+    splits = assign_splits(
+        items, settings.release.splits, stored, settings.seed, wearers, history.former_split
+    )
+    withheld = withheld_answers.splits_to_withhold(workspace, set(splits.values()))
+    hidden = [item for item in items if splits[item.id] in withheld]
+    aliases = withheld_answers.aliases(workspace, hidden, earlier.bearing_on_answers)
+    members = _by_split(items, splits, settings.seed, withheld, aliases)
+    cut = _remnants(members, settings.seed)
+    items = [item for item in items if item.id not in cut]
+    splits = {item.id: splits[item.id] for item in items}
+    if cut:
+        withheld = [name for name in withheld if name in splits.values()]
+        members = _by_split(items, splits, settings.seed, withheld, aliases)
+    shown = [item for item in items if splits[item.id] not in withheld]
+    warnings += history.revealed(shown, allowed=asked.reveal_withheld)
+    divided = divided_wearers(items, splits, wearers)
+    warnings += wearer_warnings(items, wearers, divided)
+    audited = audit_release(workspace, members, progress, allow_failure=asked.allow_failed_audit)
+    clips = bundled_clips(workspace, items, progress)
+    warnings += untreated_release_warnings(workspace)
+
+    progress("Writing the splits and the card")
+    canary = withheld_answers.canary_of(workspace) if withheld else None
+    rows = _rows(members, chosen, clips, canary, aliases)
+    tables = {n: _split(workspace, n, held, n in withheld) for n, held in members.items()}
+    human = human_answers(workspace, items, scrubber.redacted)
+    made = VersionContents(
+        version, judged, rows, tables, clips, audited, splits, aliases, human, members
+    )
+    edition = Edition(note=asked.note.strip(), withheld=withheld, canary=canary, remnants=len(cut))
+    edition = edition._replace(wearers=bool(wearers), divided_wearers=len(divided))
+    edition = edition._replace(changes=earlier.changes(rows, tables))
+    warnings += earlier.warnings
+    if withheld:
+        hidden = [item for name in withheld for item in members[name]]
+        exposure = exposure_of(workspace, hidden, earlier.bearing_on_answers, aliases)
+        warnings += exposure_warnings(exposure)
+        edition = edition.with_exposure(exposure)
+        write_folder(workspace, stage.private, made, edition._replace(private=True))
+    write_folder(workspace, stage.public, made, edition)
 
     empty = [name for name in settings.release.splits if name not in tables]
     why = "recordings are never divided, and those released before keep their split"
     left_out = (
         "remnant" if e.item.id in cut else e.verdict.name for e in judged if e.item.id not in splits
     )
-    return Released(
+    result = Released(
         version=version,
         path=workspace.releases / version,
         items=len(items),
@@ -219,6 +229,7 @@ def release(
         assurance=audited.assurance,
         claims=headline(audited),
     )
+    return _Written(result, items, splits, history)
 
 
 def _remnants(members: Mapping[str, Sequence[Item]], seed: int) -> set[str]:
@@ -230,59 +241,6 @@ def _remnants(members: Mapping[str, Sequence[Item]], seed: int) -> set[str]:
         rest = [item for split in members.values() for item in split if item.id not in cut]
         cut.update(item.id for item in remnants(rest, seed))
     return cut
-
-
-def _write(
-    workspace: Workspace, folder: Path, made: _Version, edition: Edition, scrubber: Scrubber
-) -> None:
-    """One folder. Withheld answers are taken out first, so no later step can let them through."""
-    rows, tables, audited, voted = made.rows, dict(made.tables), made.audit, made.judged
-    placed, human = made.placed, made.human
-    if edition.blanked:
-        for name in edition.withheld:
-            tables[name] = tables[name].model_copy(update={"withheld": True})
-        rows = {
-            name: withheld_answers.public_rows(workspace, split, withheld=tables[name].withheld)
-            for name, split in rows.items()
-        }
-        audited = withheld_answers.public_audit(audited)
-        # An item that is left out may be a variant of a withheld one, or join its split later.
-        shown = {id_ for id_, name in placed.items() if not tables[name].withheld}
-        voted = [entry for entry in voted if entry.item.id in shown]
-        human = [line for line in human if line["id"] in shown]
-
-    folder.mkdir(parents=True)
-    if edition.blanked:
-        hidden = (row for name in edition.withheld for row in made.rows[name])
-        edition = edition._replace(lists_recordings=withheld_answers.list_footage(folder, hidden))
-    clips = bundled_names(made.clips.values())
-    for clip, name in clips.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(clip, folder / name)
-    for name, split in tables.items():
-        for kind in split.kinds:
-            write_rows(
-                folder / table_name(kind, name), [r for r in rows[name] if r["kind"] == kind]
-            )
-    write_votes(workspace, folder, voted, made.aliases)
-    write_agreement(workspace, folder, made.judged, placed)
-    if not edition.blanked:
-        write_first_round(workspace, folder, made.judged)
-    if human:
-        write_human_answers(folder, human, made.aliases)
-    write_audit(folder, audited)
-    card = render_card(
-        workspace, made.name, made.judged, placed, tables, len(clips), audited, edition, made.human
-    )
-    (folder / "README.md").write_text(card, encoding="utf-8", newline="\n")
-    released = [entry for entry in made.judged if entry.item.id in placed]
-    write_loaders(
-        workspace, folder, made.name, tables, rows, made.members, released, audited, made.human
-    )
-    write_manifest(workspace, folder, made.name, tables, edition, (e.item for e in released))
-    if fault := next(iter(check(folder).faults), None):
-        raise FirsthandError(f"Not released: {fault.place}: {fault.detail}.")
-    scrubber.sweep(folder)
 
 
 def _chosen(workspace: Workspace, judged: Sequence[Judged]) -> list[Judged]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, ClassVar
 
 from firsthand import plugins
@@ -194,8 +195,14 @@ def clip_cells(clip: Clip, files: Mapping[Clip, str]) -> Fields:
 
 
 def clip_in(row: Mapping[str, Any]) -> Clip:
-    span = {column: row[column] for column in ("video", "recording", "start", "end")}
-    return Clip(**span, edit=json.loads(row["edit"] or "null"))
+    return _clip(row["video"], row["recording"], row["start"], row["end"], row["edit"])
+
+
+@lru_cache(maxsize=256)  # the items that are built on one question lie together
+def _clip(video: str, recording: str | None, start: float, end: float, edit: str | None) -> Clip:
+    return Clip(
+        video=video, recording=recording, start=start, end=end, edit=json.loads(edit or "null")
+    )
 
 
 def emptied(row: Fields, columns: Sequence[str]) -> Fields:

@@ -6,6 +6,8 @@ column that is empty throughout one split must still have its type.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, lru_cache
+from itertools import starmap
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -31,6 +33,7 @@ from firsthand.sources.parquet_size import check_parquet
 from firsthand.workspace.file_limits import MIB, TooLarge, read_at_most
 
 _TYPES = {str: pa.string(), float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
+_ROW_GROUP = 8192
 OPTIONAL = {"set": str, "answer_span": [float]}
 """Columns that the tables of some releases lack. They are then read as null."""
 SAME = {"id", "kind", "scenario", "task", "source", "dialogue", "question", "twin"}
@@ -39,7 +42,12 @@ SAME |= {"revision", "question_id", *OPTIONAL}
 
 
 def column_names(kind: str) -> list[str]:
-    return list(_types(columns_of(kind), rules_of(kind).has_options))
+    return list(_column_names(columns_of(kind), rules_of(kind).has_options))
+
+
+@cache
+def _column_names(columns: KindColumns, has_options: bool) -> tuple[str, ...]:
+    return tuple(_types(columns, has_options))
 
 
 def schema_of(kind: str) -> pa.Schema:
@@ -139,9 +147,14 @@ def clips_of(row: Mapping[str, Any]) -> list[tuple[Clip, str | None]]:
     return [(clip_in(part), part["file_name"]) for part in row.get("turns") or [row]]
 
 
+def files_of(row: Mapping[str, Any]) -> list[str | None]:
+    """The files of `clips_of` alone."""
+    return [part["file_name"] for part in row.get("turns") or [row]]
+
+
 def clip_pattern(rows: Iterable[Mapping[str, Any]]) -> str | None:
     """The glob pattern of the clips that these rows' release bundles, if it has any."""
-    name = next((name for row in rows for _, name in clips_of(row) if name), None)
+    name = next((name for row in rows for name in files_of(row) if name), None)
     return name and ("videos/*/*.mp4" if name.count("/") > 1 else "videos/*.mp4")
 
 
@@ -175,7 +188,7 @@ def from_row(row: Fields, *, withheld: bool = False) -> Item:
     fields = {
         **{column: row[column] for column in SAME},
         "clip": clip_in(row),
-        "options": tuple(Option(id=id_, text=text) for id_, text in pairs),
+        "options": tuple(starmap(_option, pairs)),
         "answer": answer_in(row, "answer"),
         "origin": Origin.model_validate_json(row["origin"]),
         "extra": json.loads(row["extra"]),
@@ -183,9 +196,16 @@ def from_row(row: Fields, *, withheld: bool = False) -> Item:
     return Item(**fields | columns.from_row(row))
 
 
+@lru_cache(maxsize=256)  # siblings have the same options, and their rows lie together
+def _option(id_: str, text: str) -> Option:
+    return Option(id=id_, text=text)
+
+
 def write_rows(path: Path, rows: list[Fields]) -> None:
-    table = pa.Table.from_pylist(rows, schema=schema_of(kind_of(path)))
-    pq.write_table(table, path, compression="zstd")
+    schema = schema_of(kind_of(path))
+    with pq.ParquetWriter(path, schema, compression="zstd") as file:
+        for start in range(0, len(rows), _ROW_GROUP):
+            file.write_table(pa.Table.from_pylist(rows[start : start + _ROW_GROUP], schema))
 
 
 def read_table(path: Path) -> pa.Table:
@@ -199,7 +219,8 @@ def read_table(path: Path) -> pa.Table:
             schema = shared_schema(file.schema_arrow) if unusable else schema_of(kind)
             lacking = OPTIONAL.keys() - set(file.schema_arrow.names)
             held = pa.schema(field for field in schema if field.name not in lacking)
-            batches = (b.select(held.names).cast(held) for b in file.iter_batches(1024))
+            read = file.iter_batches(1024, use_threads=False)  # each would keep memory of its own
+            batches = (b.select(held.names).cast(held) for b in read)
             table = pa.Table.from_batches(batches, held)
         for field in (field for field in schema if field.name in lacking):
             table = table.append_column(field, pa.nulls(len(table), field.type))
@@ -222,18 +243,24 @@ def read_rows(path: Path) -> list[Fields]:
     return list(rows_of(read_table(path)))
 
 
-def release_rows(folder: Path) -> Iterator[tuple[str, str, Fields]]:
-    """Every row of a release, after its split and its place."""
+def release_tables(folder: Path) -> Iterator[tuple[str, str, pa.Table]]:
+    """Every table of a release, after its split and its name."""
     for split, entry in read_manifest(folder).splits.items():
         for name in entry.files:
             path = folder / name
             try:
                 if Path(name).is_absolute() or ".." in Path(name).parts or not path.is_file():
                     raise ValueError("it is not in the release")
-                rows = rows_of(read_table(path))
+                table = read_table(path)
             except ValueError as error:
                 raise FirsthandError(
                     f"{path}: cannot be read: {error}. Fetch the release again."
                 ) from None
-            for number, row in enumerate(rows, 1):
-                yield split, f"{name}, row {number}", row
+            yield split, name, table
+
+
+def release_rows(folder: Path) -> Iterator[tuple[str, str, Fields]]:
+    """Every row of a release, after its split and its place."""
+    for split, name, table in release_tables(folder):
+        for number, row in enumerate(rows_of(table), 1):
+            yield split, f"{name}, row {number}", row

@@ -123,6 +123,7 @@ def summarise(
     *,
     first: Sequence[Judged] | None = None,
     released: Collection[str] | None = None,
+    pairs: bool = True,
 ) -> Verified:
     """The figures of `verify`, for items that are already judged.
 
@@ -133,13 +134,14 @@ def summarise(
         first: The items as `first_round` gives them. The default is `judged`, which is right only
             if no item was rewritten, edited or withdrawn.
         released: The ids of the released items. The default is the accepted and corrected ones.
+        pairs: Whether to measure each pair of annotators, which takes about half of the time.
     """
     kept = [bool(e.verdict.answer) if released is None else e.item.id in released for e in judged]
     table = _VoteTable(judged, settings)
-    present = at_first = table.measure(table.every_item)
+    present = at_first = table.measure(table.every_item, pairs)
     if first is not None and list(first) != list(judged):
         first_table = _VoteTable(first, settings)
-        at_first = first_table.measure(first_table.every_item)
+        at_first = first_table.measure(first_table.every_item, pairs)
 
     votes = [vote for entry in judged for vote in entry.votes]
     tags = Counter(tag for vote in votes for tag in vote.tags)
@@ -154,7 +156,7 @@ def summarise(
         suspects=_suspects(judged)[:suspects] if suspects > 0 else [],
         tags={tag: tags[tag] for tag in VIDEO_FAULTS if tags[tag]},
         first_round=at_first,
-        released=present if all(kept) else table.measure(np.array(kept)),
+        released=present if all(kept) else table.measure(np.array(kept), pairs),
     )
 
 
@@ -209,7 +211,7 @@ class _VoteTable:
             fit=agreement(self._voted[votes], self._fits[votes], categories=2, seed=seed),
         )
 
-    def measure(self, members: Mask) -> Measured:
+    def measure(self, members: Mask, pairs: bool) -> Measured:
         entries, overall = list(compress(self._judged, members)), self.group(members)
 
         def by(name_of: Callable[[Judged], str | None]) -> dict[str, GroupAgreement]:
@@ -230,7 +232,7 @@ class _VoteTable:
             scenarios=by(lambda entry: entry.item.group),
             sources=by(lambda entry: entry.item.source),
             rounds=by(lambda entry: str(entry.votes[0].round) if entry.votes else None),
-            pairs=pairwise_cohen(*columns, seed=self._seed),
+            pairs=pairwise_cohen(*columns, seed=self._seed) if pairs else [],
             times=_times(entries, self._seed),
         )
 
