@@ -4,8 +4,9 @@ Run `python benchmarks/scale.py`, or with `--sizes 2000 8000` for less. The item
 in five scenarios over one video for every 50 items, and the 16 voters are simulated. `construct`
 drafts every item again from stored replies. No clips are cut, as the report's budget bounds those.
 
-Each command runs once, in a new process, on a fresh copy of the workspace. `status` is timed again
-right after an `edit` of a source question, which puts the items built on it out of date.
+Each command runs once, in a new process, on a fresh copy of the workspace. `report` is timed again
+after `release`, as it then reads the release too. `status` is timed again right after an `edit` of
+a source question, which puts the items built on it out of date.
 
 The limit beside the figures is a bare script that reads every item and vote with sqlite3 and holds
 them as `json.loads` gives them. `--peer SRC` also runs the commands of another firsthand's source.
@@ -98,6 +99,7 @@ def measure(voted, copy, size, source=None):
     assert page["items"] == size
     released = commands.run(workspace, "release", "1.0.0")
     assert released["items"] == verdicts["accepted"] + verdicts["corrected"]
+    commands.run(workspace, "report", "--clip-mb", 0, name="report of release")
     commands.run(workspace, "edit", "q1", "--question", "What was it that I did last?")
     del commands.measured["edit"]
     edited = commands.run(workspace, "status", name="status after edit")

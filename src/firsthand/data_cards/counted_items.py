@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from firsthand.data_cards.funnel import Latest
 from firsthand.data_cards.kind_card import WITHHELD, without_answer
 from firsthand.schemas import FirsthandError, Item
+from firsthand.schemas.compact import compact
 from firsthand.schemas.kind_rules import rules_of
 from firsthand.sources.release_tables import from_row, missing_kinds, read_manifest, release_rows
 from firsthand.verify import Judged, settled
@@ -20,26 +20,10 @@ class CountedItems(NamedTuple):
     items: list[Item]
     placed: dict[str, str]
     version: str | None
-    warnings: list[str]
-
-    @property
-    def withheld(self) -> int:
-        return sum(item.answer == WITHHELD for item in self.items)
 
 
-def counted_items(
-    workspace: Workspace, judged: Sequence[Judged], latest: Latest | None
-) -> CountedItems:
-    """Those of the latest release. Without one, the verified items, or else the drafts."""
-    warnings = []
-    if latest and latest.items is not None:
-        try:
-            return _released(workspace, latest.version)
-        except (FirsthandError, ValueError, TypeError):
-            warnings.append(
-                f"The items of {latest.version} cannot be read, so the statistics count the "
-                "workspace's. `check` says why."
-            )
+def workspace_items(workspace: Workspace, judged: Sequence[Judged]) -> CountedItems:
+    """The verified items, or else the drafts."""
     items = [settled(item, verdict) for item, _, verdict in judged if verdict.answer is not None]
     which = "the accepted and corrected items"
     if not items:
@@ -47,10 +31,10 @@ def counted_items(
         which = "the drafts that are not rejected or withdrawn, of which none is verified"
     if workspace.settings.release.withhold:  # any item may yet go to such a split
         items = [_blanked(item) for item in items]
-    return CountedItems(which, items, {}, None, warnings)
+    return CountedItems(which, items, {}, None)
 
 
-def _released(workspace: Workspace, version: str) -> CountedItems:
+def released_items(workspace: Workspace, version: str) -> CountedItems:
     """From the public folder, so the options are in the order that readers get."""
     folder = workspace.releases / version
     manifest = read_manifest(folder)
@@ -60,13 +44,13 @@ def _released(workspace: Workspace, version: str) -> CountedItems:
     for split, _, row in release_rows(folder):
         withheld = manifest.splits[split].withheld
         item = from_row(row, withheld=withheld)
-        items.append(_blanked(item) if withheld else item)
+        items.append(compact(_blanked(item) if withheld else item))
         placed[item.id] = split
         unverified += row["verdict"] == "unverified"
     which = f"the items of release {version}"
     if unverified:
         which += f", {unverified:,} of them unverified"
-    return CountedItems(which, items, placed, version, [])
+    return CountedItems(which, items, placed, version)
 
 
 def _blanked(item: Item) -> Item:

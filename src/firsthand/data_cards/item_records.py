@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from firsthand.data_cards.kind_card import card_of
-from firsthand.schemas import DEFAULT_KIND, Clip, Item, Ruling, Verdict, Vote
+from firsthand.schemas import DEFAULT_KIND, Clip, Item, Ruling, Turn, Verdict, Vote
 from firsthand.schemas.base import digest
 from firsthand.schemas.sets import set_key
 from firsthand.schemas.vote import Act
@@ -58,7 +58,7 @@ def _content(item: Item, votes: Sequence[Vote]) -> Listed:
         "source": item.source,
         "task": None if item.task == item.group else item.task,
         "video": _caption(item.clip),
-        "dialogue": [tuple(turn.model_dump().values()) for turn in item.dialogue],
+        "dialogue": list(map(_line, item.dialogue)),
         "question": item.question,
         "notes": list(_notes(item)),
         "votes": [_vote(item, vote) for vote in votes],
@@ -68,6 +68,10 @@ def _content(item: Item, votes: Sequence[Vote]) -> Listed:
         "shows": item.set and digest(item.clip.model_dump(), length=8),
         "source_question": item.is_source_question,
     }
+
+
+def _line(turn: Turn) -> tuple[object, ...]:
+    return (turn.speaker, turn.text) if turn.time is None else (turn.speaker, turn.text, turn.time)
 
 
 def _caption(clip: Clip) -> str:

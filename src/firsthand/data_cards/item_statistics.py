@@ -77,9 +77,13 @@ class Distribution(NamedTuple):
 
 @dataclass(frozen=True)
 class ItemStatistics:
-    """`splits` is empty unless there are several. `groups_by_split` counts each group's items."""
+    """`which` and `version` are those of the `CountedItems`, and `withheld` counts their withheld
+    answers. `splits` is empty unless there are several. `groups_by_split` counts each group's
+    items."""
 
-    counted: CountedItems
+    which: str
+    version: str | None
+    withheld: int
     group_noun: str
     overall: ItemMeasures
     splits: dict[str, ItemMeasures]
@@ -105,8 +109,15 @@ class ItemStatistics:
 def item_statistics(counted: CountedItems) -> ItemStatistics:
     items, placed = counted.items, counted.placed
     overall, noun = _measure(items), group_noun({item.kind for item in items})
-    splits = _measure_by(items, lambda item: placed[item.id]) if placed else {}
-    groups = _measure_by(items, lambda item: item.group)
+
+    def measured_by(name_of: Callable[[Item], str]) -> dict[str, ItemMeasures]:
+        members = defaultdict(list)
+        for item in items:
+            members[name_of(item)].append(item)
+        return {n: _measure(members[n]) if len(members) > 1 else overall for n in in_order(members)}
+
+    splits = measured_by(lambda item: placed[item.id]) if placed else {}
+    groups = measured_by(lambda item: item.group)
     by_group = {spoken(name): measures.items for name, measures in groups.items()}
     distributions = [
         Distribution("groups", noun.capitalize(), "Items", by_group),
@@ -121,12 +132,14 @@ def item_statistics(counted: CountedItems) -> ItemStatistics:
         _positions(items),
     ]
     return ItemStatistics(
-        counted=counted,
+        which=counted.which,
+        version=counted.version,
+        withheld=sum(item.answer == WITHHELD for item in items),
         group_noun=noun,
         overall=overall,
         splits=splits if len(splits) > 1 else {},
         groups=groups,
-        sources=_measure_by(items, lambda item: item.source),
+        sources=measured_by(lambda item: item.source),
         groups_by_split=Counter((item.group, placed[item.id]) for item in items if placed),
         distributions=[found for found in distributions if len(found.counts) > 1],
     )
@@ -134,13 +147,6 @@ def item_statistics(counted: CountedItems) -> ItemStatistics:
 
 def _summary(summarise: Callable[[Sequence[float]], float], values: Sequence[float]) -> str:
     return f"{summarise(values):,.1f}" if values else NOT_KNOWN
-
-
-def _measure_by(items: Iterable[Item], name_of: Callable[[Item], str]) -> dict[str, ItemMeasures]:
-    members = defaultdict(list)
-    for item in items:
-        members[name_of(item)].append(item)
-    return {name: _measure(members[name]) for name in in_order(members)}
 
 
 def _measure(items: Sequence[Item]) -> ItemMeasures:

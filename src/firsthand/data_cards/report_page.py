@@ -16,6 +16,8 @@ from firsthand.data_cards.report_tables import spoken
 from firsthand.schemas import FirsthandError
 from firsthand.verify.next_command import command_on
 
+_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
 
 def write_page(out: Path, **values: object) -> None:
     """Whole or not at all. It is streamed, so only one clip is in memory at a time."""
@@ -60,8 +62,7 @@ def _hashed(source: str) -> str:
 
 def _data(value: object) -> Markup:
     """JSON for a script element. Without a `<`, no text in it can end the element."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return Markup(text.replace("<", "\\u003c"))
+    return Markup(_json(value).replace("<", "\\u003c"))
 
 
 def _base64(path: Path) -> Markup:

@@ -82,7 +82,7 @@ def report(
     figures = gather_figures(workspace, progress)
     judged, verified, withdrawn = figures.judged, figures.verified, figures.withdrawn
     progress("Measuring quality")
-    people = quality(workspace, (entry.item for entry in judged))
+    people = quality(workspace, (entry.item for entry in judged), figures.history)
     suspects = {s.item: s for s in verified.suspects if s.doubt >= _LEAST_DOUBT}
     questions = unasked_questions(workspace, figures)
     clips = embed(workspace, judged, suspects, clip_mb, progress, questions)

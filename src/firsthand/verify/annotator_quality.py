@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import permutations
+from operator import truediv
 from statistics import median
 
 from firsthand.schemas import Annotator, Estimate, Item, Verdict, Vote
@@ -55,6 +56,8 @@ class _Counts:
 
     hits: defaultdict[str, list[bool]] = field(default_factory=lambda: defaultdict(list))
     votes: list[tuple[Item, Vote]] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+    clip_seconds: list[float] = field(default_factory=list)
     offsets: list[float] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
 
@@ -62,7 +65,9 @@ class _Counts:
         return proportion(sum(self.hits[measure]), len(self.hits[measure]))
 
 
-def quality(workspace: Workspace, items: Iterable[Item] | None = None) -> list[Quality]:
+def quality(
+    workspace: Workspace, items: Iterable[Item] | None = None, history: Iterable[Vote] | None = None
+) -> list[Quality]:
     """Measure every annotator, and list them best first.
 
     Excluded people are measured too, so that the decision to exclude them can be reviewed.
@@ -70,6 +75,7 @@ def quality(workspace: Workspace, items: Iterable[Item] | None = None) -> list[Q
     Args:
         workspace: The workspace whose votes are read.
         items: Stored items that the caller has read already. Others are read as they are needed.
+        history: Every stored vote, if the caller has read them already.
     """
     people = workspace.ballots.annotators()
     current = {(i.id, i.revision): i for i in (workspace.items.all() if items is None else items)}
@@ -78,7 +84,8 @@ def quality(workspace: Workspace, items: Iterable[Item] | None = None) -> list[Q
     vouched = workspace.ballots.vouched()
     counts, missing = {name: _Counts() for name in people}, kinds_left_out(workspace)
     together: defaultdict[tuple[str, int], list[Vote]] = defaultdict(list)
-    for vote in (v for v in current_acts(workspace.ballots.history()) if v.purpose != "baseline"):
+    history = workspace.ballots.history() if history is None else history
+    for vote in (v for v in current_acts(history) if v.purpose != "baseline"):
         key, own = (vote.item, vote.revision), counts[vote.annotator]
         item = current.get(key) or earlier(*key)
         if item.kind in missing:
@@ -97,7 +104,9 @@ def quality(workspace: Workspace, items: Iterable[Item] | None = None) -> list[Q
             rest = (o.id for o in item.options if o.id not in (item.answer, item.lure))
             own.hits["stray"] += [vote.answer == other for other in rest]
         if vote.seconds is not None:
-            own.hits["rushed"].append(vote.seconds < seconds_shown(item))
+            own.seconds.append(vote.seconds)
+            own.clip_seconds.append(length := seconds_shown(item))
+            own.hits["rushed"].append(vote.seconds < length)
     for key, votes in together.items():
         item = current.get(key) or earlier(*key)
         said = {vote.annotator: verdict_rules(item.kind).labels(item, vote) for vote in votes}
@@ -122,9 +131,6 @@ def quality(workspace: Workspace, items: Iterable[Item] | None = None) -> list[Q
 
 def _row(person: Annotator, counts: Mapping[str, _Counts], skill: float | None) -> Quality:
     own = counts[person.name]
-    timed = [
-        (vote.seconds, seconds_shown(item)) for item, vote in own.votes if vote.seconds is not None
-    ]
     placed = [(item, vote.position) for item, vote in own.votes if vote.position is not None]
     favourite = next((p for p, _ in Counter(p for _, p in placed).most_common(1)), None)
     own.hits["position"] = [position == favourite for _, position in placed]
@@ -140,8 +146,8 @@ def _row(person: Annotator, counts: Mapping[str, _Counts], skill: float | None) 
         practice=len(own.hits["practice"]),
         practice_accuracy=own.share("practice"),
         agreement=own.share("agreement"),
-        median_seconds=median(seconds for seconds, _ in timed) if timed else None,
-        time_ratio=median(seconds / length for seconds, length in timed) if timed else None,
+        median_seconds=median(own.seconds) if own.seconds else None,
+        time_ratio=median(map(truediv, own.seconds, own.clip_seconds)) if own.seconds else None,
         rushed=own.share("rushed"),
         position=None if favourite is None else favourite + 1,
         position_share=own.share("position"),

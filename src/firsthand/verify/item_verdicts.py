@@ -74,6 +74,7 @@ def judge(
     questions: Iterable[str] = (),
     *,
     only: Collection[str] | None = None,
+    history: Iterable[Vote] | None = None,
 ) -> list[Judged]:
     """Each item's present revision, with the votes that count and its verdict.
 
@@ -86,6 +87,7 @@ def judge(
             the setting `annotate.method`.
         questions: The ids of more source questions to include.
         only: The ids of the only items that are wanted. By majority, no others are then read.
+        history: Every stored vote, if the caller has read them already.
     """
     if method not in (None, *get_args(Method)):
         raise FirsthandError(f"No method {method!r}. Choose majority or model.")
@@ -93,7 +95,8 @@ def judge(
     if only is not None and method == "majority":
         items, votes = workspace.items.some(only), ballots.counted(ballots.history_of(only))
     else:
-        items, votes = workspace.items.all(), ballots.votes()
+        items = workspace.items.all()
+        votes = ballots.votes() if history is None else ballots.counted(history)
     missing = kinds_left_out(workspace)
     items = [item for item in items if item.kind not in missing]
     unasked = {item.id for item in items if item.is_source_question}.difference(questions)

@@ -70,7 +70,7 @@ def _drawn(figures: ReportFigures, names: PrintedNames) -> Iterator[tuple[str, s
             title, figure, note = f"Distribution of the {subject}.", _columns(found), ""
         else:
             title, (figure, note) = f"{found.unit} by {subject}.", _bars(found, names)
-        if found.name == "answer-position" and not figures.statistics.counted.version:
+        if found.name == "answer-position" and not figures.statistics.version:
             note = "A release may order the options anew."
         yield file_stem(found.name), sentences(title, note, items_note(figures)), figure
 

@@ -50,7 +50,7 @@ def votes_note(figures: ReportFigures) -> str:
 
 def items_note(figures: ReportFigures) -> str:
     """For each caption over the statistics: which items they count."""
-    chosen = figures.statistics.counted
+    chosen = figures.statistics
     said = [f"Counted over {chosen.which}."]
     if chosen.withheld:
         said.append(f"Figures on answers leave out {counted(chosen.withheld, 'withheld answer')}.")
@@ -59,7 +59,7 @@ def items_note(figures: ReportFigures) -> str:
 
 def workspace_note(figures: ReportFigures) -> str:
     """For each caption that counts more than a release holds. It is empty if there is none."""
-    version = figures.statistics.counted.version
+    version = figures.statistics.version
     return f"Counted over all work to date, not only release {version}." if version else ""
 
 
@@ -137,7 +137,7 @@ def _funnel(figures: ReportFigures) -> PaperTable:
 
 def _agreement(figures: ReportFigures, names: PrintedNames) -> PaperTable:
     groups = figures.agreement.groups
-    secret = figures.statistics.counted.withheld and WITHHELD in figures.statistics.groups
+    secret = figures.statistics.withheld and WITHHELD in figures.statistics.groups
     if secret:  # a count by scenario would count the answers
         groups = {h: rows for h, rows in groups.items() if not h.endswith(("scenario", "group"))}
     sections = [
@@ -241,8 +241,8 @@ def macro_values(figures: ReportFigures, names: PrintedNames) -> dict[str, str]:
     }
     words = {
         "Name": names(figures.name),
-        "Version": statistics.counted.version or NOT_KNOWN,
-        "Counted": statistics.counted.which,
+        "Version": statistics.version or NOT_KNOWN,
+        "Counted": statistics.which,
         **{macro: overall[heading] for macro, heading in _STATISTICS_MACROS.items()},
         **{macro: f"{count:,}" for macro, count in counts.items()},
         "VotesNote": votes_note(figures),

@@ -56,7 +56,7 @@ def write_paper(
         kept=update.kept,
         removed=update.removed,
         items=figures.statistics.overall.items,
-        counted=figures.statistics.counted.which,
+        counted=figures.statistics.which,
         stand_ins=names.stand_ins,
         warnings=list(_warnings(figures, names, update.kept)),
     )
@@ -64,7 +64,7 @@ def write_paper(
 
 def _with_released_audit(workspace: Workspace, figures: ReportFigures) -> ReportFigures:
     """A paper's proof must be about the items that its statistics count."""
-    if not (version := figures.statistics.counted.version):
+    if not (version := figures.statistics.version):
         return figures
     try:
         audit = Audit.model_validate_json(
@@ -111,10 +111,10 @@ def _warnings(figures: ReportFigures, names: PrintedNames, kept: list[str]) -> I
     if note := votes_note(figures):
         yield f"{note} The captions say so."
     statistics, verified = figures.statistics, figures.stages[3].total
-    if statistics.counted.version and verified != statistics.overall.items:
+    if statistics.version and verified != statistics.overall.items:
         yield (
             f"The statistics count the {statistics.overall.items:,} items of release "
-            f"{statistics.counted.version}, but {verified:,} are verified now. The funnel and the "
+            f"{statistics.version}, but {verified:,} are verified now. The funnel and the "
             "agreement describe the workspace as it is now."
         )
     if names.stand_ins:
