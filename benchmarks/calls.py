@@ -8,9 +8,10 @@ has each client. Ours goes through the real caller, SDK, validation and durable 
    The floor is a bare script on the same version of the same SDK, which validates each reply and
    stores nothing. It is given aiohttp, which is what both SDKs advise for many calls at once.
    The clients take turns in each round. No two replies report the same usage.
-2. Calls at 1 s with 256 in flight. The rate is taken at the server, leaving out the first and the
-   last 256 calls, as a share of the 256 a second that the limit allows. The stall is the longest
-   that a 5 ms timer on the event loop came late, once the first reply is in.
+2. Calls at 1 s with 256 in flight. The rate is taken at the server, leaving out the first 256
+   calls, from the mean time between a call and the 256th after it. That cannot be under 1 s, even
+   where calls come in bursts. The stall is the longest that a 5 ms timer on the event loop came
+   late, once the first reply is in.
 3. Text calls as in 2 with 32 in flight, alone and while other calls' frames are being decoded.
 """
 
@@ -276,8 +277,10 @@ def quiet_settings(python, folder):
 
 
 def show_rate(label, found, width=WIDTH):
-    times = [at for at, _ in found["calls"]]
-    rate = (len(times) - 2 * width) / (times[-width] - times[width])
+    times = [at for at, _ in found["calls"]][width:]
+    rate = width / statistics.fmean(
+        later - at for at, later in zip(times, times[width:], strict=False)
+    )
     print(
         f"  {label:44} {rate:6.1f} a second, {rate / width:4.0%} of the limit, "
         f"{found['cpu']:5.1f} CPU s, longest stall {1000 * found['stall']:.0f} ms",
