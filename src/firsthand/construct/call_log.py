@@ -100,6 +100,5 @@ class CallLog:
     def write(self) -> None:
         if self._unwritten:
             with self._workspace.db.transaction():
-                for call in self._unwritten.values():
-                    self._workspace.calls.put(call)
+                self._workspace.calls.put(*self._unwritten.values())
             self._unwritten.clear()

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar, cast
+from functools import cached_property
+from typing import Any, Generic, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -122,14 +123,13 @@ class Drafter:
         roles: Iterable[Role] = ("writer", "watcher"),
     ) -> None:
         self.workspace, self.caller, self.settings = workspace, caller, workspace.settings
-        self.writer = Model.for_role(self.settings, "writer")
-        self.watcher = Model.for_role(self.settings, "watcher")
-        self.listener = Model.for_role(self.settings, "listener")
-        models = [Model.for_role(self.settings, role) for role in roles]
+        self._models = {role: Model.for_role(self.settings, role) for role in get_args(Role)}
+        self.writer, self.watcher = self._models["writer"], self._models["watcher"]
+        self.listener, judge = self._models["listener"], self._models["judge"]
+        models = [self._models[role] for role in roles]
         if caller.batch and not caller.batch_dir:
             check_batchable(models)
         self.barred = barred_sources(workspace, models)
-        judge = Model.for_role(self.settings, "judge")
         self.judges = (
             self.settings.construction.screen
             and self.writer.can.revise
@@ -156,7 +156,7 @@ class Drafter:
         return self.settings.construction.matched if chosen is None else chosen
 
     def request(self, step: Step[Any, Any], attempt: int = 0) -> Request:
-        model = Model.for_role(self.settings, step.role)
+        model = self._models[step.role]
         values = {"language": self.language.name, **model.can.prompt_values, **step.values}
         prompt = self.prompts.render(step.prompt, **values)
         if not (checked_language().is_english or step.in_english):
@@ -178,10 +178,13 @@ class Drafter:
         if not offered or self.caller.stored(request):
             return request
         first, *rest = request.prompt.messages
-        leave = self.prompts.render("not_here").messages[-1].text
-        messages = first._replace(text=f"{first.text}\n\n{leave}"), *rest
+        messages = first._replace(text=f"{first.text}\n\n{self._leave_to_decline}"), *rest
         prompt = request.prompt._replace(messages=messages)
         return replace(request, prompt=prompt, schema=declinable(own))
+
+    @cached_property
+    def _leave_to_decline(self) -> str:
+        return self.prompts.render("not_here").messages[-1].text
 
     def is_paid_for(self, step: Step[Any, Any]) -> bool:
         """Whether the reply to the step's first try is in the cache."""

@@ -92,14 +92,14 @@ class Model:
     def id(self) -> str:
         return self.name.partition(":")[2]
 
-    @property
+    @cached_property
     def public_name(self) -> str:
         """The name for a release: a model in a folder goes by the folder's name, not its path."""
         in_folder = self.id.startswith(("/", ".", "~")) or self.id.count("/") > 2 or "\\" in self.id
         last = re.split(r"[/\\]", self.id.rstrip("/\\"))[-1]
         return f"{self.provider}:{last}" if in_folder else self.name
 
-    @property
+    @cached_property
     def small(self) -> bool:
         """Whether it gets short prompts with worked examples.
 

@@ -83,6 +83,7 @@ async def ask(caller: Caller, request: Request, schema: type[S]) -> tuple[S | No
         parsed = parse_reply(reply, schema)
         return not isinstance(parsed, Fault) or parsed.code == NOT_HERE
 
+    request = replace(request, will_do=fits)  # here, so that its key is worked out only once
     # Earlier releases stored the second try after a cut-off under another seed.
     if (first := caller.stored(request)) and first.finish == "truncated" and not fits(first):
         second = replace(request, seed=-1 - request.seed)
@@ -90,7 +91,7 @@ async def ask(caller: Caller, request: Request, schema: type[S]) -> tuple[S | No
             request = second
     unusable: list[Unusable] = []
     while len(unusable) < 2:
-        reply = await caller.reply(replace(request, will_do=fits))
+        reply = await caller.reply(request)
         parsed = parse_reply(reply, schema)
         if not isinstance(parsed, Fault):
             return parsed, unusable

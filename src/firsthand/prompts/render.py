@@ -8,13 +8,13 @@
 """
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 from jinja2 import (
     Environment,
@@ -90,7 +90,7 @@ class Prompts:
         self.as_rendered: dict[str, str] = {}
         """The text that each file had when it was first rendered. It is not read again."""
         self._loader = _Loader([overrides, BUILT_IN], encoding="utf-8-sig")
-        self._jinja = ImmutableSandboxedEnvironment(
+        self._jinja = _Sandbox(
             loader=self._loader,
             undefined=StrictUndefined,
             trim_blocks=True,
@@ -217,6 +217,12 @@ _REMEDIES = (
     "For a question type, add a [question_type.NAME] table of its name to firsthand.toml. A "
     f"plug-in's prompt goes in a folder named for its package. Ours are in {BUILT_IN}"
 )
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> dict[str, Any]:
+        """Each rendering copies them, which is slow from Jinja's own chain of maps."""
+        return {**self.globals, **(d or {})}
 
 
 class _Loader(FileSystemLoader):

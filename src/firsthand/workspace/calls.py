@@ -5,6 +5,7 @@ The replies are in `ReplyStore`, under the same keys. Nothing here goes into a r
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from firsthand.schemas import Clip, digest
@@ -30,14 +31,15 @@ class CallStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def put(self, call: SentCall) -> None:
-        if self._db.value("SELECT 1 FROM calls WHERE key = ?", call.key):
-            return
-        messages = json.dumps([(role, self._text_id(text)) for role, text in call.messages])
-        clip = call.clip
-        shown = (clip.video, clip.recording, clip.start, clip.end) if clip else (None,) * 4
+    def put(self, *calls: SentCall) -> None:
+        """Store those that are new."""
+        text_id = cache(self._text_id)  # most calls begin with the same instructions
         sql = "INSERT INTO calls VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        self._db.run(sql, call.key, call.step, call.subject, call.model, messages, *shown)
+        for key, step, subject, model, messages, clip in calls:
+            if not self._db.value("SELECT 1 FROM calls WHERE key = ?", key):
+                listed = json.dumps([(role, text_id(text)) for role, text in messages])
+                shown = (clip.video, clip.recording, clip.start, clip.end) if clip else (None,) * 4
+                self._db.run(sql, key, step, subject, model, listed, *shown)
 
     def link(self, made: str, keys: Iterable[str]) -> None:
         """Note that these calls led to `made`, which is an item's id or a drop's."""
