@@ -142,6 +142,7 @@ class RecipeRun:
 
     def execute(self) -> None:
         """Run the method to its end. Ctrl-C lets the calls under way be stored first."""
+        self.workspace.db.expect_many_rows(megabytes=64)
         self.drafter.caller.run(self._main())
 
     async def _main(self) -> None:

@@ -120,6 +120,8 @@ def _add_file(
         add_narration_table(intake, path, table)
     else:
         file = items_of(found, table, path, intake.source, choices)
+        del table  # the rows take more memory than their items
+        file.rows.clear()
         add_items(intake, footage, path, found, file)
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from firsthand.schemas import Clip, Item, Recording
@@ -21,6 +21,7 @@ class FootageAdder:
         self._offered = NameIndex(self.under(videos) if videos else ())
         self._files = self._workspace.footage.files()
         self._known = NameIndex(self._files)
+        self._by_id = cache(self._workspace.footage.get)
 
     def under(self, folder: Path) -> Iterator[Path]:
         return videos_under(folder.resolve(), [self._workspace.media, self._workspace.releases])
@@ -46,6 +47,7 @@ class FootageAdder:
                 )
                 intake.protect(recording.source)
                 footage.put(recording)
+                self._by_id.cache_clear()
                 if intake.wearer:
                     put_wearer(self._workspace.db, intake.wearer, path.name, content)
                 if content in footage.withdrawn():
@@ -67,7 +69,7 @@ class FootageAdder:
         intake, items = self._intake, self._workspace.items
         unusable = items.missing_kinds()
         with self._workspace.db.transaction():
-            for item in items.all():
+            for item in items.some(items.without_footage()):
                 if unlinked(item) and item.kind not in unusable:
                     with intake.refusing(Path(item.clip.video), f"item {item.id}"):
                         if (tied := self.link(item, None)) != item:
@@ -99,8 +101,8 @@ class FootageAdder:
         self._intake.result.warnings.append(warning)
 
     def _find(self, clip: Clip | Inset, folder: Path | None) -> Recording | None:
-        footage, video = self._workspace.footage, clip.video
-        if clip.recording and (recording := footage.get(clip.recording)):
+        video = clip.video
+        if clip.recording and (recording := self._by_id(clip.recording)):
             return recording
         beside = [folder / video.replace("\\", "/")] if folder else []
         if found := [path for path in beside if path.is_file()] or self._offered.find(video):
@@ -109,5 +111,5 @@ class FootageAdder:
         else:
             found = self._known.find(video)
             if len(ids := {self._files[path] for path in found}) <= 1:
-                return footage.get(ids.pop()) if ids else None
+                return self._by_id(ids.pop()) if ids else None
         raise ValueError(f"video {video!r} may be {some(found)}; give its folder too")

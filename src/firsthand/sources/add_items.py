@@ -33,7 +33,7 @@ def add_items(
     for read in with_one_spelling(file.items, tasks):
         place, recurs = file.places[read.id], read.id in file.prefixed
         own = read.id.removeprefix(f"{read.scenario or 'none'}:") if recurs else read.id
-        item = read.model_copy(update={"id": own})
+        item = read.model_copy(update={"id": own}) if recurs else read
         with intake.refusing(path, place):
             try:
                 ready.append((place, recurs, item, footage.link(item, path.parent)))

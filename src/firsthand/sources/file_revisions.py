@@ -76,7 +76,7 @@ def store(
     items, db = workspace.items, workspace.db
     if (outcome := items.put(read)) == "updated" and items.find(read.id).revision > 1:
         db.note(_FILES, read.id, _name(path))
-    if not same_words(read, revision.result):
+    if read is not revision.result and not same_words(read, revision.result):
         items.put(revision.result)
         detail = f"revision {items.find(read.id).revision} carries an edit over to the file's text"
         db.log("edited", read.id, detail=detail)

@@ -302,7 +302,7 @@ def _gathered(format: str, reads: Iterable[_Read]) -> ItemFile:
         if isinstance(outcome, ValueError):
             found.malformed.append(row.malformed(outcome))
             continue
-        item = outcome.model_copy(update={"id": name})
+        item = outcome if outcome.id == name else outcome.model_copy(update={"id": name})
         if repeat := next(form_faults(item), None):
             found.malformed.append(row.malformed(BadRow(*repeat)))
             found.repeating[name] = item

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -131,10 +132,15 @@ def _lines(text: str) -> Iterator[RawRecord]:
 
 def _of_line(place: str, line: str) -> RawRecord:
     try:
-        return RawRecord(place, json.loads(line))
+        return RawRecord(place, json.loads(line, object_hook=_with_shared_names))
     except (ValueError, RecursionError) as problem:
         cause = getattr(problem, "msg", "too deep or too long")
         return RawRecord(place, None, fault=f"not valid JSON: {cause}")
+
+
+def _with_shared_names(record: dict[str, Any]) -> dict[str, Any]:
+    """Or each line would hold its own copy of every name."""
+    return {sys.intern(name): value for name, value in record.items()}
 
 
 def _one_after_another(text: str) -> Iterator[RawRecord]:

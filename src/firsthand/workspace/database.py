@@ -70,9 +70,10 @@ class Database:
             for index in _INDEXES:
                 self.run(f"CREATE INDEX IF NOT EXISTS {index}")
 
-    def expect_many_items(self) -> None:
-        """Ids are hashes, so each new item lands anywhere in the indexes. Keep those in memory."""
-        self.run("PRAGMA cache_size = -250000")  # kilobytes, taken only as they are needed
+    def expect_many_rows(self, megabytes: int) -> None:
+        """Keys are hashes, so each lands anywhere in the indexes. Keep up to this much of them in
+        memory, which is taken only as it is needed."""
+        self.run(f"PRAGMA cache_size = {-1000 * megabytes}")
 
     def meanwhile(self, read: Callable[["Database"], T]) -> Future[T]:
         """Start a long query on another connection, and so on another core. It sees only what has

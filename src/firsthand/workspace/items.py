@@ -258,6 +258,11 @@ class ItemStore:
             found |= dict.fromkeys(ids, reasons[recording] or "its recording is withdrawn")
         return self._db.notes(WITHDRAWN_ITEMS, among) | found
 
+    def without_footage(self) -> list[str]:
+        """The ids of the items in which a clip or an inset may have no recording."""
+        sql = "SELECT id FROM items WHERE instr(body, ?) ORDER BY rowid"
+        return [id_ for (id_,) in self._db.run(sql, '"recording":null')]
+
     def showing(self, recording_id: str) -> list[str]:
         """The ids of the items that show a recording, in any of their turns."""
         return self._showing([recording_id])[recording_id]

@@ -35,7 +35,7 @@ async def draft_sets(
     It stops at the run's limit, or once the types have `most` items. Returns True if it was not
     the run's limit or a stop that ended it.
     """
-    run.workspace.db.expect_many_items()
+    run.workspace.db.expect_many_rows(megabytes=250)
     matcher = builder.matcher(timelines, types)
     matcher.count_as_used(new_siblings)
     matcher.sets_a_turn = run.room / OPTIONS / max(1, len(matcher.timelines))
