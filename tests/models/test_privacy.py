@@ -10,6 +10,7 @@ from support.records import item
 
 import firsthand
 from firsthand.models import Caller, Footage, Model, Reel, Request
+from firsthand.models.provider import provider_of
 from firsthand.prompts import Message, Prompt
 from firsthand.schemas import FirsthandError
 from firsthand.sources import add
@@ -114,6 +115,18 @@ def test_a_server_on_this_machine_may_see_it(hosted, service, footage):
     workspace.set("model", workspace.settings.models.watcher, "on_this_machine", value=True)
     send(workspace, request(workspace, home, about=None))
     assert len(service.calls) == 1
+
+
+@pytest.mark.parametrize("name", ["openai:own", "anthropic:own", "gemini:own", "vertex:own"])
+def test_a_model_with_no_address_is_not_on_this_machine(workspace, monkeypatch, name):
+    for maker in ("OPENAI", "ANTHROPIC", "GEMINI", "GOOGLE"):
+        monkeypatch.setenv(f"{maker}_API_KEY", "dummy")
+    for maker in ("OPENAI", "ANTHROPIC", "GOOGLE_GEMINI", "GOOGLE_VERTEX"):
+        monkeypatch.delenv(f"{maker}_BASE_URL", raising=False)
+    workspace.set("model", name, "on_this_machine", value=True)
+    model = Model.named(workspace.settings, name)
+    with pytest.raises(FirsthandError, match="Set base_url"):
+        provider_of(model).connect(model, workspace)  # which sends nothing
 
 
 @pytest.mark.parametrize("says", ["pass", "hosted = None", "hosted = False"])

@@ -191,6 +191,7 @@ class RunState:
         if worst is None and self.budget:
             raise FirsthandError(
                 f"--budget needs the price of {request.model.name}, which is not known. Set "
-                f'input_price and output_price under [model."{request.model.name}"].'
+                f'input_price and output_price under [model."{request.model.name}"], or '
+                "on_this_machine = true if the server is your own."
             )
         return worst or 0.0

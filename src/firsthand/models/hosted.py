@@ -39,7 +39,19 @@ def key_for_address(model: Model, usual: str, address_variable: str) -> str | No
     """
     if model.settings.base_url:
         return api_key(model)
+    if address_variable not in os.environ:
+        refuse_if_said_to_be_local(model)
     return api_key(model, usual, optional=address_variable in os.environ)
+
+
+def refuse_if_said_to_be_local(model: Model) -> None:
+    """For a model that is about to be called at its maker's address. It would otherwise escape
+    the budget, and be sent `local_only` sources."""
+    if model.settings.on_this_machine:
+        raise FirsthandError(
+            f"{model.name} is marked on_this_machine, but has no address, so its calls would go "
+            f'to the hosted service. Set base_url under [model."{model.name}"].'
+        )
 
 
 def redact(text: str, key: str | None) -> str:

@@ -1,5 +1,6 @@
 """The SDK's client for each of Google's two services: the Gemini API, and Vertex AI."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,7 +12,7 @@ from google.auth.exceptions import GoogleAuthError, TransportError
 from google.genai import types
 from google.genai.client import AsyncClient
 
-from firsthand.models.hosted import api_key
+from firsthand.models.hosted import api_key, refuse_if_said_to_be_local
 from firsthand.models.model import Model
 from firsthand.models.request import CallFailed
 from firsthand.providers.http_client import Connections
@@ -20,6 +21,7 @@ _SIGN_IN = (
     "Run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS to a "
     "service account's file."
 )
+_ADDRESS_VARIABLES = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL")  # the SDK's own
 _BODY = ContextVar[bytes | None]("body", default=None)
 
 
@@ -84,6 +86,8 @@ def vertex_ai(
 
 
 def _options(model: Model, http: httpx2.AsyncClient, timeout: float) -> types.HttpOptions:
+    if not (model.settings.base_url or any(map(os.environ.get, _ADDRESS_VARIABLES))):
+        refuse_if_said_to_be_local(model)
     return types.HttpOptions(
         base_url=model.settings.base_url,
         timeout=int(1000 * timeout),
