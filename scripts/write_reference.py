@@ -49,6 +49,7 @@ ENVIRONMENT = {
     "`HF_TOKEN`, `HF_ENDPOINT`": "`upload`: a token that may write, and another Hub",
     "`PGPASSWORD`": "PostgreSQL behind `serve`",
     "`FIRSTHAND_CACHE`": "Where Label Studio, Piper and Whisper go. Default: the user's cache",
+    "`FIRSTHAND_TRACEBACK`": "If set, a plug-in's exception is printed with its whole trace",
     "`FIRSTHAND_FACE_DETECTOR`": "Your own copy of the [face detector](privacy.md#faces)",
 }
 

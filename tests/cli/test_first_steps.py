@@ -1,9 +1,13 @@
 """What a newcomer is told between adding narration and sending its items."""
 
+import re
+import tomllib
+
 from support.narration import EVERY, lines_of, narrate, write_table
 from support.videos import make_video
 
 from firsthand.sources import add
+from firsthand.workspace import init
 
 
 def suggested(cli, workspace, *command):
@@ -32,11 +36,40 @@ def test_add_says_when_narration_and_footage_name_other_videos(workspace, tmp_pa
     assert not add(workspace, [film("barn.mp4", 2)]).warnings
 
 
+def test_a_builder_with_no_annotators_sees_items_and_can_release_them(workspace, cli):
+    narrate(workspace, videos=["attic"], count=30, footage=True)
+    cli(workspace, "construct", "questions", "--limit", "4")
+    said = {name: cli(workspace, name).out for name in ("status", "show", "verify")}
+    assert "narration of 1 video, 4 items, 0 votes" in said["status"]
+    assert said["show"].count("pending") == 4 and workspace.items.all()[0].task in said["show"]
+    assert "No item is up for votes yet" in said["verify"]
+    assert not any(old in text for text in said.values() for old in ("source question", "none"))
+    assert cli(workspace, "status", "--json").json["questions"] == 4
+    assert cli(workspace, "show", "--json").json["items"][0]["group"] == "none"
+
+    assert "release.unverified" in cli(workspace, "release", "0.1").err
+    workspace.set("release", "unverified", value=["questions"])
+    assert "Released 4 items" in cli(workspace, "release", "0.1").out
+    card = (workspace.releases / "0.1" / "README.md").read_text()
+    assert "4 items are unverified" in card and "| questions | 4 |" in card
+
+
+def test_the_examples_in_new_settings_can_be_uncommented(tmp_path):
+    with init(tmp_path / "new") as made:
+        path = made.root / "firsthand.toml"
+        tries = made.settings.construction.tries
+    example = re.compile(r"(?m)^# (\[question_type|question =|clip =|verbs =)")
+    settings = tomllib.loads(example.sub(r"\1", path.read_text()))
+    assert settings["question_type"]["why"].keys() == {"question", "clip", "verbs"}
+    assert settings["construct"]["tries"] == tries
+
+
 def test_matched_questions_lead_to_their_footage_and_then_to_review(workspace, tmp_path, cli):
     narrate(workspace, videos=["attic"])
     assert "No footage for 4 items" in cli(workspace, "construct", "questions", "--limit", "4").err
     assert "4 without footage" in cli(workspace, "status").out
     assert suggested(cli, workspace, "status") == "add FOOTAGE"
+    assert cli(workspace, "show").out.count("needs its footage") == 4
 
     film = make_video(tmp_path / "attic.mp4", EVERY * 60, 0, audio=False, fps=1)
     assert suggested(cli, workspace, "add", film) == "status"

@@ -44,15 +44,15 @@ def tell(story: "Story") -> None:
 
     item, origin = story.item, story.item.origin
     if item.kind == DEFAULT_KIND:
-        about = [item.scenario or "no scenario", item.task]
+        no_scenario = "question" if item.is_source_question else "no scenario"
+        about = [item.scenario or no_scenario, item.task]
     else:
         about = [f"{item.kind} item", item.scenario, item.task]
     say(f"{item.id}: {', '.join(filter(None, [*about, f'from {item.source}']))}", style="bold")
     say(plural(len(item.turns), "turn") if item.turns else clip_in_words(item.clip))
     if item.set:
-        told = (
-            " Narrated from {:g} to {:g} s.".format(*item.answer_span) if item.answer_span else ""
-        )
+        span = item.answer_span
+        told = " Its answer happens from {:g} to {:g} s.".format(*span) if span else ""
         siblings = ", ".join(story.siblings) or "no other item"
         say(f"In the matched set {item.set}, with {siblings}.{told}")
     if maker := item.extra.get("generated_by"):

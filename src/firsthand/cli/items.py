@@ -67,20 +67,28 @@ def _list_malformed(workspace: "Workspace") -> None:
 
 def _list_items(workspace: "Workspace") -> None:
     from firsthand.schemas.kind_rules import rules_or_defaults
+    from firsthand.schemas.scenarios import NO_GROUP, group_label
     from firsthand.verify import judge, out_of_date
+    from firsthand.workspace.counts import unsent_questions
 
     verdicts: dict[str, str] = {entry.item.id: entry.verdict.name for entry in judge(workspace)}
     verdicts |= dict.fromkeys(workspace.items.withdrawn(), "withdrawn")
     header = ["id", "verdict", "group", "question"]
-    missing, rows = workspace.items.missing_kinds(), []
-    for item in sorted(workspace.items.all(), key=lambda item: item.id not in verdicts):
-        unjudged = "needs its plug-in" if item.kind in missing else "source question"
-        gist = rules_or_defaults(item.kind).gist(item)
-        rows.append((item.id, verdicts.get(item.id, unjudged), item.group, gist))
+    missing, rows, shown = workspace.items.missing_kinds(), [], []
+    unsent = unsent_questions(workspace.db, workspace.items.withdrawn())
     found = out_of_date(workspace)
     stale = {own.item for own in found}
-    marked = [(id_, f"{v}, out of date" if id_ in stale else v, *rest) for id_, v, *rest in rows]
-    table(["Id", "Verdict", "Scenario or task", "Question"], marked)
+    for item in sorted(workspace.items.all(), key=lambda item: item.id not in verdicts):
+        unjudged = "needs its plug-in" if item.kind in missing else "source question"
+        verdict, gist = verdicts.get(item.id, unjudged), rules_or_defaults(item.kind).gist(item)
+        rows.append((item.id, verdict, item.group, gist))
+        if item.id in unsent:
+            verdict = "pending" if unsent[item.id] else "needs its footage"
+        if item.id in stale:
+            verdict += ", out of date"
+        group = item.task if item.group == NO_GROUP and item.task else group_label(item.group)
+        shown.append((item.id, verdict, group, gist))
+    table(["Id", "Verdict", "Scenario or task", "Question"], shown)
     listed = [dict(zip(header, row, strict=True)) for row in rows]
     finish({"items": listed, "out_of_date": found}, command("show ID"))
 

@@ -32,7 +32,8 @@ def report(
 
     with open_workspace() as workspace, progress() as show:
         result = report(workspace, out, clip_mb=clip_mb, progress=show)
-    contents = f"{plural(result.items, 'item')}, {plural(result.clips, 'clip')}"
+    listed = plural(result.items + result.questions, "item")
+    contents = f"{listed}, {plural(result.clips, 'clip')}"
     say(f"Wrote {result.path}: {contents}, {result.bytes / MEGABYTE:,.2f} MB.")
     for reason, count in result.without_clip.items():
         say(f"No clip for {plural(count, 'item')}: {ABSENCES[reason]}.")

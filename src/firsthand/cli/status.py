@@ -19,6 +19,7 @@ from firsthand.cli.output import (
 from firsthand.cli.verify import show_verdicts
 
 if TYPE_CHECKING:
+    from firsthand.verify import Status
     from firsthand.workspace import Workspace
 
 
@@ -32,12 +33,7 @@ def status(json: Json = False) -> None:
         now, has_crowd = status(workspace), bool(workspace.db.notes("crowd"))
         exposed = _exposure_warnings(workspace)
     say(now.name, style="bold")
-    say(
-        f"{plural(now.videos, 'video')} ({now.seconds / 60:,.1f} min), "
-        + (f"{now.narrated:,} narrated, " if now.narrated else "")
-        + f"{plural(now.questions, 'source question')}, {plural(now.utterances, 'utterance')}, "
-        f"{plural(now.items, 'item')}, {plural(now.votes, 'vote')}"
-    )
+    say(_holdings(now))
     if now.kinds.keys() - {DEFAULT_KIND}:
         say(f"Kinds of item: {counted(now.kinds)}")
     if now.malformed:
@@ -55,7 +51,7 @@ def status(json: Json = False) -> None:
     if now.review["kept"] or (now.items and not now.rounds):
         say(f"Your review: {counted(now.review)}")
     if unsent := counted(now.unsent_questions):
-        say(f"Drafted questions that annotators have not been sent: {unsent}")
+        say(f"Items that annotators have not been sent: {unsent}")
     if now.withdrawn:
         say(f"Withdrawn: {plural(now.withdrawn, 'item')}")
     show_out_of_date(now.out_of_date)
@@ -84,11 +80,23 @@ def status(json: Json = False) -> None:
         say("Human baseline: no answers yet; `annotate baseline` asks for them, if you want one")
     if now.releases:
         say(f"Releases: {', '.join(now.releases)}")
-    if now.videos and not now.items:
+    if now.videos and not (now.items or unsent):
         say("The recipes of `construct`: questions, dialogue, sound, decision and assist")
     for warning in exposed:
         warn(warning)
     finish(now, command(next_command(now, has_crowd)))
+
+
+def _holdings(now: "Status") -> str:
+    parts = [f"{plural(now.videos, 'video')} ({now.seconds / 60:,.1f} min)"]
+    if now.narrated:
+        parts.append(f"narration of {plural(now.narrated, 'video')}")
+    if now.spare_questions:
+        parts.append(plural(now.spare_questions, "source question"))
+    if now.utterances:
+        parts.append(plural(now.utterances, "utterance"))
+    items = now.items + sum(now.unsent_questions.values())
+    return ", ".join([*parts, plural(items, "item"), plural(now.votes, "vote")])
 
 
 def _exposure_warnings(workspace: "Workspace") -> list[str]:

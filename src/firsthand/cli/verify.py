@@ -37,11 +37,12 @@ def verify(
 
     with open_workspace() as workspace:
         result = verify(workspace, method=method, suspects=suspects)
+        is_empty = not workspace.items.count_kinds()
     verdicts = result.overall.verdicts
     if result.overall.items:
         show_verified(result)
     else:
-        say("There are no items yet.")
+        say("There are no items yet." if is_empty else "No item is up for votes yet.")
     if pairs:
         rows = [(p.first, p.second, p.items, p.kappa) for p in result.pairs]
         table(["Annotator", "With", "Items", "Cohen's kappa"], rows)
@@ -57,8 +58,10 @@ def verify(
 
 
 def show_verdicts(scenarios: Mapping[str, Mapping[str, int]]) -> None:
+    from firsthand.schemas.scenarios import group_label
+
     names = list(next(iter(scenarios.values())))
-    rows = [(scenario, *counts.values()) for scenario, counts in scenarios.items()]
+    rows = [(group_label(group), *counts.values()) for group, counts in scenarios.items()]
     if len(rows) > 1:
         rows.append(("all", *(sum(c[name] for c in scenarios.values()) for name in names)))
     table(["Scenario or task", *map(str.capitalize, names)], rows)
@@ -118,6 +121,8 @@ def _main_groups(measured: "Measured", by_kind: bool) -> "dict[str, GroupAgreeme
 
 
 def _show_agreement(heading: str, groups: "Mapping[str, GroupAgreement]") -> None:
-    measures = {name: group.answer for name, group in groups.items()}
+    from firsthand.schemas.scenarios import group_label
+
+    measures = {group_label(name): group.answer for name, group in groups.items()}
     rows = [(n, m.raw_agreement, m.alpha, m.fleiss_kappa, m.gwet_ac1) for n, m in measures.items()]
     table([heading, "Raw", "Alpha", "Fleiss' kappa", "Gwet's AC1"], rows)

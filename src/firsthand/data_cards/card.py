@@ -17,6 +17,7 @@ from firsthand.schemas import Recording, sets_of
 from firsthand.schemas.kind_rules import rules_of
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
+from firsthand.schemas.scenarios import group_label
 from firsthand.verify import VERDICTS, Judged, first_round
 from firsthand.workspace import Workspace
 from firsthand.workspace.video_generation_log import video_attempts
@@ -164,7 +165,7 @@ def render_card(
         keep_trailing_newline=True,
     )
     jinja.filters.update(text=as_text, paragraph=_as_paragraph, block=_as_block, yaml=json.dumps)
-    jinja.filters.update(counted=counted, by_caster=by_caster)
+    jinja.filters.update(counted=counted, by_caster=by_caster, group_label=group_label)
     template = jinja.get_template("card.md.jinja")
     return template.render(
         settings=settings,

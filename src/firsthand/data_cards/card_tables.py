@@ -14,6 +14,7 @@ from firsthand.data_cards.kind_card import (
 )
 from firsthand.schemas import VIDEO_FAULTS, Item
 from firsthand.schemas.kind_rules import in_kind_order
+from firsthand.schemas.scenarios import group_label
 from firsthand.verify import Judged, Verified, summarise
 from firsthand.workspace import Settings
 from firsthand.workspace.video_generation_log import Attempt
@@ -58,8 +59,8 @@ def sections(
         items = [without_answer(i) if placed[i.id] in hidden else i for i, _, _ in released]
         splits, tables = [placed[item.id] for item in items], {}
         if items:
-            meanings = {group: card.meaning(group) for group in verified.scenarios}
-            by_group = Breakdown(meanings, [item.group for item in items])
+            meanings = {group_label(group): card.meaning(group) for group in verified.scenarios}
+            by_group = Breakdown(meanings, [group_label(item.group) for item in items])
             breakdowns = {card.grouped_by: by_group} | card.breakdowns(items)
             tables = {heading: _counted(table, splits) for heading, table in breakdowns.items()}
         title = f"{noun_of(kind).capitalize()}s"

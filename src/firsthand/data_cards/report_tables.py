@@ -8,6 +8,7 @@ from firsthand.data_cards.kind_card import card_of
 from firsthand.data_cards.release_summary import counted
 from firsthand.models import Model
 from firsthand.schemas import Estimate
+from firsthand.schemas.scenarios import group_label
 from firsthand.stats import Agreement, PairAgreement
 from firsthand.stats.cohen import ITEMS_FOR_INTERVAL
 from firsthand.verify import Verified
@@ -43,7 +44,7 @@ class IntervalTable(NamedTuple):
 
 def spoken(scenario: str) -> str:
     """A scenario's name with places at which a line can break."""
-    return scenario.replace("_", " ")
+    return group_label(scenario).replace("_", " ")
 
 
 def group_noun(kinds: Iterable[str]) -> str:

@@ -41,6 +41,7 @@ from firsthand.schemas import (
 from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
+from firsthand.schemas.scenarios import NO_GROUP, QUESTIONS
 from firsthand.sources.cells import Fields
 from firsthand.sources.release_tables import table_name, to_row
 from firsthand.sources.video_lookup import unlinked
@@ -152,7 +153,7 @@ def _stage(
 ) -> _Written:
     """Choose the items, split and audit them, and write the folders that are not yet published."""
     settings = workspace.settings
-    unasked = questions_to_vote_on(workspace) if "none" in settings.release.unverified else ()
+    unasked = questions_to_vote_on(workspace) if NO_GROUP in _exempt(workspace) else ()
     judged = judge(workspace, questions=unasked)
     chosen = _chosen(workspace, judged)
     items = [settled(entry.item, entry.verdict) for entry in chosen]
@@ -243,8 +244,14 @@ def _remnants(members: Mapping[str, Sequence[Item]], seed: int) -> set[str]:
     return cut
 
 
+def _exempt(workspace: Workspace) -> set[str]:
+    """The groups that are released without votes."""
+    named = set(workspace.settings.release.unverified)
+    return named | {NO_GROUP} if QUESTIONS in named else named
+
+
 def _chosen(workspace: Workspace, judged: Sequence[Judged]) -> list[Judged]:
-    exempt = workspace.settings.release.unverified
+    exempt = _exempt(workspace)
     chosen = [
         entry
         for entry in judged
@@ -252,10 +259,11 @@ def _chosen(workspace: Workspace, judged: Sequence[Judged]) -> list[Judged]:
     ]
     if not chosen:
         counts = Counter(entry.verdict.name for entry in judged)
-        found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "no items"
+        found = ", ".join(f"{count} {name}" for name, count in counts.items()) or "no votes"
         raise FirsthandError(
             f"Nothing to release: no item is accepted or corrected ({found}). "
-            "`firsthand status` says what to do next."
+            "`firsthand status` says what to do next. To release items without votes, list their "
+            "group in the setting release.unverified."
         )
     for item, _, _ in chosen:
         if fault := next(form_faults(item), None):

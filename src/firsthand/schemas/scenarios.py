@@ -11,6 +11,8 @@ ON_TOPIC = "video_grounded_on_topic"
 OFF_TOPIC = "video_grounded_off_topic"
 TEXT_GROUNDED = "text_grounded"
 NO_ASSISTANCE = "no_assistance"
+NO_GROUP, QUESTIONS = "none", "questions"
+"""The group of items that have no scenario, as files name it and as people are shown it."""
 
 SCENARIOS = {
     MULTIMODAL: "Multimodal: the dialogue adds a need or a rule without giving the answer, "
@@ -70,6 +72,11 @@ def scenario_name(spelling: str) -> str:
         spelling: The name as a file gives it, such as "Off-topic".
     """
     return _SPELLINGS.get(re.sub(r"[\s_-]", "", plain(spelling)), spelling)
+
+
+def group_label(group: str) -> str:
+    """What a table calls a group."""
+    return QUESTIONS if group == NO_GROUP else group
 
 
 def in_order(groups: Collection[str]) -> list[str]:

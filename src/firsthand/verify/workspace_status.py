@@ -45,7 +45,8 @@ class Status:
     with "not here", which are not in `dropped`. `review` counts the `items` that are unreviewed
     and kept, and the withdrawn ones as dropped. `unsent_questions` counts the items of
     `construct questions` that no push has sent, and so are not in `items`: those that are
-    unreviewed, kept, and without footage."""
+    unreviewed, kept, and without footage. `questions` counts every source question, and
+    `spare_questions` those that are not withdrawn, and in neither `items` nor the unsent."""
 
     name: str
     models: dict[str, str]
@@ -74,6 +75,7 @@ class Status:
     out_of_date: list[OutOfDate] = field(default_factory=list)
     review: dict[str, int] = field(default_factory=dict)
     unsent_questions: dict[str, int] = field(default_factory=dict)
+    spare_questions: int = 0
 
 
 def status(workspace: Workspace) -> Status:
@@ -116,6 +118,7 @@ def status(workspace: Workspace) -> Status:
     kept = len(
         workspace.edits.reviewed().intersection(chain.from_iterable(t.items for t in tallies))
     )
+    unsent = _unsent_questions(workspace)
     return Status(
         name=workspace.settings.name,
         models=workspace.settings.models.model_dump(exclude_none=True),
@@ -146,7 +149,8 @@ def status(workspace: Workspace) -> Status:
         narrated=len(workspace.footage.narrated()),
         out_of_date=out_of_date(workspace),
         review={UNREVIEWED: kinds.total() - kept, KEPT: kept, DROPPED: len(withdrawn)},
-        unsent_questions=_unsent_questions(workspace),
+        unsent_questions=unsent,
+        spare_questions=counts.questions_out_of_play(db, withdrawn) - sum(unsent.values()),
     )
 
 

@@ -114,6 +114,16 @@ def unsent_questions(db: Database, withdrawn: Iterable[str]) -> dict[str, bool]:
     return {id_: bool(footage) for id_, recipe, footage in rows if recipe and id_ not in left_out}
 
 
+def questions_out_of_play(db: Database, withdrawn: Iterable[str]) -> int:
+    """How many source questions are neither withdrawn nor `begun`."""
+    sql = f"""
+        SELECT count(*) FROM items INDEXED BY items_in_brief
+        WHERE is_source_question AND id NOT IN {_LISTED}
+            AND NOT EXISTS (SELECT 1 FROM assignments WHERE item = items.id)
+            AND id NOT IN ({_SIBLINGS_OF_PUSHED})"""
+    return int(db.value(sql, json.dumps(list(withdrawn))))
+
+
 def open_tasks(db: Database, withdrawn: Iterable[str]) -> list[tuple[str, str, str]]:
     """The item, annotator and purpose of each open assignment on a present revision."""
     # One pass along both tables finds the few that are open, sooner than a look-up for each task.

@@ -258,7 +258,7 @@ class ReleaseSettings(Record):
     splits: Annotated[dict[str, float], AfterValidator(_shares)] = Field(default={"test": 1.0})
     """Names and shares."""
     unverified: tuple[Annotated[str, AfterValidator(scenario_name)], ...] = ()
-    """Scenarios to release without votes."""
+    """Scenarios or tasks to release without votes, or `"questions"` for those of that recipe."""
     withhold: tuple[str, ...] = ()
     """Splits whose answers are withheld, such as `["test"]`."""
     creators: tuple[Stated, ...] = ()

@@ -182,7 +182,7 @@ def _audit(figures: ReportFigures, names: PrintedNames) -> PaperTable:
         trial, deaf = blind_trial(group), group.ceiling_without_dialogue
         probed = group.blind.value is not None
         return {
-            "Group": names("no scenario" if name == "none" else spoken(name)),
+            "Group": names(spoken(name)),
             "Items": f"{group.items:,}",
             "Fair\nguess": None if group.assurance == "unchecked" else share(group.expected),
             "Ceiling": None if group.ceiling is None else share(group.ceiling),

@@ -185,7 +185,7 @@ function dialogue(item) {
 }
 
 const scenarioTag = (item) =>
-  item.source_question ? tag("source question", "corrected") : tag(spoken(item.scenario));
+  item.source_question ? tag("question", "corrected") : tag(spoken(item.scenario));
 
 const standing = (item) => [
   item.verdict && tag(item.verdict, item.verdict),

@@ -24,6 +24,8 @@ class ChoiceCard(KindCard):
     also_withheld = "lures"
 
     def meaning(self, group: str) -> str:
+        if group == scenarios.NO_GROUP:
+            return "They belong to no scenario."
         return scenario_meaning(SCENARIOS.get(group, ""))
 
     def after_tables(self, items: Sequence[Item]) -> str:
