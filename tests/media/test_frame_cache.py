@@ -14,7 +14,7 @@ from firsthand.schemas import FirsthandError, Recording
 @pytest.fixture
 def decoded(monkeypatch):
     calls = []
-    counting = lambda *job: calls.append(job) or read_frames(*job)  # noqa: E731
+    counting = lambda *job, **how: calls.append(job) or read_frames(*job, **how)  # noqa: E731
     monkeypatch.setattr(frame_cache, "read_frames", counting)
     return calls
 

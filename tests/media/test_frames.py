@@ -32,6 +32,11 @@ def test_seeking_gives_the_frame_on_screen(sample):
         assert numbers(sample.path, times) == [sample.shown_at(time) for time in times]
 
 
+def test_one_thread_gives_the_same_frames(sample):
+    times = [0.05, 1.49, 4.4, 7.99]
+    assert read_frames(sample.path, times, threads=False) == read_frames(sample.path, times)
+
+
 def test_frames_come_in_the_order_asked(plain):
     frames = read_frames(plain, [3.05, 0.5, 3.05])
     assert [(f.time, frame_number(f.jpeg)) for f in frames] == [(3.05, 30), (0.5, 5), (3.05, 30)]

@@ -25,7 +25,8 @@ class FrameCache:
         self._coming: dict[_Key, Future[_Jpegs]] = {}
         self._lock = threading.Lock()
         # An open decoder holds tens of raw pictures, and more of them than cores gain nothing.
-        self._decoders = threading.Semaphore(os.cpu_count() or 1)
+        self._cores = os.cpu_count() or 1
+        self._decoders = threading.Semaphore(self._cores)
 
     def read(
         self,
@@ -49,7 +50,8 @@ class FrameCache:
         if coming is own:
             try:
                 with self._decoders:
-                    own.set_result(dict(read_frames(*key[1:])))
+                    has_idle_cores = len(self._coming) < self._cores
+                    own.set_result(dict(read_frames(*key[1:], threads=has_idle_cores)))
                 self._keep(key, own.result())
             except BaseException as error:
                 if not own.done():

@@ -36,7 +36,12 @@ def frame_times(start: float, end: float, count: int) -> list[float]:
 
 
 def read_frames(
-    path: Path, times: Sequence[float], longest_side: int = 768, treatment: Treatment | None = None
+    path: Path,
+    times: Sequence[float],
+    longest_side: int = 768,
+    treatment: Treatment | None = None,
+    *,
+    threads: bool = True,
 ) -> list[Frame]:
     """The upright frame that a player shows at each time, in the order asked.
 
@@ -47,6 +52,7 @@ def read_frames(
         times: Seconds from the video's first frame.
         longest_side: The most pixels that the picture's longer side may have.
         treatment: What to blur, mask and crop, such as a recording's `treatment`.
+        threads: Decode on all cores. That takes more CPU time, so it pays only if some are idle.
     """
     for time in times:
         if not (math.isfinite(time) and 0 <= time <= MAX_HOURS * 3600):
@@ -55,7 +61,7 @@ def read_frames(
             )
     ascending = sorted(set(times))
     jpegs = {}
-    with open_player(path) as player:
+    with open_player(path, threads=threads) as player:
         viewer = Viewer(player, treatment)
         size = viewer.geometry.fit(longest_side)
         width, height = viewer.geometry.before_turning(size)

@@ -28,7 +28,7 @@ class Glimpse(NamedTuple):
 def glimpses(path: Path, start: float, end: float, count: int) -> list[Glimpse]:
     """One in each of `count` equal parts of the span."""
     found, scaler = [], VideoReformatter()
-    with open_player(path) as player:
+    with open_player(path, threads=False) as player:  # a lone keyframe keeps only one busy
         size = player.geometry.before_turning(player.geometry.fit(_SIDE))
         for frame in player.shown_at(list(_cheap_times(player, start, end, count))):
             grey, small = (

@@ -23,15 +23,15 @@ _NEAR_DECODING, _NEAR_READING = 2.0, 10.0
 
 
 @contextmanager
-def open_player(path: Path) -> Iterator["Player"]:
+def open_player(path: Path, *, threads: bool = True) -> Iterator["Player"]:
     with open_container(path) as container:
-        yield Player(path.name, container)
+        yield Player(path.name, container, threads=threads)
 
 
 class Player:
     """An open video. It has one read position, so finish one iterator before starting another."""
 
-    def __init__(self, name: str, container: InputContainer) -> None:
+    def __init__(self, name: str, container: InputContainer, *, threads: bool = True) -> None:
         self.name = name
         self.container = container
         self.video = _picture_stream(name, container)
@@ -44,7 +44,7 @@ class Player:
         self._stamped = container.format.name.startswith(("mov", "matroska"))
 
         self._require_size(self.video.width, self.video.height)
-        self.video.thread_type = "AUTO"
+        self.video.thread_type = "AUTO" if threads else "NONE"
         first = next(self._decode(), None)
         if first is None:
             raise FirsthandError(f"{name}: holds no pictures. Export it again as an MP4 video.")
