@@ -4,6 +4,7 @@ import re
 import tomllib
 
 from support.narration import EVERY, lines_of, narrate, write_table
+from support.records import cast, item
 from support.videos import make_video
 
 from firsthand.sources import add
@@ -52,6 +53,16 @@ def test_a_builder_with_no_annotators_sees_items_and_can_release_them(workspace,
     assert "Released 4 items" in cli(workspace, "release", "0.1").out
     card = (workspace.releases / "0.1" / "README.md").read_text()
     assert "4 items are unverified" in card and "| questions | 4 |" in card
+
+
+def test_status_suggests_no_push_that_would_send_nothing(workspace, cli):
+    items = [item(id_, scenario="x", lines=["Nice day."]) for id_ in ("voted", "new", "newer")]
+    workspace.items.put_new(items)
+    cli(workspace, "keep", "voted")
+    cast(workspace, items[0])
+    assert suggested(cli, workspace, "status") == "review"
+    cli(workspace, "keep", "new")
+    assert suggested(cli, workspace, "status") == "annotate push --reviewed"
 
 
 def test_the_examples_in_new_settings_can_be_uncommented(tmp_path):

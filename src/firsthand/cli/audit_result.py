@@ -18,6 +18,7 @@ from firsthand.cli.construct import spending
 from firsthand.cli.output import counted, plural, say, some, table
 from firsthand.models.cut_offs import CUT_OFF_REMEDY
 from firsthand.schemas import Estimate
+from firsthand.schemas.scenarios import group_label
 
 
 def _percent(share: Estimate) -> str:
@@ -39,7 +40,7 @@ def show_audit(result: Audit) -> None:
     rows: list[tuple[object, ...]] = []
     for name, group in result.groups.items():
         known = group.assurance, ceilings_in_words(group)
-        rows.append((name, group.items, *known, *_probes(group, group.assurance)))
+        rows.append((group_label(name), group.items, *known, *_probes(group, group.assurance)))
         if group.assurance != "proven" and 1 < len(group.sources) <= 12:
             rows += [
                 (f"  {source}", part.items, "", "", *_probes(part, "probed"))
@@ -48,12 +49,15 @@ def show_audit(result: Audit) -> None:
     table(["Group", "Items", "Assurance", "Ceiling", "Fair", "Word probes", "Finding"], rows)
     for name, group in result.groups.items():
         for task, score in group.guessable_tasks.items():
-            say(f"In {name}, the task {task} can be guessed: {_percent(score)}.", style="yellow")
+            say(
+                f"In {group_label(name)}, the task {task} can be guessed: {_percent(score)}.",
+                style="yellow",
+            )
     for name, group in result.groups.items():
         probed = len(group.probes) > 1  # a lone probe's score is in the table
         unproven = group.assurance != "proven"
         if (unproven and (probed or group.trials)) or group.giveaways or group.baselines:
-            _show_group(name, group)
+            _show_group(group_label(name), group)
 
 
 def _show_group(name: str, group: Group) -> None:
@@ -93,7 +97,15 @@ def show_faults(result: Audit) -> None:
 
 def show_trials(result: Audit, tried: Tried) -> None:
     rows = [
-        (name, t.view, t.items, _percent(t.accuracy), f"{t.unparsed:.0%}", found, t.model)
+        (
+            group_label(name),
+            t.view,
+            t.items,
+            _percent(t.accuracy),
+            f"{t.unparsed:.0%}",
+            found,
+            t.model,
+        )
         for name, group in result.groups.items()
         for t in group.trials
         for found in [TRIAL_FINDINGS[t.result]]
@@ -115,8 +127,9 @@ def show_trials(result: Audit, tried: Tried) -> None:
 
 def show_repairs(repaired: RepairResult, out: Path | None) -> None:
     rows = [
-        (name, g.before, g.items, g.repaired, _percent(g.blind), _percent(g.confirmed), found)
+        (label, g.before, g.items, g.repaired, _percent(g.blind), _percent(g.confirmed), found)
         for name, g in repaired.groups.items()
+        for label in [group_label(name)]
         for found in [f"{g.assurance}: {finding(g.result, g.assurance)}"]
     ]
     table(

@@ -11,6 +11,7 @@ from firsthand.evaluate.leaderboard_tables import judge_name
 from firsthand.evaluate.marks import Score
 from firsthand.evaluate.number_format import figure, percent
 from firsthand.evaluate.scorer import Scorer, scorer_of
+from firsthand.schemas.scenarios import group_label
 
 _MOST_ROWS, _EXAMPLES, _DIFFERING = 30, 3, 5
 _ITEMS_A_SET = 50  # with fewer sets than this allows, questions only recur by accident
@@ -56,7 +57,8 @@ def _show_scores(run: Run, scorer: Scorer, answered: Score | None, videos: bool)
             for name, score in groups.items():
                 lacking = f" ({absent[name]:,} with no reply)" if absent[name] else ""
                 if name not in unasked:
-                    scores.append((f"{column} {name}{lacking}", score))
+                    label = group_label(name) if column == "scenario" else name
+                    scores.append((f"{column} {label}{lacking}", score))
             if unasked:
                 left_out.append(f"No replies to {column} {', '.join(unasked)}.")
     scores += [(f"baseline {name}", score) for name, score in summary.baselines.items()]

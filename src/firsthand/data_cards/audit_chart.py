@@ -9,6 +9,7 @@ from firsthand.audit import Audit, Group, Part
 from firsthand.audit.claims import TRIAL_FINDINGS, finding
 from firsthand.audit.findings import MARGIN, Band
 from firsthand.schemas import Estimate
+from firsthand.schemas.scenarios import group_label
 
 _LEFT, _PLOT, _RIGHT, _TOP, _ROW = 270, 400, 250, 44, 20
 _GREEN, _GREY = "#2c9468", "#7d8796"
@@ -51,7 +52,7 @@ def _rows(audit: Audit, links: Mapping[str, str]) -> Iterator[_GroupRow]:
 
     worst_first = sorted(audit.groups.items(), key=lambda pair: pair[1].result != "fail")
     for name, group in worst_first[:_MOST_GROUPS]:
-        own, *others = _ceilings(name, group)
+        own, *others = _ceilings(group_label(name), group)
         yield from (own._replace(href=links.get(name, "")), *others)
         if group.assurance not in ("proven", "unchecked"):
             yield probed("strongest word probe", group)

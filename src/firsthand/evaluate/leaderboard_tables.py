@@ -8,6 +8,7 @@ from firsthand.evaluate.leaderboard import Leaderboard, LeaderboardRow
 from firsthand.evaluate.number_format import figure, percent
 from firsthand.evaluate.scorer import scorer_of
 from firsthand.schemas import Estimate, scenarios
+from firsthand.schemas.scenarios import group_label
 from firsthand.schemas.task_taxonomy import ASSIST_SUBTASKS, SOUND_TASKS
 
 _ASSIST_GROUPS = {name for own in ASSIST_SUBTASKS.values() for name in (own.task, own.tier)}
@@ -39,7 +40,7 @@ class Grid(NamedTuple):
 
 def group_name(name: str) -> str:
     known = name in SOUND_TASKS or name in ASSIST_SUBTASKS or name in _ASSIST_GROUPS
-    return _SHORT.get(name, name.replace("_", " ").capitalize() if known else name)
+    return _SHORT.get(name, name.replace("_", " ").capitalize() if known else group_label(name))
 
 
 def judge_name(name: str) -> str:

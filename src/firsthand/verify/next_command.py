@@ -28,7 +28,11 @@ def next_command(now: Status, has_crowd: bool) -> str:
         unreviewed = review["unreviewed"]
         if unreviewed and not (now.rounds or now.annotators or has_crowd):
             return "review"
-        push = "annotate push --reviewed" if unreviewed and review["kept"] else "annotate push"
+        to_send, push = unsent + Counter(now.unsent_items), "annotate push"
+        if to_send["unreviewed"] and review["kept"]:
+            if not to_send["kept"]:
+                return "review"
+            push += " --reviewed"
         return push if has_voters else "annotate invite NAME NAME NAME"
     if any(load.open for load in now.annotators.values()):
         return "annotate pull"

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 
 from firsthand.schemas import BUILDER, RIGHT, VOTES_PER_ITEM, Ruling
 from firsthand.schemas.kind_rules import in_kind_order
@@ -46,7 +45,8 @@ class Status:
     and kept, and the withdrawn ones as dropped. `unsent_questions` counts the items of
     `construct questions` that no push has sent, and so are not in `items`: those that are
     unreviewed, kept, and without footage. `questions` counts every source question, and
-    `spare_questions` those that are not withdrawn, and in neither `items` nor the unsent."""
+    `spare_questions` those that are not withdrawn, and in neither `items` nor the unsent.
+    `unsent_items` counts the unreviewed and the kept `items` that await their first push."""
 
     name: str
     models: dict[str, str]
@@ -76,6 +76,7 @@ class Status:
     review: dict[str, int] = field(default_factory=dict)
     unsent_questions: dict[str, int] = field(default_factory=dict)
     spare_questions: int = 0
+    unsent_items: dict[str, int] = field(default_factory=dict)
 
 
 def status(workspace: Workspace) -> Status:
@@ -115,9 +116,9 @@ def status(workspace: Workspace) -> Status:
     answerable = any(verdict_rules(kind).has_baseline for kind in accepted)
     dropped = workspace.items.drop_counts()
     declined = dropped.pop(NOT_HERE, 0)
-    kept = len(
-        workspace.edits.reviewed().intersection(chain.from_iterable(t.items for t in tallies))
-    )
+    in_play = [item for tally in tallies for item in tally.items]
+    kept = workspace.edits.reviewed().intersection(in_play)
+    to_send = counts.never_sent(db).intersection(in_play) if unassigned else set()
     unsent = _unsent_questions(workspace)
     return Status(
         name=workspace.settings.name,
@@ -148,8 +149,9 @@ def status(workspace: Workspace) -> Status:
         releases=sorted(p.parent.name for p in workspace.releases.glob("[!.]*/manifest.json")),
         narrated=len(workspace.footage.narrated()),
         out_of_date=out_of_date(workspace),
-        review={UNREVIEWED: kinds.total() - kept, KEPT: kept, DROPPED: len(withdrawn)},
+        review={UNREVIEWED: kinds.total() - len(kept), KEPT: len(kept), DROPPED: len(withdrawn)},
         unsent_questions=unsent,
+        unsent_items={UNREVIEWED: len(to_send - kept), KEPT: len(to_send & kept)},
         spare_questions=counts.questions_out_of_play(db, withdrawn) - sum(unsent.values()),
     )
 

@@ -124,6 +124,14 @@ def questions_out_of_play(db: Database, withdrawn: Iterable[str]) -> int:
     return int(db.value(sql, json.dumps(list(withdrawn))))
 
 
+def never_sent(db: Database) -> set[str]:
+    """The items whose present revision no one has been assigned."""
+    sql = """
+        SELECT id FROM items AS i INDEXED BY items_in_brief WHERE NOT EXISTS (
+            SELECT 1 FROM assignments WHERE item = i.id AND revision = i.revision)"""
+    return {item for (item,) in db.run(sql)}
+
+
 def open_tasks(db: Database, withdrawn: Iterable[str]) -> list[tuple[str, str, str]]:
     """The item, annotator and purpose of each open assignment on a present revision."""
     # One pass along both tables finds the few that are open, sooner than a look-up for each task.
