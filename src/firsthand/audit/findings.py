@@ -19,7 +19,7 @@ NEAR = 0.03
 """How far from chance pruning may stop. Going all the way would overshoot half of the time."""
 INFLATION = 1.4
 """Folds learn from each other's items, so their scores vary together. With random answers that
-adds up to this much to the variance (benchmarks/audit.py)."""
+adds about this much to the variance (benchmarks/audit.py)."""
 FEWEST_ITEMS = 20
 """With fewer, cross-validation has nothing to learn from, and luck could fail a group."""
 WORST = 10
