@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from firsthand.schemas import BUILDER, RIGHT, VOTES_PER_ITEM, Ruling
 from firsthand.schemas.kind_rules import in_kind_order
@@ -99,6 +100,7 @@ def status(workspace: Workspace) -> Status:
     asked = Counter((item, purpose) for item, _, purpose in waiting)
     loads, usual = _workloads(workspace, states, Counter(name for _, name, _ in waiting))
     spent, (videos, seconds) = workspace.replies.spending(), counts.footage(db)
+    out_of_play = counts.questions_out_of_play(db, withdrawn)
 
     tallies = tallying.result()
     judged = _judged_by_example(workspace, [t for t in tallies if t.kind in usable], asked)
@@ -116,9 +118,9 @@ def status(workspace: Workspace) -> Status:
     answerable = any(verdict_rules(kind).has_baseline for kind in accepted)
     dropped = workspace.items.drop_counts()
     declined = dropped.pop(NOT_HERE, 0)
-    in_play = [item for tally in tallies for item in tally.items]
-    kept = workspace.edits.reviewed().intersection(in_play)
-    to_send = counts.never_sent(db).intersection(in_play) if unassigned else set()
+    kept = workspace.edits.reviewed().intersection(chain.from_iterable(t.items for t in tallies))
+    unvoted = (item for tally in tallies if not tally.stances for item in tally.items)
+    to_send = counts.never_sent(db, unvoted) if unassigned else set()
     unsent = _unsent_questions(workspace)
     return Status(
         name=workspace.settings.name,
@@ -152,7 +154,7 @@ def status(workspace: Workspace) -> Status:
         review={UNREVIEWED: kinds.total() - len(kept), KEPT: len(kept), DROPPED: len(withdrawn)},
         unsent_questions=unsent,
         unsent_items={UNREVIEWED: len(to_send - kept), KEPT: len(to_send & kept)},
-        spare_questions=counts.questions_out_of_play(db, withdrawn) - sum(unsent.values()),
+        spare_questions=out_of_play - sum(unsent.values()),
     )
 
 

@@ -124,12 +124,12 @@ def questions_out_of_play(db: Database, withdrawn: Iterable[str]) -> int:
     return int(db.value(sql, json.dumps(list(withdrawn))))
 
 
-def never_sent(db: Database) -> set[str]:
-    """The items whose present revision no one has been assigned."""
-    sql = """
-        SELECT id FROM items AS i INDEXED BY items_in_brief WHERE NOT EXISTS (
+def never_sent(db: Database, item_ids: Iterable[str]) -> set[str]:
+    """Those of the items whose present revision no one has been assigned."""
+    sql = f"""
+        SELECT id FROM items AS i INDEXED BY items_in_brief WHERE id IN {_LISTED} AND NOT EXISTS (
             SELECT 1 FROM assignments WHERE item = i.id AND revision = i.revision)"""
-    return {item for (item,) in db.run(sql)}
+    return {item for (item,) in db.run(sql, json.dumps(list(item_ids)))}
 
 
 def open_tasks(db: Database, withdrawn: Iterable[str]) -> list[tuple[str, str, str]]:
