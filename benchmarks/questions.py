@@ -30,7 +30,7 @@ from firsthand.sources import withdraw
 from firsthand.verify import current_items
 from firsthand.workspace import Workspace
 
-CLIP, LOST, ROWS_A_COMMIT = 8, 0.3, 8192
+CLIP, LOST, ROWS_A_COMMIT = 8, 0.3, 32_768
 
 
 def seconds(clock):

@@ -268,6 +268,8 @@ def options_of(texts: Iterable[str], *, repeats_apart: bool = False) -> tuple[Op
     """
     options = list(map(_option_of, texts))
     repeats = [] if repeats_apart else repeated_options([option.text for option in options])
+    if not repeats and len({option.id for option in options}) == len(options):
+        return tuple(options)
     first_copy = {place: same[0] for same in repeats for place in same}
     different = (o for place, o in enumerate(options) if first_copy.get(place, place) == place)
     uses, copies = Counter(option.id for option in different), Counter[str]()

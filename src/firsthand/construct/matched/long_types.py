@@ -5,6 +5,7 @@ narration. Captions leave too much out.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from firsthand.construct.matched import verbs
 from firsthand.construct.matched.action_wording import Wording
@@ -135,7 +136,7 @@ def _clip_within(
 def _distinct(answer_of: Callable[[Action], RightAnswer], action: Action) -> RightAnswer:
     """Every word of its thing counts, or "the cereal" could stand beside "the cereal box"."""
     answer = answer_of(action)
-    return answer._replace(names=answer.names.union(thing(action).gist.split()))
+    return replace(answer, names=answer.names.union(thing(action).gist.split()))
 
 
 def _involved(action: Action) -> frozenset[str]:

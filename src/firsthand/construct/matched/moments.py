@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from operator import attrgetter
 
 from firsthand.construct.matched import verbs
 from firsthand.construct.matched.action_wording import Wording
@@ -28,9 +28,11 @@ TOGETHER = 0.3  # lines that start this close have no order
 MARGIN = 1.0  # narrators' times are loose
 _ROOM = 0.5  # and a caption's may be out by this much
 _AHEAD = 5.0  # what begins this soon after a clip's end might also be called next
+_HANDLED, _MENTIONS = attrgetter("handled"), attrgetter("mentions")
 
 
-class RightAnswer(NamedTuple):
+@dataclass(slots=True)
+class RightAnswer:
     """An option, and the action that makes it true. `names` stands for the things in it, and
     `gist` is equal for answers that can stand in for each other."""
 
@@ -40,7 +42,8 @@ class RightAnswer(NamedTuple):
     action: Action
 
 
-class Moment(NamedTuple):
+@dataclass(slots=True)
+class Moment:
     """Moments can be siblings if they have the same `task`, `question` and `cues`.
 
     A multimodal moment has two answers, each with the cue by which a dialogue points to it.
@@ -212,11 +215,11 @@ def moment_at(
     start, end = clip
     until = max(answers[0].action.end, end + _AHEAD) if ahead else end
     margin = 0 if timeline.checked else MARGIN
-    reach = start - margin, until + margin
-    if start < 0 or end > timeline.end or not timeline.covers(*reach):
+    since, until = start - margin, until + margin
+    if start < 0 or end > timeline.end or (timeline.raw and not timeline.covers(since, until)):
         return None
-    near = timeline.during(*reach)
+    near = timeline.during(since, until)
     # Narration names only what is used. A caption also names furniture, to say where things are.
-    involved = [action.handled if timeline.raw else action.mentions for action in near]
+    involved = map(_HANDLED if timeline.raw else _MENTIONS, near)
     named = answers[0].names.union(answers[-1].names, *involved)
     return Moment(task, question, cues, timeline, start, end, tuple(answers), named, near)

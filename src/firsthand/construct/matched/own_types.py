@@ -7,6 +7,7 @@ lists the others that would be right there too. From then on the moments are mat
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from firsthand.construct.clip_checks import CHECK_FAULTS
@@ -192,7 +193,7 @@ class OwnType:
         near = (other.mentions | {_line(timeline, other)} for other in moment.near)
         named = own.union(*right, *near)
         answer = RightAnswer(text, meaning_key(text), own, action)
-        return moment._replace(answers=(answer,), named=named, origin=written.origin)
+        return replace(moment, answers=(answer,), named=named, origin=written.origin)
 
     def _names(self, answer: str) -> frozenset[str]:
         """The question's words do not count, or "my left hand" would clash with "both hands"."""

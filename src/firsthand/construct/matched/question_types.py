@@ -1,6 +1,7 @@
 """Our types of matched question. Each finds the moments of a recording where it can be asked."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import pairwise
 
@@ -182,7 +183,7 @@ def place(action: Action) -> RightAnswer:
 
 
 def _place_of_something(action: Action) -> RightAnswer:
-    return place(action)._replace(names=action.places | action.things)
+    return replace(place(action), names=action.places | action.things)
 
 
 def thing(action: Action) -> RightAnswer:

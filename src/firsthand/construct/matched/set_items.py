@@ -1,6 +1,7 @@
 """Turns a match into items, whose ids and order say nothing about their answers."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from firsthand.construct.dialogue_lines import SPEAKERS
 from firsthand.construct.matched.moments import Moment
@@ -56,12 +57,17 @@ def items_of(
 
 
 def _origin_of(match: Match, seed: int) -> Origin:
-    origin = Origin(recipe=RECIPE, seed=seed)
+    origin = _plain_origin(seed)
     if not any(moment.origin or moment.timeline.raw for moment in match):
         return origin
     for moment in match:
         origin = origin.then(moment.timeline.origin).then(moment.origin or Origin())
     return origin.model_copy(update={"recipe": RECIPE, "seed": seed})
+
+
+@cache
+def _plain_origin(seed: int) -> Origin:
+    return Origin(recipe=RECIPE, seed=seed)
 
 
 def _with_need(item: Item, cue: str) -> Item:

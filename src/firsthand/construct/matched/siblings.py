@@ -73,7 +73,8 @@ def _clashes(moments: Sequence[Moment]) -> list[int]:
         bits = 0
         if not moment.timeline.checked:
             for name in moment.named:
-                bits |= with_name.get(name, 0)
+                if name in with_name:
+                    bits |= with_name[name]
             for action in moment.near:
                 if action.vague:
                     for verb in action.verbs:
