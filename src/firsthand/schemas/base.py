@@ -32,13 +32,7 @@ def zero(count: int) -> bool:
 
 
 _FIELDS_GIVEN: dict[frozenset[str], set[str]] = {}
-# What `json.dumps(sort_keys=True)` builds anew for each value, which takes half of a hash's time.
-_json_pieces = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
-    *(None, json.JSONEncoder().default, json.encoder.encode_basestring_ascii, None, ": ", ", "),
-    sort_keys=True,
-    skipkeys=False,
-    allow_nan=True,
-)
+_json = json.JSONEncoder(sort_keys=True).encode
 
 
 class Record(BaseModel):
@@ -60,7 +54,7 @@ def digest(*parts: object, length: int = 16) -> str:
         parts: The values. Their order matters, and that of a dict's keys does not.
         length: How many hexadecimal digits to return.
     """
-    return hashlib.sha256("".join(_json_pieces(parts, 0)).encode()).hexdigest()[:length]
+    return hashlib.sha256(_json(parts).encode()).hexdigest()[:length]
 
 
 def file_digest(path: Path) -> str:
