@@ -10,6 +10,8 @@ from firsthand.sources import add
 
 pytestmark = pytest.mark.long
 STRETCH = 120
+MANY_COUNTS = [0.4] * 5 + [1.5] * 6 + [0.7] * 4 + [1.0] * 5
+TWO_COUNTS = [1.43] * 14
 
 
 def bouts(every):
@@ -21,9 +23,8 @@ def bouts(every):
     return track
 
 
-def endless_knocking():
+def endless_knocking(gaps):
     """Its counts differ from span to span, and nothing else can be asked of it."""
-    gaps = [0.4] * 5 + [1.5] * 6 + [0.7] * 4 + [1.0] * 5
     return Track(20).knocks([0.3 + sum(gaps[:n]) for n in range(len(gaps))], MIDDLE)
 
 
@@ -32,7 +33,14 @@ def endless_knocking():
     [
         pytest.param(lambda: bouts(20), ["characteristics"], 10, 4, id="short clips"),
         pytest.param(lambda: bouts(10), ["characteristics"], 8, 4, id="long clips"),
-        pytest.param(endless_knocking, ["counting", "temporal_attribute"], 16, 15, id="barren"),
+        pytest.param(
+            lambda: endless_knocking(MANY_COUNTS),
+            ["counting", "temporal_attribute"],
+            16,
+            15,
+            id="captions give nothing",
+        ),
+        pytest.param(lambda: endless_knocking(TWO_COUNTS), ["counting"], 14, 8, id="no full set"),
     ],
 )
 def test_the_seconds_decoded_follow_the_items(

@@ -22,7 +22,7 @@ from firsthand.schemas.short_answers import short_answer
 from firsthand.verify import current_items
 
 FULL_SET = {COUNTING: 4, SPATIAL: 2}
-"""The tasks that are matched. Smaller sets are only made once all the footage has been read."""
+"""The tasks that are matched. Smaller sets are only made once a search for full ones has ended."""
 _STEP, _EDGE = 0.25, 0.1
 _CLIPS_AT_ONCE, _LONG_MINUTES_AT_ONCE = 32, 5
 
@@ -72,12 +72,16 @@ class SoundSets:
 
     def more_sets(self) -> list[Item]:
         """As many sets as the run has room for, of the tasks that already have one. Nothing else
-        is left to ask by now, so the search may go through all the footage."""
-        if self._long_clips_left <= 0:
-            self._all_read = False
-        self._long_clips_left = math.inf
+        is left to ask by now, so one search follows another for as long as there is footage."""
         begun = [task for task in self.tasks if self.have[task]]
-        return self._new_sets(begun, self._run.room) if begun else []
+        made: list[Item] = []
+        while begun and len(made) < self._run.room:
+            if self._long_clips_left <= 0:
+                self._all_read, self._long_clips_left = False, long_clips_to_search(self._run)
+            made += self._new_sets(begun, self._run.room - len(made))
+            if self._long_clips_left > 0:
+                break
+        return made
 
     def _new_sets(self, tasks: Sequence[str], items: float) -> list[Item]:
         """New sets of these tasks, with at least so many items if the footage has them."""
