@@ -7,7 +7,13 @@ from firsthand.data_cards.kind_card import WITHHELD, without_answer
 from firsthand.schemas import FirsthandError, Item
 from firsthand.schemas.compact import compact
 from firsthand.schemas.kind_rules import rules_of
-from firsthand.sources.release_tables import from_row, missing_kinds, read_manifest, release_rows
+from firsthand.sources.release_tables import (
+    free_spare_memory,
+    from_row,
+    missing_kinds,
+    read_manifest,
+    release_rows,
+)
 from firsthand.verify import Judged, settled
 from firsthand.workspace import Workspace
 
@@ -47,6 +53,7 @@ def released_items(workspace: Workspace, version: str) -> CountedItems:
         items.append(compact(_blanked(item) if withheld else item))
         placed[item.id] = split
         unverified += row["verdict"] == "unverified"
+    free_spare_memory()
     which = f"the items of release {version}"
     if unverified:
         which += f", {unverified:,} of them unverified"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from firsthand.data_cards.kind_card import LimitTopic, card_of, noun_of
 from firsthand.schemas import Edit, Item, scenarios
@@ -34,31 +35,31 @@ class Contents:
     def of(self, kind: str) -> list[Item]:
         return [item for item in self.items if item.kind == kind]
 
-    @property
+    @cached_property
     def kinds(self) -> list[str]:
         return in_kind_order(item.kind for item in self.items)
 
-    @property
+    @cached_property
     def summary(self) -> str:
         return listed([counted(len(self.of(kind)), noun_of(kind)) for kind in self.kinds])
 
-    @property
+    @cached_property
     def recordings(self) -> set[str]:
         return {id_ for item in self.items for clip in item.clips for id_ in clip.recordings}
 
-    @property
+    @cached_property
     def heard(self) -> Counter[bool]:
         """The items drafted about sound, by whether the model that drafted them could hear."""
         about_sound = (item for item in self.items if item.origin.recipe == "sound")
         return Counter(item.extra.get("heard") is True for item in about_sound)
 
-    @property
+    @cached_property
     def templated(self) -> int:
         return sum(
             i.origin.recipe == "sound" and i.extra.get("template") is True for i in self.items
         )
 
-    @property
+    @cached_property
     def generated(self) -> dict[str, int]:
         """For each video model, the number of recordings that it made."""
         made = {
@@ -68,17 +69,17 @@ class Contents:
         }
         return dict(sorted(Counter(model for model, _ in made).items()))
 
-    @property
+    @cached_property
     def edits(self) -> list[Edit]:
         return [clip.edit for item in self.items for clip in item.clips if clip.edit]
 
-    @property
+    @cached_property
     def voices(self) -> dict[str, int]:
         """For each synthetic voice, the number of clips in which it speaks."""
         spoken = (e.voice or DEFAULT_VOICE for e in self.edits if e.prompt and e.mode == "speech")
         return dict(sorted(Counter(spoken).items()))
 
-    @property
+    @cached_property
     def changes(self) -> dict[str, int]:
         """The ways in which clips were edited, each with its number of clips."""
         found: Counter[str] = Counter()
@@ -98,7 +99,7 @@ class Contents:
             )
         return {way: int(count) for way, count in found.items() if count}
 
-    @property
+    @cached_property
     def baseline(self) -> str | None:
         """The size of the human baseline, and who or what gave it."""
         if not self.human:
@@ -113,7 +114,7 @@ class Contents:
             return f"{said} No person gave any, so their score is not that of people."
         return said
 
-    @property
+    @cached_property
     def dialogue_notice(self) -> str | None:
         talking = [item for item in self.items if item.dialogue]
         if not talking:

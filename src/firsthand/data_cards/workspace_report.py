@@ -32,6 +32,7 @@ from firsthand.data_cards.report_page import write_page
 from firsthand.data_cards.report_tables import costs, pair_cells
 from firsthand.evaluate.leaderboard import named
 from firsthand.schemas import DEFAULT_KIND, FirsthandError, Progress, quiet
+from firsthand.schemas.compact import collecting_rarely
 from firsthand.schemas.scenarios import in_order
 from firsthand.text.search_folding import FOLDED
 from firsthand.verify import quality, status
@@ -60,6 +61,7 @@ class Reported:
     questions: int = 0
 
 
+@collecting_rarely()
 def report(
     workspace: Workspace,
     out: Path | str | None = None,

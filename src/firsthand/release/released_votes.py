@@ -10,7 +10,7 @@ from firsthand.schemas.manifest import HUMAN_ANSWERS
 from firsthand.sources.kind_columns import columns_of
 from firsthand.verify import Judged, first_round
 from firsthand.verify.verdicts import verdict_rules
-from firsthand.verify.vote_summary import agreement_of, measured_votes
+from firsthand.verify.vote_summary import GroupAgreement, first_and_released, measured_votes
 from firsthand.workspace import Workspace
 
 VOTES, RULINGS = "votes.jsonl", "rulings.jsonl"
@@ -61,18 +61,17 @@ def write_agreement(
     It is a file of its own because earlier versions refuse a manifest that has a new key.
     """
 
-    def figures(entries: Iterable[Judged], kind: str) -> JsonLine:
-        own = [entry for entry in entries if entry.item.kind == kind and entry.votes]
-        found = agreement_of(own, workspace.settings).answer
+    def figures(group: GroupAgreement) -> JsonLine:
+        found = group.answer
         # Rounded, so that the same workspace gives the same bytes on every machine.
         raw, alpha = (e.value and round(e.value, 4) for e in (found.raw_agreement, found.alpha))
-        return {"items": len(own), "raw_agreement": raw, "alpha": alpha}
+        return {"items": group.items, "raw_agreement": raw, "alpha": alpha}
 
-    first, kept = first_round(workspace, judged), [e for e in judged if e.item.id in released]
-    by_kind = {
-        kind: {"first_round": figures(first, kind), "released": figures(kept, kind)}
-        for kind in in_kind_order(entry.item.kind for entry in first if entry.votes)
-    }
+    first, by_kind = first_round(workspace, judged), {}
+    for kind in in_kind_order(entry.item.kind for entry in first if entry.votes):
+        then, now = ([e for e in own if e.item.kind == kind and e.votes] for own in (first, judged))
+        at_first, kept = first_and_released(then, now, released, workspace.settings)
+        by_kind[kind] = {"first_round": figures(at_first), "released": figures(kept)}
     (folder / AGREEMENT).write_bytes(json.dumps(by_kind, indent=2).encode() + b"\n")
 
 

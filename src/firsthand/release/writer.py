@@ -38,6 +38,7 @@ from firsthand.schemas import (
     form_faults,
     quiet,
 )
+from firsthand.schemas.compact import collecting_rarely
 from firsthand.schemas.kind_rules import in_kind_order
 from firsthand.schemas.manifest import Split
 from firsthand.schemas.release_changes import Changes
@@ -120,7 +121,7 @@ def release(
         AuditFailed: The items can be solved without watching, and that is not allowed.
     """
     workspace.items.require_kinds("Not released", "columns", "card")
-    with staging(workspace, version) as stage:
+    with staging(workspace, version) as stage, collecting_rarely():
         scrubber, asked = Scrubber(workspace), _Asked(allow_failed_audit, note, reveal_withheld)
         # Its votes and rows leave memory when it returns, before `check` reads them from the files.
         result, items, splits, history = _stage(

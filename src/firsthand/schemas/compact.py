@@ -1,6 +1,8 @@
 """Items and votes in half the memory, for the commands that hold a whole workspace."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -47,3 +49,14 @@ def compact_items(items: Iterable[Item]) -> list[Item]:
         origin["prompts"] = prompts.setdefault(tuple(used.items()), used)
         found.append(item)
     return found
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """For work that makes millions of records and no cycles: the collector would find nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(10_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

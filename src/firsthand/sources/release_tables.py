@@ -206,6 +206,7 @@ def write_rows(path: Path, rows: list[Fields]) -> None:
     with pq.ParquetWriter(path, schema, compression="zstd") as file:
         for start in range(0, len(rows), _ROW_GROUP):
             file.write_table(pa.Table.from_pylist(rows[start : start + _ROW_GROUP], schema))
+    free_spare_memory()
 
 
 def read_table(path: Path) -> pa.Table:
@@ -214,6 +215,7 @@ def read_table(path: Path) -> pa.Table:
     kind = kind_of(path)
     try:
         check_parquet(path)
+        free_spare_memory()
         with pq.ParquetFile(path) as file:
             unusable = why_unusable(kind, None, ("rules", "columns"))
             schema = shared_schema(file.schema_arrow) if unusable else schema_of(kind)
@@ -229,7 +231,13 @@ def read_table(path: Path) -> pa.Table:
         raise ValueError(str(error)[:200]) from None
     if not all(is_table_of(path, str(found)) for found in table["kind"].unique().to_pylist()):
         raise ValueError(f"it holds a row whose kind is not {kind}")
+    free_spare_memory()
     return table
+
+
+def free_spare_memory() -> None:
+    """Arrow keeps what its tables and buffers took, where Python cannot use it."""
+    pa.default_memory_pool().release_unused()
 
 
 def rows_of(table: pa.Table) -> Iterator[Fields]:

@@ -167,10 +167,14 @@ def measured_votes(judged: Sequence[Judged], settings: Settings) -> Sequence[Jud
     return [entry._replace(votes=entry.votes[:2]) for entry in judged]
 
 
-def agreement_of(judged: Sequence[Judged], settings: Settings) -> GroupAgreement:
-    """The agreement on these items as one group."""
+def first_and_released(
+    first: Sequence[Judged], judged: Sequence[Judged], released: Collection[str], settings: Settings
+) -> tuple[GroupAgreement, GroupAgreement]:
+    """The overall agreement in the first round, and on the items with the `released` ids."""
     table = _VoteTable(judged, settings)
-    return table.group(table.every_item)
+    first_table = table if list(first) == list(judged) else _VoteTable(first, settings)
+    kept = np.array([entry.item.id in released for entry in judged], bool)
+    return first_table.group(first_table.every_item), table.group(kept)
 
 
 class _VoteTable:

@@ -1,9 +1,7 @@
 """The waves of the questions recipe."""
 
-import gc
 import math
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 
 from firsthand.construct.matched.matcher import OPTIONS
@@ -11,6 +9,7 @@ from firsthand.construct.matched.set_builder import SetBuilder
 from firsthand.construct.matched.timelines import Timeline
 from firsthand.construct.scheduler import Phase, RecipeRun, items_in
 from firsthand.schemas import Item
+from firsthand.schemas.compact import collecting_rarely
 
 # Each commit writes most pages of the indexes again. Where nothing is paid for, few will do.
 _FREE_WAVES_AT_ONCE = 4
@@ -63,7 +62,7 @@ async def draft_sets(
             yield builder.as_narrated(taken[0])
 
     if is_free:
-        with _collecting_rarely():
+        with collecting_rarely():
             return await run.in_waves(Phase(as_narrated, then=keep))
     matching = Phase(
         lambda _: matcher.take(sets()),
@@ -73,14 +72,3 @@ async def draft_sets(
     )
     captioning = [builder.captioning(sets)] if any(timeline.raw for timeline in timelines) else []
     return await run.in_waves(matching, builder.answering(matcher, sets), *captioning)
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """Matching makes millions of records and no cycles, so the collector would only waste time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(5_000_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
