@@ -83,7 +83,7 @@ class Choices:
             of_measures = measure_steps @ (measures @ errors + penalty * weights[size:])
             return float(value), np.concatenate([of_words, of_measures])
 
-        start, options = np.zeros(size + len(measures)), {"maxiter": 60, "ftol": 1e-6, "maxcor": 3}
+        start, options = np.zeros(size + len(measures)), {"maxiter": 60, "ftol": 1e-7, "maxcor": 3}
         found = weights_at(minimize(loss, start, jac=True, method="L-BFGS-B", options=options).x)
         return np.concatenate([basis @ found[:size], found[size:]])
 
