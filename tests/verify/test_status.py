@@ -84,3 +84,9 @@ def test_status_agrees_with_judging_every_item(workspace, third_vote):
         else verdict.name == "disputed" and not asked[on.id, "adjudicate"]
         for on, votes, verdict in judged
     )
+
+
+def test_status_counts_what_an_open_transaction_has_stored(workspace):
+    with workspace.db.transaction():
+        workspace.items.put(open_item())
+        assert status(workspace).items == 1

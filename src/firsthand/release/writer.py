@@ -16,9 +16,7 @@ from firsthand.release.earlier_versions import EarlierVersions
 from firsthand.release.folder_writer import VersionContents, write_folder
 from firsthand.release.integrity_check import check
 from firsthand.release.privacy_filter import Scrubber
-from firsthand.release.released_votes import (
-    human_answers,
-)
+from firsthand.release.released_votes import human_answers
 from firsthand.release.released_wearers import (
     divided_wearers,
     wearer_warnings,

@@ -76,16 +76,19 @@ class Database:
         self.run(f"PRAGMA cache_size = {-1000 * megabytes}")
 
     def meanwhile(self, read: Callable[["Database"], T]) -> Future[T]:
-        """Start a long query on another connection, and so on another core. It sees only what has
-        been committed."""
+        """Start a long query on another connection, and so on another core. Within a transaction
+        it runs on this one, as no other could see what has been written."""
+        in_transaction = self._connection.in_transaction
 
         def run() -> T:
+            if in_transaction:
+                return read(self)
             with closing(Database(self._path)) as other:
                 return read(other)
 
         pool = ThreadPoolExecutor(1)
         started = pool.submit(run)
-        pool.shutdown(wait=False)
+        pool.shutdown(wait=in_transaction)
         return started
 
     def close(self) -> None:
