@@ -6,7 +6,7 @@ column that is empty throughout one split must still have its type.
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import starmap
 from pathlib import Path, PurePath
 from typing import Any
@@ -42,12 +42,7 @@ SAME |= {"revision", "question_id", *OPTIONAL}
 
 
 def column_names(kind: str) -> list[str]:
-    return list(_column_names(columns_of(kind), rules_of(kind).has_options))
-
-
-@cache
-def _column_names(columns: KindColumns, has_options: bool) -> tuple[str, ...]:
-    return tuple(_types(columns, has_options))
+    return list(_types(columns_of(kind), rules_of(kind).has_options))
 
 
 def schema_of(kind: str) -> pa.Schema:
