@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -11,8 +12,10 @@ from pathlib import Path
 import pytest
 
 from firsthand.annotate import invite
+from firsthand.annotate.credentials import load_keyring, save_keyring
 from firsthand.annotate.server import _claim
 from firsthand.schemas import FirsthandError
+from firsthand.workspace import init
 
 
 def listening(port):
@@ -48,7 +51,23 @@ def test_the_server_ends_with_the_command(workspace, how):
     for _ in range(100):
         time.sleep(0.1 * listening(port))
     assert not listening(port)
-    assert (workspace.root / "label-studio" / "credentials.json").stat().st_mode & 0o077 == 0
+    folder = workspace.root / "label-studio"
+    for name in ("credentials.json", ".env"):
+        assert (folder / name).stat().st_mode & 0o077 == 0
+    # Label Studio took our signing key. A key of its own may not survive a restart.
+    (key,) = re.fullmatch(r"SECRET_KEY=(\w{64})\n", (folder / ".env").read_text()).groups()
+    assert key not in (folder / "server.log").read_text()
+
+
+def test_each_workspace_keeps_a_signing_key_of_its_own(workspace, tmp_path):
+    def key_after_saving(workspace):
+        save_keyring(workspace, load_keyring(workspace))
+        return (workspace.root / "label-studio" / ".env").read_text()
+
+    first = key_after_saving(workspace)
+    assert key_after_saving(workspace) == first
+    with init(tmp_path / "other") as other:
+        assert key_after_saving(other) != first
 
 
 def test_a_busy_port_is_refused(workspace, cli):

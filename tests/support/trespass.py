@@ -180,18 +180,22 @@ def try_everything(workspace, server, team, routes, ways, thorough):
 
     clients, sent = [client(server, headers) for headers in ways.values()], []
 
+    def all_are_logged_in():  # or a refusal would prove nothing
+        for way, http in zip(ways, clients, strict=True):
+            assert "mine-answer" in http.get(f"/api/tasks/{own['task']}").text, way
+
     def ask(method, path, more, refused, by):
         for http in by:
             http.cookies.clear()
             response = http.request(method, path, **more)
-            sent.append(response.status_code)
+            sent.append(status := response.status_code)
             assert not told(response), (method, path, more)
-            assert response.status_code < 500, (method, path, more)
-            assert not refused or response.status_code in refused, (method, path, more)
+            assert status in refused if refused else status < 500, (status, method, path, more)
 
     def next_way():
         return [clients[len(sent) % len(clients)]]
 
+    all_are_logged_in()
     for route, name in routes.items():
         allowance, ours = ROUTES.OWN_WORK.get(route), name.startswith("firsthand:")
         harmless = route in ROUTES.OPEN or (allowance and not allowance.needs_project)
@@ -213,8 +217,8 @@ def try_everything(workspace, server, team, routes, ways, thorough):
     detours = [f"{mine}/../../{theirs['clip']}", f"/{theirs['clip']}", "../firsthand.sqlite"]
     for d in (*detours, [mine, theirs["clip"]], [theirs["clip"], mine], "clips/", ""):
         ask("GET", "/data/local-files/", {"params": {"d": d}}, refused=(403,), by=clients)
+    all_are_logged_in()
     for http in clients:
-        assert "mine-answer" in http.get(f"/api/tasks/{own['task']}").text
         assert http.get(min(my_clips), headers={"Range": "bytes=0-99"}).status_code == 206
         http.close()
     for was, now in zip(before, _state(server, them), strict=True):

@@ -1,4 +1,4 @@
-"""The generated credentials of a workspace's server, in a file that only its owner can read."""
+"""The generated credentials of a workspace's server, in files that only their owner can read."""
 
 import secrets
 from pathlib import Path
@@ -41,3 +41,7 @@ def save_keyring(workspace: Workspace, keyring: Keyring) -> None:
     folder = server_folder(workspace)
     write_whole(folder / ".gitignore", "*\n")
     write_whole(folder / "credentials.json", keyring.model_dump_json(indent=2), mode=0o600)
+    # The key that signs logins. One in fifty of Label Studio's own starts with "$", which it reads
+    # back as a variable's name: it then logs the key, draws another, and so logs everyone out.
+    if not (folder / ".env").exists():
+        write_whole(folder / ".env", f"SECRET_KEY={secrets.token_hex(32)}\n", mode=0o600)
