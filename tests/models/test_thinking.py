@@ -121,7 +121,7 @@ def test_more_room_brings_more_time(hosted, service, provider, monkeypatch):
     monkeypatch.setattr(asyncio, "timeout", lambda wait: waits.append(wait) or timeout(wait))
     service.default = thinker(10_000)
     ask_all(hosted(provider, timeout=100))
-    assert [wait for wait in waits if wait and wait >= 100] == [100, 200, 400]
+    assert [wait for wait in waits if wait and 100 <= wait < 1000] == [100, 200, 400]
 
 
 def test_more_room_stays_within_the_budget(hosted, service):

@@ -1,9 +1,8 @@
-"""What the hosted clients share: a base class, and pools of connections."""
+"""What the hosted clients share: a base class, and an HTTP client."""
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
-from itertools import cycle
 from typing import Any
 
 import httpx2
@@ -12,9 +11,9 @@ from firsthand.models.hosted import redact
 from firsthand.models.ill_formed import LONGEST_BODY
 from firsthand.models.provider import Client
 from firsthand.models.request import Request
+from firsthand.providers.http_transport import AiohttpTransport
 from firsthand.workspace import Reply
 
-_PER_POOL = 8
 _KEY_HEADERS = ("x-goog-api-key", "x-api-key")
 
 
@@ -39,33 +38,35 @@ class HostedClient(Client):
 class Connections(httpx2.AsyncClient):
     """An HTTP client that stays cheap with hundreds of calls in flight.
 
-    A pool goes over all its connections twice for each request, so this uses many small pools.
-    Each is a client and not a bare transport, so that proxies in the environment still apply.
+    It has no limit of its own, so `concurrency` is ignored: the `Caller` keeps to that.
     """
 
-    def __init__(self, concurrency: int, **options: Any) -> None:
+    def __init__(self, concurrency: int | None = None, **options: Any) -> None:
         options["verify"] = httpx2.create_ssl_context()
         options["limits"] = httpx2.Limits(max_connections=None, max_keepalive_connections=None)
         options["event_hooks"] = {"request": [_keep_key_at_home]}
         super().__init__(**options)
-        self._pools = [httpx2.AsyncClient(**options) for _ in range(0, concurrency, _PER_POOL)]
-        self._turns = cycle(self._pools)
+
+    # Given a `transport`, httpx would ignore the proxies in the environment.
+    def _init_transport(self, *_: Any, **options: Any) -> httpx2.AsyncBaseTransport:
+        return AiohttpTransport(options["verify"])
+
+    def _init_proxy_transport(
+        self, proxy: httpx2.Proxy, *_: Any, **options: Any
+    ) -> httpx2.AsyncBaseTransport:
+        if proxy.url.scheme.startswith("socks"):  # which aiohttp does not speak
+            return super()._init_proxy_transport(proxy, **options)
+        return AiohttpTransport(options["verify"], proxy)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        pool = next(self._turns)
         if request.method != "POST":  # a batch's results may be of any size
-            return await pool.send(request, **options)
+            return await super().send(request, **options)
         streamed = options.pop("stream", False)
-        response = _bounded(await pool.send(request, stream=True, **options))
+        response = _bounded(await super().send(request, stream=True, **options))
         if not streamed:
             async with aclosing(response):
                 await response.aread()
         return response
-
-    async def aclose(self) -> None:
-        for pool in self._pools:
-            await pool.aclose()
-        await super().aclose()
 
 
 def _bounded(response: httpx2.Response) -> httpx2.Response:

@@ -39,7 +39,7 @@ class AnthropicClient(HostedClient):
             max_retries=0,
             timeout=self.calls.timeout,
             open_telemetry=False,
-            http_client=Connections(self.calls.concurrency, follow_redirects=True),
+            http_client=Connections(follow_redirects=True),
         )
 
     async def close(self) -> None:

@@ -70,7 +70,7 @@ class GoogleClient(HostedClient):
 
     def __init__(self, model: Model, workspace: Workspace) -> None:
         self._model, self._workspace, self._calls = model, workspace, workspace.settings.calls
-        self._http = GoogleConnections(self._calls.concurrency)
+        self._http = GoogleConnections()
         self.client = self._connect(self._calls.longest_timeout)
         self._no_contents = _Content(role="user")
         self._config = _Config(

@@ -28,7 +28,7 @@ _BODY = ContextVar[bytes | None]("body", default=None)
 class GoogleConnections(Connections):
     """Follows the redirect with which a download is answered.
 
-    The client is our own because the SDK would switch to aiohttp, and its errors, if installed.
+    The client is our own because the SDK would otherwise use aiohttp itself, with its errors.
     """
 
     @contextmanager

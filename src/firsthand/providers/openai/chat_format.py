@@ -42,6 +42,11 @@ def chat_body(request: Request, media: Path, *, compatible: bool | None = None) 
         media: Where cut clips are kept, which is `Workspace.media`.
         compatible: It is for a server other than OpenAI's. Default: what the settings show.
     """
+    return to_json(chat_fields(request, media, compatible))
+
+
+def chat_fields(request: Request, media: Path, compatible: bool | None = None) -> dict[str, Any]:
+    """What `chat_body` serialises. Requests that show the same frame share its text."""
     model = request.model
     messages: list[Any] = [{"role": r, "content": text} for r, text in request.prompt.messages]
     for number, footage in request.shown.items():
@@ -65,7 +70,7 @@ def chat_body(request: Request, media: Path, *, compatible: bool | None = None) 
             "schema": (claude_schema if claude_id(model) else json_schema)(request.schema),
         }
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
-    return to_json(body)
+    return body
 
 
 def _joined(messages: list[Any]) -> list[Any]:

@@ -18,12 +18,18 @@ from firsthand.models.request import CallFailed, Request, TooManyPictures
 from firsthand.models.request_media import in_decoder_thread
 from firsthand.providers.http_client import Connections, HostedClient
 from firsthand.providers.openai.chat_format import (
-    chat_body,
     chat_failure,
+    chat_fields,
     read_completion,
 )
 from firsthand.providers.openai.server_limits import ContextExceeded, PromptCheck
 from firsthand.workspace import Reply, Workspace
+
+# What the SDK reports about this machine and itself. These are half of a request's headers, and
+# each header is checked and copied several times on its way out.
+_REPORTS = ["Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async"]
+_REPORTS += ["Retry-Count", "Read-Timeout"]
+_NO_REPORTS = openai.RequestOptions(headers={f"X-Stainless-{n}": openai.omit for n in _REPORTS})
 
 
 class OpenAIClient(HostedClient):
@@ -36,17 +42,20 @@ class OpenAIClient(HostedClient):
             base_url=url,
             max_retries=0,
             timeout=self.calls.longest_timeout,
-            http_client=Connections(self.calls.concurrency, follow_redirects=True),
+            http_client=Connections(follow_redirects=True),
         )
         self._prompt_check = PromptCheck(self._prompt_tokens)
+        base = self.client.base_url
+        self._chat_url = str(base.copy_with(raw_path=base.raw_path + b"chat/completions"))
 
     async def close(self) -> None:
         await self.client.close()
 
     async def prepare(self, request: Request) -> Callable[[], Awaitable[Reply]]:
-        return partial(self._ask, request, await self.body(request))
+        return partial(self._ask, request, await self._fields(request))
 
-    async def _ask(self, request: Request, body: bytes) -> Reply:
+    async def _ask(self, request: Request, fields: dict[str, Any]) -> Reply:
+        body = to_json(fields)  # only now, or each call that waits would hold a copy of its frames
         try:
             completion = await self._within_context(body, request.patience)
         except ContextExceeded as failure:
@@ -83,12 +92,15 @@ class OpenAIClient(HostedClient):
         """The SDK's plain `post`, since `create` walks every part of a body against its types."""
         async with self.call_errors(patience=patience):
             sent = await self.client.post(
-                "/chat/completions", cast_to=httpx2.Response, content=body
+                self._chat_url, cast_to=httpx2.Response, content=body, options=_NO_REPORTS
             )
             return sent.json()
 
     async def body(self, request: Request) -> bytes:
-        build = partial(chat_body, request, self._media)
+        return to_json(await self._fields(request))
+
+    async def _fields(self, request: Request) -> dict[str, Any]:
+        build = partial(chat_fields, request, self._media)
         return await in_decoder_thread(build) if request.footage else build()
 
     @asynccontextmanager

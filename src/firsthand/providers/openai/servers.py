@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -31,8 +32,11 @@ def server_of(model: Model) -> ServerKind | None:
     if model.settings.server:
         return model.settings.server
     url = model.settings.base_url or os.environ.get("OPENAI_BASE_URL")
-    if not url:
-        return "openai"
+    return _server_at(url) if url else "openai"
+
+
+@lru_cache  # asked several times for each call
+def _server_at(url: str) -> ServerKind | None:
     address = urlsplit(url)
     for domain, server in _DOMAINS.items():
         if f".{address.hostname}".endswith(f".{domain}"):
