@@ -1,8 +1,9 @@
 """`status`: where a workspace stands."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 
 from firsthand.schemas import BUILDER, RIGHT, VOTES_PER_ITEM, Ruling
@@ -15,6 +16,7 @@ from firsthand.verify.verdicts import UNFIT, VERDICTS, VerdictRules, verdict_rul
 from firsthand.workspace import Settings, Spending, Workspace, counts
 from firsthand.workspace.edits import DROPPED, KEPT, UNREVIEWED
 from firsthand.workspace.items import NOT_HERE
+from firsthand.workspace.replies import ReplyStore
 
 NO_FOOTAGE = "without footage"
 
@@ -93,17 +95,24 @@ def status(workspace: Workspace) -> Status:
     excluded = [name for name, state in states.items() if state == "excluded"]
     usable = workspace.items.count_kinds().keys() - set(kinds_left_out(workspace))
     reviewed = [kind for kind in usable if not verdict_rules(kind).blind]
-    tallying = db.meanwhile(lambda other: counts.tallies(other, withdrawn, excluded, reviewed))
+    count = partial(counts.tallies, withdrawn=withdrawn, excluded=excluded, reviewed=reviewed)
+    tallying = db.meanwhile(partial(count, half=0))
 
     working = {name for name, state in states.items() if state in WORKING_STATES}
     waiting = [task for task in counts.open_tasks(db, withdrawn) if task[1] in working]
     asked = Counter((item, purpose) for item, _, purpose in waiting)
     loads, usual = _workloads(workspace, states, Counter(name for _, name, _ in waiting))
-    spent, (videos, seconds) = workspace.replies.spending(), counts.footage(db)
+    videos, seconds = counts.footage(db)
     out_of_play = counts.questions_out_of_play(db, withdrawn)
 
-    tallies = tallying.result()
-    judged = _judged_by_example(workspace, [t for t in tallies if t.kind in usable], asked)
+    # Each half of the items is judged while the next query runs on another core.
+    first, tallying = tallying.result(), db.meanwhile(partial(count, half=1))
+    judged = _judged_by_example(workspace, first, usable, asked)
+    second, spent = tallying.result(), db.meanwhile(lambda other: ReplyStore(other).spending())
+    judged += _judged_by_example(workspace, second, usable, asked)
+    if workspace.settings.annotate.method != "majority":  # weights depend on all the votes
+        judged = [(entry, 1) for entry in judge(workspace)]
+    tallies = first + second
     verdicts, kinds = Counter[tuple[str, str]](), Counter[str]()
     for tally in tallies:
         kinds[tally.kind] += len(tally.items)
@@ -147,7 +156,7 @@ def status(workspace: Workspace) -> Status:
         annotators=loads,
         dropped=dropped,
         declined=declined,
-        spent=spent,
+        spent=spent.result(),
         releases=sorted(p.parent.name for p in workspace.releases.glob("[!.]*/manifest.json")),
         narrated=len(workspace.footage.narrated()),
         out_of_date=out_of_date(workspace),
@@ -166,13 +175,12 @@ def _unsent_questions(workspace: Workspace) -> dict[str, int]:
 
 
 def _judged_by_example(
-    workspace: Workspace, tallies: Sequence[counts.Tally], asked: Asked
+    workspace: Workspace, tallies: Sequence[counts.Tally], kinds: Container[str], asked: Asked
 ) -> list[tuple[Judged, int]]:
-    """Verdicts, each with the number of items that it stands for."""
-    if workspace.settings.annotate.method != "majority":
-        return [(entry, 1) for entry in judge(workspace)]
+    """Verdicts by majority, each with the number of items that it stands for."""
+    tallies = [tally for tally in tallies if tally.kind in kinds]
     alike = {items[0]: len(items) for items in _alike(workspace, tallies, asked)}
-    return [(entry, alike[entry.item.id]) for entry in judge(workspace, only=alike)]
+    return [(entry, alike[entry.item.id]) for entry in judge(workspace, "majority", only=alike)]
 
 
 def majority_verdicts(workspace: Workspace, item_ids: Sequence[str]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Sized
 from statistics import median
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from firsthand.schemas import RIGHT, VOTES_PER_ITEM
 from firsthand.workspace.database import Database
@@ -44,31 +44,37 @@ def tallies(
     excluded: Iterable[str],
     reviewed: Iterable[str],
     among: Iterable[str] | None = None,
+    *,
+    half: Literal[0, 1] | None = None,
 ) -> list[Tally]:
     """The items that get a verdict, by the votes that stand on their present revisions. Where
     there are more than three, only three of them count.
 
     In the kinds that are `reviewed`, a vote agrees by saying `RIGHT`, not by giving the answer.
-    With `among`, only the items that have these ids are counted.
+    With `among`, only the items that have these ids are counted. With `half`, every second one is.
     """
     chosen = [] if among is None else [json.dumps(list(among))]
     kinds, people = list(reviewed), list(excluded)
+    stance = f"""CASE f.stance
+        WHEN CASE WHEN i.kind IN {_places(kinds)} THEN ? ELSE i.answer END THEN 'true'
+        ELSE json_quote(f.stance) END"""
     # The limit keeps SQLite from merging the two queries, and so from reading each vote twice.
     sql = f"""
-        SELECT kind, counted_as, '[' || coalesce(stances, '') || ']', json_group_array(id) FROM (
+        SELECT printf('[%s,%s,[%s],%s]', json_quote(kind), json_quote(counted_as), stances,
+            json_group_array(id)) AS tally
+        FROM (
             SELECT i.id, i.kind, i.counted_as, (
-                SELECT group_concat(CASE f.stance
-                    WHEN CASE WHEN i.kind IN {_places(kinds)} THEN ? ELSE i.answer END THEN 'true'
-                    ELSE json_quote(f.stance) END)
-                FROM fulfilled AS f WHERE f.item = i.id AND f.revision = i.revision
+                SELECT group_concat({stance}) FROM fulfilled AS f
+                WHERE f.item = i.id AND f.revision = i.revision
                     AND +f.purpose = 'vote' AND f.annotator NOT IN {_places(people)}) AS stances
             FROM items AS i INDEXED BY items_in_brief
-            WHERE {_IN_PLAY} {f"AND i.id IN {_LISTED}" if chosen else ""} LIMIT -1)
-        GROUP BY kind, counted_as, stances"""
-    rows = db.run(sql, *kinds, RIGHT, *people, json.dumps(list(withdrawn)), *chosen).fetchall()
-    # One document for each column, as thousands of small ones are slow to parse.
-    stances, items = (json.loads(f"[{','.join(row[n] for row in rows)}]") for n in (2, 3))
-    return [Tally(*row[:2], *lists) for row, *lists in zip(rows, stances, items, strict=True)]
+            WHERE {"" if half is None else f"i.rowid % 2 = {half:d} AND"} {_IN_PLAY}
+                {f"AND i.id IN {_LISTED}" if chosen else ""} LIMIT -1)
+        GROUP BY stances, counted_as, kind"""
+    # One document, as thousands of small ones are slow to fetch and to parse.
+    values = *kinds, RIGHT, *people, json.dumps(list(withdrawn)), *chosen
+    listed = db.value(f"SELECT group_concat(tally) FROM ({sql})", *values)
+    return list(map(Tally._make, json.loads(f"[{listed or ''}]")))
 
 
 def _places(values: Sized) -> str:
