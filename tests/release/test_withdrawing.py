@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from support.published import files_of, rows_of, verified
+from support.records import row, write_rows
 
 from firsthand.construct import construct
 from firsthand.data_cards import report
@@ -46,6 +47,23 @@ def test_later_versions_leave_it_out_and_earlier_ones_are_listed(workspace, foot
 
     assert cli(workspace, "withdraw", "--undo", "--recording", recording[:8]).code == 0
     assert len(judge(workspace)) == 4
+
+
+def test_it_warns_of_a_set_that_it_breaks_and_not_of_one_that_it_takes_whole(
+    workspace, footage, cli
+):
+    videos = {"across": "abbb", "within": "aaaa"}
+    rows = [
+        row(f"{name}{n}", video=f"{video}.mp4", start=n / 2, end=n / 2 + 0.5, answer="ABCD"[n])
+        | {"set": name, "question": f"What did I fill {name}?"}
+        for name, own in videos.items()
+        for n, video in enumerate(own)
+    ]
+    add(workspace, [write_rows(footage / "sets.jsonl", rows)])
+    (warning,) = cli(workspace, "withdraw", "--recording", "a.mp4", "--json").json["warnings"]
+    assert "set across is broken: that leaves 3 of its 4 items" in warning
+    back = cli(workspace, "withdraw", "--undo", "--recording", "a.mp4", "--json")
+    assert back.json["warnings"] == []
 
 
 def test_no_model_is_sent_it(hosted, service, footage):
