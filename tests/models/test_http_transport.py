@@ -9,11 +9,13 @@ import shutil
 import socket
 import ssl
 import subprocess
+import time
 import traceback
 from contextlib import asynccontextmanager, suppress
 
 import httpx2
 import pytest
+from support.asking import ask_all
 
 from firsthand.providers.http_client import Connections
 
@@ -105,7 +107,7 @@ def told(error):
     return "".join(traceback.format_exception(error)) + repr(error.__cause__)
 
 
-@pytest.mark.parametrize("size", [0, 10, 2**20, 2**20 + 1, 30 * 2**20])
+@pytest.mark.parametrize("size", [0, 10, 2**16, 2**16 + 1, 30 * 2**20])
 def test_a_body_arrives_whole_with_its_length(size):
     seen, content = [], os.urandom(size)
     assert post_to(answering(reply(), seen), content=content).content == b"ok"
@@ -142,6 +144,7 @@ def test_no_call_waits_for_another():
 
 def test_a_packed_reply_is_unpacked_once_and_a_long_header_is_read():
     headers = b"Content-Encoding: gzip\r\nSet-Cookie: a=%s\r\n" % (b"x" * 20_000)
+    headers += b"Via: a\r\n" * 200
     assert post_to(answering(reply(gzip.compress(b"words"), headers=headers))).text == "words"
 
 
@@ -157,6 +160,7 @@ def test_a_refused_connection_is_known_to_be_unsent():
     [
         b"",
         b"SSH-2.0-OpenSSH\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nSet-Cookie: sk-secret\r\nContent-",
         reply(b"cut short")[:-3],
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n",
         b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nnot a size\r\n",
@@ -181,6 +185,81 @@ def test_a_server_that_stalls_is_timed_out(size, begun):
     with pytest.raises(httpx2.TimeoutException) as raised:
         post_to(handle, content=bytes(size), timeout=0.2)
     assert raised.type is not httpx2.ConnectTimeout
+
+
+def test_an_upload_that_is_given_up_never_arrives_whole():
+    """Or the server would run the job, beside the one that is sent again."""
+
+    async def work():
+        given_up, arrived = asyncio.Event(), asyncio.Future()
+
+        async def handle(head, reader, writer):
+            await given_up.wait()
+            size = 0
+            with suppress(ConnectionError):
+                while piece := await reader.read(2**20):
+                    size += len(piece)
+            arrived.set_result(size)
+
+        async with serving(handle) as url, Connections() as http:
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(http.post(url, content=bytes(64 * 2**20)), 0.3)
+            given_up.set()
+            return await arrived
+
+    assert asyncio.run(work()) < 32 * 2**20
+
+
+def test_a_steady_upload_of_unknown_length_may_outlast_the_timeouts():
+    async def body():
+        for _ in range(15):
+            await asyncio.sleep(0.1)
+            yield b"x"
+
+    async def handle(head, reader, writer):
+        writer.write(reply(await reader.readuntil(b"0\r\n\r\n")))
+
+    assert post_to(handle, content=body(), timeout=0.6).content.count(b"x") == 15
+
+
+@pytest.mark.parametrize("size", [2, 2**18])
+def test_a_reply_that_came_while_the_loop_was_held_up_is_kept(size):
+    """The loop waits for the store whenever another command is writing to it."""
+
+    async def handle(head, reader, writer):
+        await body_of(head, reader)
+        await asyncio.sleep(0.05)
+        writer.write(reply())
+        time.sleep(1.1)
+
+    assert post_to(handle, content=bytes(size), timeout=0.5).content == b"ok"
+
+
+def test_a_password_in_the_address_is_sent_and_a_missing_scheme_is_named():
+    async def work():
+        async with serving(answering(reply(), seen)) as url:
+            await post(url.replace("//", "//lab:pass@"))
+            with pytest.raises(httpx2.ConnectError, match="must start with http://"):
+                await post(url.removeprefix("http://"))
+
+    seen = []
+    asyncio.run(work())
+    ((head, *_),) = seen
+    assert f"Basic {base64.b64encode(b'lab:pass').decode()}" in head
+
+
+@pytest.mark.parametrize("name", ["openai:gpt-6.2-sol", "anthropic:claude-opus-5"])
+def test_a_failed_call_does_not_show_the_password_in_its_address(name, workspace, monkeypatch):
+    workspace.set("models", "writer", value=name)
+    workspace.set("calls", "retries", value=0)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        place = f"127.0.0.1:{held.getsockname()[1]}"
+        variable = name.partition(":")[0].upper() + "_BASE_URL"
+        monkeypatch.setenv(variable, f"http://lab:hunter2@{place}")
+        _, (failure,) = ask_all(workspace)
+    assert f"http://{place}" in str(failure) and "hunter2" not in str(failure)
+    assert not failure.maybe_billed
 
 
 def test_a_refusal_that_comes_before_the_body_is_read_is_heard():
@@ -226,16 +305,16 @@ def test_the_environments_proxy_is_used_unless_the_host_is_exempt(secure, certif
     async def work():
         server = serving(answering(reply(), at_server), context if secure else None)
         async with server as url, serving(proxy) as proxy_url:
-            monkeypatch.setenv("ALL_PROXY", proxy_url.replace("//", "//lab:p%40ss@"))
+            monkeypatch.setenv("ALL_PROXY", proxy_url.replace("//", "//lab:p%40%D1%8F@"))
             assert (await post(url)).content == b"ok"
             monkeypatch.setenv("NO_PROXY", "127.0.0.1")
             assert (await post(url)).content == b"ok"
 
     asyncio.run(work())
     (head,) = at_proxy
-    assert f"Proxy-Authorization: Basic {base64.b64encode(b'lab:p@ss').decode()}" in head
+    assert f"Proxy-Authorization: Basic {base64.b64encode('lab:p@я'.encode()).decode()}" in head
     assert ("sk-secret" in head, len(at_server)) == ((False, 2) if secure else (True, 1))
-    assert not any("Proxy-Authorization" in head for head, *_ in at_server)
+    assert not any("proxy-authorization" in head.lower() for head, *_ in at_server)
 
 
 def test_a_proxys_refusal_is_unsent_and_hides_its_password(monkeypatch):

@@ -108,6 +108,7 @@ class AnthropicClient(HostedClient):
                 ) from None
             except (anthropic.APIError, httpx2.HTTPError, ValueError) as error:
                 cause = error.__cause__ or error
-                message = self.safe(f"no usable reply from {self.client.base_url}: {cause}")
+                address = self.client.base_url.copy_with(userinfo=b"")
+                message = self.safe(f"no usable reply from {address}: {cause}")
                 sent = not isinstance(cause, httpx2.ConnectError)
                 raise CallFailed(message, "retry", maybe_billed=sent) from None

@@ -118,7 +118,8 @@ class OpenAIClient(HostedClient):
                 raise CallFailed(message, "retry", maybe_billed=True) from None
             except (openai.APIError, ValueError) as error:
                 cause = error.__cause__ or error
-                message = self.safe(f"no usable reply from {self.client.base_url}: {cause}")
+                address = self.client.base_url.copy_with(userinfo=b"")
+                message = self.safe(f"no usable reply from {address}: {cause}")
                 sent = "Connect" not in type(cause).__name__
                 raise CallFailed(message, "retry", maybe_billed=sent) from None
 
