@@ -37,10 +37,21 @@ CHANNELS = [
 ]
 SOUND = re.sub(r"\bn\b", "floor(t/20)", "|".join(CHANNELS))
 SERVER = """
-import collections, sys
+import collections, json, re, sys
 sys.path.insert(0, sys.argv[1])
-from support.service import Service
+from support.service import Outcome, Service
+
+def reply(call):  # a sound question keeps its wording, and passes its check
+    fields = sorted(call.schema["properties"]) if call.schema else []
+    if fields == ["answer", "question"]:
+        question, answer = re.findall("(?m)^(?:Question|Answer): (.+)", call.text)
+        return Outcome(json.dumps({"question": question, "answer": answer}))
+    if fields == ["seen", "verdict"]:
+        return Outcome(json.dumps({"seen": "squares", "verdict": "supported"}))
+    return Outcome()
+
 service = Service()
+service.default = reply
 service.calls = collections.deque(maxlen=1)
 print(service.url, flush=True)
 sys.stdin.read()
@@ -103,13 +114,15 @@ def steps(root, videos, url, items):
         result = json.loads(ran.out)
         made = result["items" if "--dry-run" in flags else "total"]
         name = " ".join([recipe, *flags])
-        return name, ran, f"{made} items, left out: {result['skipped'] or 'nothing'}"
+        calls = result["calls"] if "--dry-run" in flags else result["spent"]["calls"]
+        return name, ran, f"{made} items, {calls} calls, left out: {result['skipped'] or 'nothing'}"
 
     for recipe in ("questions", "dialogue", "decision", "sound"):
         yield construct(recipe, items, "--dry-run")
     yield construct("assist", max(1, items // 20), "--dry-run")  # an episode is minutes long
     yield construct("questions", items, "--unmatched", "--dry-run")
     yield construct("questions", items, "--unmatched")
+    yield construct("sound", items)
 
 
 def main(files, minutes, items, keep):
