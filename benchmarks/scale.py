@@ -142,14 +142,14 @@ def show(size, ours, bare, peer):
 
     columns = f"{'wall s':>10}{'CPU s':>9}{'peak MB':>9}"
     print(f"\n{f'{size:,} items':18}{columns}{'CPU / bare':>12}{'target':>9}", end="")
-    print(f"   peer:{columns}{'its CPU / ours':>16}" if peer else "")
+    print(f"   peer:{columns}{'its wall / ours':>17}" if peer else "")
     print(f"{'bare read':18}{cells(bare)}")
     for name, ran in ours.items():
         slow = name.startswith("status") and ran.seconds >= MOST_STATUS_SECONDS
         met = "NOT MET" if slow or ran.megabytes >= MOST_MEGABYTES else "met"
         line = f"{name:18}{cells(ran)}{ran.cpu_seconds / bare.cpu_seconds:12.1f}{met:>9}"
         if theirs := peer.get(name):
-            line += f"{'':8}{cells(theirs)}{theirs.cpu_seconds / ran.cpu_seconds:16.1f}"
+            line += f"{'':8}{cells(theirs)}{theirs.seconds / ran.seconds:17.2f}"
         print(line)
     print(f"Targets: under {MOST_MEGABYTES:,} MB, and status in under {MOST_STATUS_SECONDS} s\n")
 

@@ -38,9 +38,9 @@ def conflicts(
 ) -> Iterator[tuple[Item, Fault]]:
     """Copies of an item with other answers would lower the ceiling, and no one can answer them."""
     first: dict[Hashable, Item] = {}
-    times_said = Counter(map(_words_hash, benchmark.items))
-    for item in benchmark.items:
-        if times_said[_words_hash(item)] == 1 or not audits[item.kind].one_right_answer:
+    times_said = Counter(hashes := list(map(_words_hash, benchmark.items)))
+    for item, said_hash in zip(benchmark.items, hashes, strict=True):
+        if times_said[said_hash] == 1 or not audits[item.kind].one_right_answer:
             continue
         options = frozenset(option_key(option.text) for option in item.options)
         said = item.dialogue, item.question, options

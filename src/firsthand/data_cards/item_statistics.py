@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import count, pairwise
 from statistics import fmean, median
 from typing import NamedTuple
@@ -108,13 +108,15 @@ class ItemStatistics:
 
 def item_statistics(counted: CountedItems) -> ItemStatistics:
     items, placed = counted.items, counted.placed
-    overall, noun = _measure(items), group_noun({item.kind for item in items})
+    # Each text is measured in the whole, and again in its split, its group and its source.
+    measure = partial(_measure, word_count=cache(word_count))
+    overall, noun = measure(items), group_noun({item.kind for item in items})
 
     def measured_by(name_of: Callable[[Item], str]) -> dict[str, ItemMeasures]:
         members = defaultdict(list)
         for item in items:
             members[name_of(item)].append(item)
-        return {n: _measure(members[n]) if len(members) > 1 else overall for n in in_order(members)}
+        return {n: measure(members[n]) if len(members) > 1 else overall for n in in_order(members)}
 
     splits = measured_by(lambda item: placed[item.id]) if placed else {}
     groups = measured_by(lambda item: item.group)
@@ -149,7 +151,7 @@ def _summary(summarise: Callable[[Sequence[float]], float], values: Sequence[flo
     return f"{summarise(values):,.1f}" if values else NOT_KNOWN
 
 
-def _measure(items: Sequence[Item]) -> ItemMeasures:
+def _measure(items: Sequence[Item], word_count: Callable[[str], int]) -> ItemMeasures:
     timed = [item for item in items if all(clip.end is not None for clip in item.clips)]
     unlinked = {clip.video for item in items for clip in item.clips if not clip.recording}
     questions = (asked.question for item in items for asked in item.turns or [item])

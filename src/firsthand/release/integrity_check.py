@@ -205,11 +205,12 @@ def _read(path: Path | None, kind: type[A]) -> defaultdict[tuple[str, int], list
     if path is None:
         return None
     try:
-        for line in path.read_bytes().splitlines():
-            act = compact(kind.model_validate_json(line, extra="ignore"))
-            cast = acts[act.item, act.revision]
-            if all(act.annotator != other.annotator for other in cast):
-                cast.append(act)
+        with path.open("rb") as lines:
+            for line in lines:
+                act = compact(kind.model_validate_json(line, extra="ignore"))
+                cast = acts[act.item, act.revision]
+                if all(act.annotator != other.annotator for other in cast):
+                    cast.append(act)
     except ValidationError:
         return None
     return acts
